@@ -1,0 +1,95 @@
+"""What scoring says of a run: a verdict, scores, and findings that point at their proof."""
+
+from functools import lru_cache
+from hashlib import sha256
+from typing import Literal
+
+from msgspec import Struct, field
+
+Severity = Literal["error", "warning", "info"]
+Verdict = Literal["pass", "fail", "unscored"]
+Tier = Literal["rules", "model", "judge"]
+
+
+class Place(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A spot in a trajectory."""
+
+    step: int
+    """An index into `Trajectory.steps`."""
+    path: str | None = None
+    """A JSON path, such as `$.items[0].price`, into a call's arguments or a result."""
+    start: int | None = None
+    """Character offsets into the step's text, or into the string at `path`."""
+    end: int | None = None
+    quote: str | None = None
+    """What stands there, shortened."""
+
+
+class Finding(Struct, kw_only=True, gc=False):
+    """One thing that went wrong, or may have."""
+
+    check: str
+    severity: Severity
+    message: str
+    span_id: str | None = None
+    fingerprint: str = ""
+    """Free of ids and values, so that one problem groups across runs. Computed when left empty."""
+    tier: Tier = "rules"
+    rule: str | None = None
+    tool: str | None = None
+    argument: str | None = None
+    """The argument's dotted path, without list positions: `items.price`."""
+    value: str | None = None
+    """The offending value."""
+    at: Place | None = None
+    evidence: tuple[Place, ...] = ()
+    """The proof, or for an invented value the nearest thing that the agent saw."""
+    prevented: bool = False
+    """True when groundspan stopped the call before it ran."""
+
+    def __post_init__(self) -> None:
+        if not self.fingerprint:
+            self.fingerprint = fingerprint(self.check, self.rule, self.tool, self.argument)
+
+
+class TracedValue(Struct, omit_defaults=True, gc=False):
+    """A value in an answer or an argument, and where the agent got it."""
+
+    value: str
+    at: Place
+    how: str
+    """`copied`, a transformation such as `rounded` or `sum`, or `unseen`."""
+    sources: tuple[Place, ...] = ()
+
+
+class Result(Struct, kw_only=True):
+    """The judgement of one run. It holds nothing of the file, clock or machine that produced it."""
+
+    run_id: str
+    trace_id: str | None = None
+    verdict: Verdict
+    scores: dict[str, float | None] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    undecided: list[str] = field(default_factory=list)
+    """What gaps kept from being judged, each with the setting that would supply it."""
+    ignored: int = 0
+    """How many findings the contract silenced."""
+    values: list[TracedValue] = field(default_factory=list)
+    conversation_id: str | None = None
+    span_id: str | None = None
+    name: str | None = None
+    version: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    start_ns: int | None = None
+
+    @property
+    def errors(self) -> list[Finding]:
+        """The findings that fail the run."""
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+
+@lru_cache(maxsize=4096)
+def fingerprint(check: str, rule: str | None, tool: str | None, argument: str | None) -> str:
+    """Users keep these in baselines, so the recipe must never change."""
+    parts = "\x1f".join(part or "" for part in (check, rule, tool, argument))
+    return sha256(parts.encode(errors="backslashreplace")).hexdigest()[:12]
