@@ -1,0 +1,114 @@
+"""Records in any order become groups in one order: a group for each trace, and for each plain run."""
+
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from itertools import groupby
+from operator import attrgetter, itemgetter
+from typing import Any, TypeVar
+
+from msgspec import msgpack
+
+from groundspan_core.grouping.sorter import Item, sort_blobs
+from groundspan_core.jsontext import exact_json
+from groundspan_core.span import LogRecord, PlainRun, Record, Span
+
+DEFAULT_MEMORY = 24 << 20
+
+_R = TypeVar("_R", bound=Record)
+_TRACE, _PLAIN = "t", "p"
+_PICKLED = ord("!")
+_TAGS: dict[type, bytes] = {Span: b"S", LogRecord: b"L", PlainRun: b"P"}
+_DECODERS: dict[int, Any] = {
+    tag[0]: msgpack.Decoder(list[kind]).decode  # type: ignore[valid-type]
+    for kind, tag in _TAGS.items()
+}
+_pack = msgpack.Encoder().encode
+_span_order = attrgetter("start_ns", "span_id")
+_log_order = attrgetter("time_ns", "span_id")
+
+
+@dataclass
+class Group:
+    """All that the input holds of one trace, or one plain run. Repeats are gone and the order is fixed."""
+
+    id: str
+    """The trace id, or the plain run's id."""
+    records: Sequence[Record]
+    size: int
+    """Roughly the bytes that the records take."""
+
+    @cached_property
+    def digest(self) -> str:
+        """Names the content: it changes when a span arrives late."""
+        return sha256(_identity(self.records)).hexdigest()[:32]
+
+
+def group_records(records: Iterable[Record], memory: int = DEFAULT_MEMORY) -> Iterator[Group]:
+    """Plain runs by id, then traces by id. Past `memory` bytes, records wait in a temporary file.
+
+    All records are read before the first group is given, since the last could belong to it.
+    """
+    for key, items in groupby(sort_blobs(_packed(records), memory), itemgetter(0)):
+        found: dict[type, list[Any]] = {Span: [], LogRecord: [], PlainRun: []}
+        size = 0
+        for _, blob in items:
+            batch = _unpack(blob)
+            found[type(batch[0])] += batch
+            size += len(blob)
+        if key[0] == _TRACE:
+            yield Group(key[1:], [*_tidy_spans(found[Span]), *_tidy_logs(found[LogRecord])], size)
+        else:
+            # Ids are the user's own, so two different runs may share one. Neither is dropped.
+            runs = _distinct(found[PlainRun], sort=True)
+            yield from (Group(key[1:], [run], size // len(runs)) for run in runs)
+
+
+def _place_of(record: Record) -> tuple[type, str]:
+    if isinstance(record, PlainRun):
+        return PlainRun, _PLAIN + record.run_id
+    return type(record), _TRACE + record.trace_id
+
+
+def _packed(records: Iterable[Record]) -> Iterator[Item]:
+    """Neighbours of one trace are packed together, which makes an ordered dump cheap."""
+    for (kind, key), neighbours in groupby(records, _place_of):
+        batch = list(neighbours)
+        try:
+            blob = _TAGS[kind] + _pack(batch)
+        except (ValueError, OverflowError, TypeError):  # a lone surrogate, or an integer past 64 bits
+            blob = bytes([_PICKLED]) + pickle.dumps(batch)
+        yield key, blob
+
+
+def _unpack(blob: bytes) -> Any:
+    decode = pickle.loads if blob[0] == _PICKLED else _DECODERS[blob[0]]
+    return decode(memoryview(blob)[1:])
+
+
+def _tidy_spans(spans: list[Span]) -> list[Span]:
+    if len({span.span_id for span in spans}) < len(spans):
+        spans = _distinct(spans, sort=True)
+    spans.sort(key=_span_order)
+    return spans
+
+
+def _tidy_logs(logs: list[LogRecord]) -> list[LogRecord]:
+    """Records of one span and one instant keep their order: a coarse clock leaves no other trace of it."""
+    return sorted(_distinct(logs, sort=False), key=_log_order) if logs else logs
+
+
+def _distinct(records: list[_R], sort: bool) -> list[_R]:
+    if len(records) < 2:
+        return records
+    by_content = {_identity(record): record for record in records}
+    return [by_content[content] for content in (sorted(by_content) if sort else by_content)]
+
+
+def _identity(value: Any) -> bytes:
+    try:
+        return _pack(value)
+    except (ValueError, OverflowError, TypeError):
+        return exact_json(value).encode()

@@ -1,0 +1,82 @@
+"""JSON text for values from traces, which may hold what JSON can't: lone surrogates, NaN, vast integers."""
+
+import json
+import math
+import re
+from typing import Any
+
+import msgspec
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_BITS = 14_000  # Python neither prints nor parses an integer of more than 4,300 digits
+# Legal in a JSON string, but they end a line for some readers, or steer a terminal.
+_UNSAFE_IN_A_LINE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def _fields_of(value: Any) -> Any:
+    """A pydantic model's fields. Its own serializer is slower, and gives up on deep or odd values."""
+    return vars(value) if hasattr(type(value), "model_fields") else repr(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=_fields_of).encode
+
+
+def valid_text(text: str) -> str:
+    """The text with U+FFFD in place of each lone surrogate."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def portable_json(value: Any) -> bytes:
+    """JSON that any parser reads: lone surrogates become U+FFFD, and NaN and infinities null."""
+    try:
+        return _encode(value)
+    except ValueError:
+        return _encode(_plain(value, portable=True))
+
+
+def json_line(value: Any) -> bytes:
+    """Portable JSON as one line, which is safe to print."""
+    line = portable_json(value)
+    if not line.isascii():
+        line = _UNSAFE_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", line.decode()).encode()
+    return line + b"\n"
+
+
+def strict_json(value: Any) -> bytes:
+    """Portable JSON that reads back as the value. Raises ValueError where there is none."""
+    text = _encode(value)
+    if b"null" in text and (read := msgspec.json.decode(text)) != value and _has_non_finite(value, read):
+        raise ValueError("JSON has no NaN or infinity")
+    return text
+
+
+def exact_json(value: Any) -> str:
+    """JSON in Python's wider dialect, which `json.loads` reads back as the value."""
+    return json.dumps(_plain(value, portable=False), separators=(",", ":"))
+
+
+def _has_non_finite(value: Any, read: Any) -> bool:
+    """Tells a float that was lost from a tuple that merely came back as a list."""
+    return exact_json(value) != exact_json(read)
+
+
+def _plain(value: Any, portable: bool) -> Any:
+    if isinstance(value, str):
+        return valid_text(value) if portable else value
+    if isinstance(value, int):
+        return value if value.bit_length() <= _MOST_BITS else hex(value)
+    if isinstance(value, float):
+        return None if portable and not math.isfinite(value) else value
+    if value is None:
+        return None
+    if isinstance(value, dict):
+        return {_plain(str(key), portable): _plain(item, portable) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, portable) for item in value]
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value)
+        if value.__struct_config__.omit_defaults:
+            defaults = {field.name: field.default for field in msgspec.structs.fields(value)}
+            fields = {name: item for name, item in fields.items() if item != defaults[name]}
+        return _plain(fields, portable)
+    return _plain(_fields_of(value), portable)

@@ -1,0 +1,104 @@
+"""One Parquet file of a table. Each names its table and format, so that it can be read on its own."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from groundspan_core.errors import StoreError
+from groundspan_core.store.folder import FORMAT_VERSION, atomic_file, check_format, sync_folder
+from groundspan_core.store.rows import EXACT, from_columns, to_columns, to_exact_columns
+from groundspan_core.store.tables import TABLES, Provenance, Table
+
+STORED_NS = "stored_ns"
+
+_FORMAT_KEY, _TABLE_KEY = b"groundspan.format", b"groundspan.table"
+_ROW_GROUP_BYTES = 2 << 20
+# Statistics let a reader skip row groups. On content columns they would only fatten the footer.
+_SEARCHED = ["trace_id", "run_id", "run_key", "conversation_id", "verdict", "start_ns", STORED_NS]
+
+
+class DerivedRow(NamedTuple):
+    value: Any
+    provenance: Provenance
+    stored_ns: int
+
+
+def arrow_schema(table: Table) -> pa.Schema:
+    return _stamped(table, _to_arrow(table, [], [])).schema
+
+
+def write_file(folder: Path, table: Table, rows: Sequence[Any], provenance: Sequence[Provenance]) -> None:
+    """Add one file. It is named after its content, so the same rows written again replace it."""
+    content = _to_arrow(table, rows, provenance)
+    digest = sha256()
+    for batch in content.to_batches():
+        digest.update(batch.serialize())
+    if not folder.is_dir():
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+    with atomic_file(folder / f"{digest.hexdigest()[:32]}.parquet") as file:
+        pq.write_table(
+            _stamped(table, content),
+            file,
+            compression="zstd",
+            row_group_size=max(1, len(rows) * _ROW_GROUP_BYTES // max(content.nbytes, _ROW_GROUP_BYTES)),
+            use_dictionary=False,
+            write_statistics=_SEARCHED,
+            write_page_checksum=True,
+            store_schema=True,
+        )
+
+
+def read_records(path: Path) -> Iterator[Any]:
+    """The spans, logs or plain inputs of a file. One of a derived table has none."""
+    with _opened(path) as (table, batches):
+        if not table.derived:
+            for batch in batches:
+                yield from from_columns(table.row, batch)
+
+
+def read_derived(path: Path) -> Iterator[DerivedRow]:
+    with _opened(path) as (table, batches):
+        for batch in batches:
+            values = from_columns(table.row, batch)
+            provenance = from_columns(Provenance, batch.drop_columns(EXACT))
+            yield from map(DerivedRow, values, provenance, batch[STORED_NS].to_pylist())
+
+
+def _to_arrow(table: Table, rows: Sequence[Any], provenance: Sequence[Provenance]) -> pa.Table:
+    columns = to_exact_columns(table.row, rows)
+    if table.derived:
+        columns |= to_columns(Provenance, provenance)[0]
+    return pa.table(columns)
+
+
+def _stamped(table: Table, content: pa.Table) -> pa.Table:
+    now = pa.repeat(pa.scalar(time.time_ns(), pa.int64()), len(content))
+    metadata = {_FORMAT_KEY: str(FORMAT_VERSION), _TABLE_KEY: table.name}
+    return content.append_column(STORED_NS, now).replace_schema_metadata(metadata)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Table, Iterator[pa.RecordBatch]]]:
+    """FileNotFoundError passes through, since a file may have been merged into another."""
+    try:
+        with path.open("rb") as source, pq.ParquetFile(source, page_checksum_verification=True) as file:
+            metadata = file.schema_arrow.metadata or {}
+            if _FORMAT_KEY not in metadata:
+                raise StoreError(f"{path} is a Parquet file that groundspan did not write")
+            check_format(int(metadata[_FORMAT_KEY]), path)
+            groups = (file.read_row_group(at, use_threads=False) for at in range(file.num_row_groups))
+            batches = (batch for group in groups for batch in group.to_batches())
+            yield TABLES[metadata[_TABLE_KEY].decode()], batches
+    except FileNotFoundError:
+        raise
+    except PermissionError as error:
+        raise StoreError(f"can't read {path}: {error.strerror}") from error
+    except (OSError, pa.ArrowException, ValueError, TypeError, KeyError) as error:
+        raise StoreError(f"{path} is damaged: {error}") from error

@@ -1,0 +1,109 @@
+"""A store's folder: its marker, and how files appear in it and are found."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Final
+
+from groundspan_core.errors import StoreError
+
+FORMAT_VERSION: Final = 1
+MARKER: Final = "groundspan-store.json"
+
+_UNFINISHED = ".unfinished-"
+_HARMLESS = {".DS_Store", "Thumbs.db", "lost+found", ".gitignore", ".gitkeep", ".keep"}
+
+
+def is_store(path: Path) -> bool:
+    return os.path.isfile(path / MARKER)  # noqa: PTH113 - unlike Path's, it never raises
+
+
+def check_format(version: object, where: Path) -> None:
+    if type(version) is not int or version < 1:
+        raise StoreError(f"{where} is damaged: it gives no store format")
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{where} has store format {version}, and this groundspan reads formats up to {FORMAT_VERSION}. "
+            "Upgrade with: pip install --upgrade groundspan"
+        )
+
+
+def check_store(path: Path) -> None:
+    """Refuse anything but a store that this release can read."""
+    if not is_store(path):
+        raise StoreError(f"{path} is not a groundspan store: it holds no {MARKER}")
+    try:
+        version = json.loads((path / MARKER).read_bytes())["format"]
+    except OSError as error:
+        raise StoreError(f"can't read {path / MARKER}: {error.strerror}") from error
+    except (ValueError, KeyError, TypeError):
+        check_format(None, path / MARKER)
+    else:
+        check_format(version, path)
+
+
+def make_store(path: Path) -> None:
+    """Turn a missing or empty folder into a store. Several processes may do so at once."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        names = {entry.name for entry in path.iterdir()} - _HARMLESS
+        # Asked after the listing: a rival writes the marker before anything that the listing could show.
+        if is_store(path):
+            return
+        if others := sorted(name for name in names if not name.startswith(_UNFINISHED)):
+            raise StoreError(
+                f"{path} is not a groundspan store, and holds other things, such as {others[0]}. "
+                "Name a new or empty folder."
+            )
+        with atomic_file(path / MARKER) as file:
+            file.write(b'{"format": %d}\n' % FORMAT_VERSION)
+        # Traces hold prompts and customers' data, which should not reach a repository by accident.
+        with suppress(FileExistsError), (path / ".gitignore").open("x") as ignore:
+            ignore.write("*\n")
+        sync_folder(path.parent)
+    except FileExistsError as error:
+        raise StoreError(f"{path} is a file, and a store is a folder") from error
+    except OSError as error:
+        raise StoreError(f"can't create the store {path}: {error.strerror}") from error
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears whole or not at all, and is on disk once the block is left."""
+    draft = path.with_name(_UNFINISHED + os.urandom(8).hex())
+    try:
+        with draft.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network file systems can't, and have no other way
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def table_files(folder: Path) -> set[Path]:
+    """A table's finished files.
+
+    A file is removed only after another that holds its rows has appeared. One listing can miss both,
+    when the swap happens under it; the second then shows the new one.
+    """
+    try:
+        listed = {*folder.iterdir(), *folder.iterdir()}
+    except FileNotFoundError:
+        return set()
+    except OSError as error:
+        raise StoreError(f"can't read {folder}: {error.strerror}") from error
+    return {path for path in listed if path.suffix == ".parquet" and not path.name.startswith(".")}

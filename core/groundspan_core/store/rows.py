@@ -1,0 +1,64 @@
+"""Objects to Arrow columns and back, without loss.
+
+Parquet can't hold a lone surrogate or a 65-bit number, and JSON has no NaN. A row with such a value has
+the nearest valid ones in its columns, so that queries work, and the whole object in the `exact` column.
+"""
+
+import json
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from groundspan_core.jsontext import exact_json
+from groundspan_core.store.cells import cells_of, convert_all
+
+EXACT = "exact"
+
+_DOES_NOT_FIT = (ValueError, OverflowError, TypeError)
+
+
+def to_columns(model: type, objects: Sequence[Any]) -> tuple[dict[str, pa.Array], set[int]]:
+    """A column for each field, and the positions of the objects that had to be approximated."""
+    columns = {}
+    inexact = set()
+    for name, cell in cells_of(model).items():
+        values = list(map(attrgetter(name), objects))
+        try:
+            columns[name] = pa.array(convert_all(cell.write, values), cell.arrow)
+        except _DOES_NOT_FIT:
+            for position, value in enumerate(values):
+                try:
+                    [values[position]] = fitted = convert_all(cell.write, [value])
+                    pa.array(fitted, cell.arrow)
+                except _DOES_NOT_FIT:
+                    values[position] = cell.approximate(value)
+                    inexact.add(position)
+            columns[name] = pa.array(values, cell.arrow)
+    return columns, inexact
+
+
+def to_exact_columns(model: type, objects: Sequence[Any]) -> dict[str, pa.Array]:
+    columns, inexact = to_columns(model, objects)
+    exact = [exact_json(item) if position in inexact else None for position, item in enumerate(objects)]
+    return {**columns, EXACT: pa.array(exact, pa.string())}
+
+
+def from_columns(model: type, batch: pa.RecordBatch) -> list[Any]:
+    """The batch's objects. A field with no column takes its default; an unknown column is passed over."""
+    cells = {name: cell for name, cell in cells_of(model).items() if name in batch.schema.names}
+    columns = [convert_all(cell.read, batch[name].to_pylist()) for name, cell in cells.items()]
+    rows = (dict(zip(cells, values, strict=True)) for values in zip(*columns, strict=True))
+    if EXACT not in batch.schema.names or batch[EXACT].null_count == len(batch):
+        return [model(**row) for row in rows]
+    return [
+        model(**row) if exact is None else _from_exact(model, exact)
+        for row, exact in zip(rows, batch[EXACT].to_pylist(), strict=True)
+    ]
+
+
+def _from_exact(model: type, text: str) -> Any:
+    fields = json.loads(text)
+    return msgspec.convert(fields, model) if issubclass(model, msgspec.Struct) else model(**fields)

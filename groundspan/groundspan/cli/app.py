@@ -1,0 +1,45 @@
+"""The `groundspan` command."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from groundspan.cli.demo import demo
+from groundspan.cli.exits import guarded
+from groundspan.cli.normalize import normalize
+from groundspan.cli.score import score
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich would double the time that --help takes
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo, score, normalize):
+    app.command()(guarded(command))
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"groundspan {version('groundspan')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tells you whether an AI agent earned its answer."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a trace may hold more than the locale can
+    app(prog_name="groundspan")

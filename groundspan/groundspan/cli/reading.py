@@ -1,0 +1,46 @@
+"""What the commands that read PATH... share: the batch, and the messages about its input."""
+
+import gc
+import sys
+from pathlib import Path
+
+from groundspan.cli.exits import say
+from groundspan.pipeline import Batch
+from groundspan.pipeline.inputs import Inputs
+from groundspan_core.errors import GroundspanError
+from groundspan_core.store import Store
+
+_MOST_SHOWN_ERRORS = 20
+_MOST_NAMED_FILES = 3
+
+
+class Reading:
+    def __init__(self, paths: list[str], store: Path | None) -> None:
+        self._errors = 0
+        self._inputs = Inputs(paths, self._report)
+        self.batch = Batch(self._inputs, self._report, None if store is None else Store(store, create=True))
+        gc.freeze()  # spares every later collection a walk over the imported modules
+
+    def finish(self) -> bool:
+        """Say what was left out. True when there were runs, and all of the input was processed."""
+        sys.stdout.flush()
+        if self._errors > _MOST_SHOWN_ERRORS:
+            say(f"{counted(self._errors - _MOST_SHOWN_ERRORS, 'more error')} not shown")
+        if others := self._inputs.other_files:
+            names = ", ".join(map(str, others[:_MOST_NAMED_FILES]))
+            more = ", ..." if len(others) > _MOST_NAMED_FILES else ""
+            say(f"skipped {counted(len(others), 'file')} with no traces or chat logs: {names}{more}")
+        if self.batch.skipped_traces:
+            say(f"skipped {counted(self.batch.skipped_traces, 'trace')} with no agent activity")
+        if not self.batch.runs:
+            say("no agent runs were found")
+        return self.batch.runs > 0 and not self._errors
+
+    def _report(self, error: GroundspanError) -> None:
+        self._errors += 1
+        if self._errors <= _MOST_SHOWN_ERRORS:
+            say(str(error))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

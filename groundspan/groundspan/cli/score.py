@@ -1,0 +1,96 @@
+"""`groundspan score`."""
+
+import sys
+from collections import Counter
+from contextlib import closing
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Protocol
+
+import typer
+
+from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
+from groundspan.cli.options import Paths, StoreOption
+
+if TYPE_CHECKING:
+    from groundspan_core.result import Result
+    from groundspan_core.trajectory import Trajectory
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+
+
+def score(
+    paths: Paths,
+    contract: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The rules, tools and roles to hold the agent to.")
+    ] = None,
+    output: Annotated[
+        Format, typer.Option("--format", help="A report to read, or one result a line.")
+    ] = Format.table,
+    store: StoreOption = None,
+    allow_unscored: Annotated[
+        bool, typer.Option("--allow-unscored", help="Don't exit with 2 for runs that gaps left unjudged.")
+    ] = False,
+    silence: Annotated[
+        bool, typer.Option("--silence", help="Show the contract lines that would silence each finding.")
+    ] = False,
+) -> int:
+    """Judge each run in trace dumps, chat logs or stores.
+
+    Exits with 0 when all runs passed, 1 when one failed, and 2 for bad usage, unreadable input, no runs
+    or unscored runs.
+    """
+    if silence and output is not Format.table:
+        raise typer.BadParameter(f"it adds to the table, not to --format {output}", param_hint="--silence")
+
+    from groundspan.cli.reading import Reading, counted
+    from groundspan_core import contract as contracts
+
+    terms = None if contract is None else contracts.load_contract(contract)
+    reading = Reading(paths, store)
+    report = _report(output, silence)
+    verdicts: Counter[str] = Counter()
+    with closing(reading.batch.score(terms)) as scored:
+        for trajectory, result in scored:
+            verdicts[result.verdict] += 1
+            report.add(trajectory, result)
+    if verdicts:
+        report.finish()
+
+    whole = reading.finish()
+    if verdicts["unscored"] and not allow_unscored:
+        say(f"{counted(verdicts['unscored'], 'run')} could not be scored; --allow-unscored accepts that")
+        return TROUBLE
+    if not whole:
+        return TROUBLE
+    return FAILED if verdicts["fail"] else PASSED
+
+
+class _Report(Protocol):
+    def add(self, trajectory: "Trajectory", result: "Result") -> None: ...
+
+    def finish(self) -> None: ...
+
+
+class _JsonLines:
+    def __init__(self) -> None:
+        from groundspan_core.jsontext import json_line
+
+        self._line = json_line
+
+    def add(self, trajectory: "Trajectory", result: "Result") -> None:
+        sys.stdout.buffer.write(self._line(result))
+
+    def finish(self) -> None:
+        sys.stdout.flush()
+
+
+def _report(output: Format, silence: bool) -> _Report:
+    if output is Format.jsonl:
+        return _JsonLines()
+    from groundspan_exporters.terminal import TerminalReport
+
+    return TerminalReport(sys.stdout, show_silencers=silence)

@@ -1,0 +1,88 @@
+"""Scoring from Python."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from groundspan.pipeline.batch import Batch
+from groundspan.pipeline.inputs import Inputs, PathLike
+from groundspan.pipeline.problems import BatchError, OnError
+from groundspan_core import contract as contracts
+from groundspan_core.contract import Contract
+from groundspan_core.errors import GroundspanError, InputError, StoreError
+from groundspan_core.result import Result
+from groundspan_core.span import Record
+from groundspan_core.store import Store
+from groundspan_core.trajectory import Trajectory
+
+_MOST_KEPT_ERRORS = 100
+
+
+def score(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    contract: PathLike | dict[str, Any] | Contract | None = None,
+    store: PathLike | None = None,
+    on_error: OnError | None = None,
+) -> Iterator[Result]:
+    """Score the runs in files, folders or stores, as `groundspan score` does.
+
+    Args:
+        paths: One path or several. `-` is standard input.
+        contract: A contract's path, or its content.
+        store: A folder in which to keep the records, trajectories and results.
+        on_error: Called for each unreadable part of the input, each run that crashed a scorer, and an
+            input with no runs. Without it, these raise a `BatchError` after the last result.
+
+    Raises:
+        ContractError, StoreError: At once, when the contract or `store` can't be used.
+    """
+    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    terms = None if contract is None else contracts.load_contract(contract)
+    return _results(names, terms, None if store is None else Store(store, create=True), on_error)
+
+
+def _results(
+    paths: list[PathLike], contract: Contract | None, store: Store | None, on_error: OnError | None
+) -> Iterator[Result]:
+    kept: list[GroundspanError] = []
+    count = 0
+
+    def note(error: GroundspanError) -> None:
+        nonlocal count
+        count += 1
+        if on_error is not None:
+            on_error(error)
+        elif len(kept) < _MOST_KEPT_ERRORS:
+            kept.append(error)
+
+    inputs = Inputs(paths, note)
+    batch = Batch(inputs, note, store)
+    with closing(batch.score(contract)) as scored:
+        yield from (result for _, result in scored)
+    if not batch.runs and not count:
+        note(InputError(", ".join(inputs.paths) or "the input", "no agent runs were found"))
+    if kept:
+        raise BatchError(kept, count)
+
+
+def _log(error: GroundspanError) -> None:
+    logging.getLogger("groundspan").warning("%s", error)
+
+
+def score_records(
+    records: Iterable[Record], contract: Contract | None, store: Path | None, on_error: OnError = _log
+) -> list[tuple[Trajectory, Result]]:
+    """Score a few finished runs, and store them with their records.
+
+    A crash on one run, or a store that can't be written, goes to `on_error` and costs no other result.
+    """
+    try:
+        opened = None if store is None else Store(store, create=True)
+    except StoreError as error:
+        on_error(error)
+        opened = None
+    return list(Batch(records, on_error, opened).score(contract))

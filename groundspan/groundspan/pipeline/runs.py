@@ -1,0 +1,45 @@
+"""The work on one group of records. It needs no other group, and a crash in it costs no other."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import groundspan_normalizers
+import groundspan_scorers
+from groundspan.pipeline.problems import OnError, RunError
+from groundspan_core.contract import Contract
+from groundspan_core.grouping import Group
+from groundspan_core.result import Result
+from groundspan_core.span import PlainRun, TraceRecord
+from groundspan_core.trajectory import Trajectory
+
+
+def normalize_group(group: Group, on_error: OnError) -> Sequence[Trajectory] | None:
+    """The group's runs: none for a trace without agent activity, and None after a crash."""
+    first = group.records[0]
+    try:
+        if isinstance(first, PlainRun):
+            return [groundspan_normalizers.normalize_plain(first)]
+        return groundspan_normalizers.normalize_trace(cast("list[TraceRecord]", group.records))
+    except Exception as crash:
+        on_error(RunError.of(f"read {'run' if isinstance(first, PlainRun) else 'trace'} {group.id}", crash))
+        return None
+
+
+def score_run(trajectory: Trajectory, contract: Contract | None, on_error: OnError) -> Result:
+    """A run that crashes a scorer is unscored, so that it is neither missed nor taken for a pass."""
+    try:
+        return groundspan_scorers.score(trajectory, contract)
+    except Exception as crash:
+        on_error(RunError.of(f"score run {trajectory.run_id}", crash))
+        return Result(
+            run_id=trajectory.run_id,
+            trace_id=trajectory.trace_id,
+            verdict="unscored",
+            undecided=[f"Scoring crashed with {type(crash).__name__}, so nothing was checked."],
+            conversation_id=trajectory.conversation_id,
+            span_id=trajectory.span_id,
+            name=trajectory.name,
+            version=trajectory.version,
+            labels=trajectory.labels,
+            start_ns=trajectory.start_ns,
+        )
