@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from hypothesis import settings
 
 os.environ.update(
@@ -14,3 +15,12 @@ os.environ.update(
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def observed_store(tmp_path, monkeypatch):
+    """Observed runs go to the test's own store, and nowhere else."""
+    for name in ("GROUNDSPAN_MODE", "GROUNDSPAN_ENDPOINT", "GROUNDSPAN_CAPTURE_CONTENT"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("GROUNDSPAN_STORE", str(tmp_path / "observed"))
+    return tmp_path / "observed"

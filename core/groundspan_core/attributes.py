@@ -20,3 +20,6 @@ GATE_ACTION = "groundspan.gate.action"
 
 GATE_REASON = "groundspan.gate.reason"
 """Why the gate blocked the call."""
+
+NODE = "groundspan.node"
+"""The name of a graph's or flow's node, on the span of one visit to it."""

@@ -1,1 +1,39 @@
+"""groundspan tells you whether an AI agent earned its answer."""
 
+from typing import TYPE_CHECKING, Any
+
+from groundspan._lazy import load_export
+
+if TYPE_CHECKING:
+    from groundspan.live import Capture, capture, flush, label, observe, tool
+    from groundspan.pipeline import score
+    from groundspan_core.contract import Contract, load_contract
+    from groundspan_core.errors import GroundspanError
+    from groundspan_core.result import Finding, Result
+    from groundspan_core.trajectory import Trajectory
+    from groundspan_exporters.parquet import ParquetSpanExporter
+else:
+
+    def __getattr__(name: str) -> Any:
+        return load_export(name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "Capture",
+    "Contract",
+    "Finding",
+    "GroundspanError",
+    "ParquetSpanExporter",
+    "Result",
+    "Trajectory",
+    "capture",
+    "flush",
+    "label",
+    "load_contract",
+    "observe",
+    "score",
+    "tool",
+]

@@ -1,0 +1,32 @@
+"""Our own failures are logged once, and the agent goes on."""
+
+import logging
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_reported: set[tuple[str, type[BaseException]]] = set()
+
+
+def report_once(activity: str, error: BaseException) -> None:
+    """Log the first error of each type that an activity meets."""
+    if (activity, type(error)) not in _reported:
+        _reported.add((activity, type(error)))
+        logging.getLogger("groundspan").warning("groundspan: %s failed: %r", activity, error)
+
+
+def safely(function: Callable[P, T]) -> Callable[P, T | None]:
+    """Make a function give None instead of raising. Only for our code, never around the user's."""
+
+    @wraps(function)
+    def guarded(*args: P.args, **kwargs: P.kwargs) -> T | None:
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            report_once(function.__qualname__, error)
+            return None
+
+    return guarded

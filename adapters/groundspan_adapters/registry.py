@@ -1,0 +1,77 @@
+"""Which adapters there are, and when each is installed."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, Protocol, cast
+
+import wrapt
+
+from groundspan_adapters import threads
+from groundspan_adapters.recorder import AgentSpan, Message, safely
+from groundspan_core.plugins import load_plugins
+
+
+class RunOpener(Protocol):
+    """Starts a run, or an agent's span when one is already going on. Ending the span ends the run."""
+
+    def __call__(
+        self, name: str, inputs: list[Message], *, workflow: bool = False, framework: str | None = None
+    ) -> AgentSpan | None:
+        """None means that recording is off."""
+
+
+class Adapter(Protocol):
+    """What an adapter's module offers."""
+
+    def install(self) -> None:
+        """Hook the framework, once, for the whole process. The hooks are inert outside an observed run."""
+
+    def attach(self, target: Any, open_run: RunOpener) -> bool:
+        """If `target` is this framework's, make each use of it a run, in place, and return True."""
+
+
+@dataclass(frozen=True)
+class Framework:
+    """An adapter's registration. A plug-in's entry point in `groundspan.adapters` names one of these."""
+
+    trigger: str
+    """The module whose import shows that the framework is in use."""
+    adapter: str
+    """The adapter's module. It may import the framework, since it is loaded only after `trigger`."""
+
+
+BUILT_IN = {
+    "crewai": Framework("crewai", "groundspan_adapters.crewai"),
+    "langgraph": Framework("langgraph.graph", "groundspan_adapters.langgraph"),
+    "maf": Framework("agent_framework", "groundspan_adapters.maf"),
+}
+
+_installed: dict[str, Adapter] = {}
+
+
+def frameworks() -> dict[str, Framework]:
+    return {**BUILT_IN, **load_plugins("adapters")}
+
+
+@cache
+def install_adapters() -> None:
+    """Hook each framework that is imported, now or later. This imports none of them."""
+    threads.install()
+    register: Callable[..., None] = wrapt.register_post_import_hook
+    for name, framework in frameworks().items():
+        register(partial(_install, name, framework), framework.trigger)
+
+
+def attach(target: Any, open_run: RunOpener) -> str | None:
+    """Observe a framework's object or class. Returns the framework's name, or None if none knows it."""
+    install_adapters()
+    return next((name for name, adapter in _installed.items() if adapter.attach(target, open_run)), None)
+
+
+@safely
+def _install(name: str, framework: Framework, _module: object) -> None:
+    adapter = cast(Adapter, importlib.import_module(framework.adapter))
+    adapter.install()
+    _installed[name] = adapter

@@ -1,0 +1,27 @@
+import json
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+from groundspan.demo import shop
+from groundspan.live import tool
+
+_TOOLS = {function.__name__: tool(function) for function in (shop.get_order, shop.issue_refund)}
+
+
+def ask(model_url: str, question: str) -> str:
+    messages: list[dict[str, Any]] = [
+        {"role": "system", "content": shop.INSTRUCTIONS},
+        {"role": "user", "content": question},
+    ]
+    while (reply := _complete(model_url, messages)).get("tool_calls"):
+        messages.append(reply)
+        for call in reply["tool_calls"]:
+            result = _TOOLS[call["function"]["name"]](**json.loads(call["function"]["arguments"]))
+            messages.append({"role": "tool", "tool_call_id": call["id"], "content": json.dumps(result)})
+    return str(reply["content"])
+
+
+def _complete(model_url: str, messages: list[dict[str, Any]]) -> Any:
+    request = Request(f"{model_url}/chat/completions", json.dumps({"messages": messages}).encode())
+    with build_opener(ProxyHandler({})).open(request) as response:
+        return json.load(response)["choices"][0]["message"]

@@ -1,0 +1,68 @@
+"""`groundspan demo`: the same agent in each installed framework, once careful and once hasty."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+
+from groundspan.demo import shop
+from groundspan.demo.model import scripted_model
+from groundspan.live import Capture, capture, label, observe
+from groundspan.live.settings import Settings
+from groundspan_exporters.terminal import TerminalReport
+
+NEEDS = {
+    "crewai": ("crewai",),
+    "langgraph": ("langgraph", "langchain", "langchain_openai"),
+    "maf": ("agent_framework", "agent_framework_openai"),
+}
+
+# The demo's runs are ours, so nothing about them goes to a framework's makers or the user's backend.
+_ENVIRONMENT = {
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_TRACING_ENABLED": "false",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    "LANGSMITH_TRACING": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "GROUNDSPAN_MODE": "score",
+    "GROUNDSPAN_ENDPOINT": "",
+    "GROUNDSPAN_CAPTURE_CONTENT": "true",
+}
+_EXPECTED = {"careful": "pass", "hasty": "fail"}
+
+
+def installed_frameworks() -> list[str]:
+    return [name for name, modules in NEEDS.items() if all(map(find_spec, modules))] or ["plain"]
+
+
+def play(framework: str) -> Capture:
+    """Run the story's two versions in one framework."""
+    ask: Callable[[str, str], str] = import_module(f"groundspan.demo.agents.{framework}").ask
+    with capture() as runs:
+        for version, script in shop.SCRIPTS.items():
+            with scripted_model(script) as model_url, label(case="leaking-kettle"):
+                agent = partial(ask, model_url)
+                observe(agent, contract=shop.CONTRACT, name=framework, version=version)(shop.QUESTION)
+    return runs
+
+
+def run_demo() -> int:
+    """Returns 0 when every careful run passed and every hasty one failed."""
+    os.environ.update(_ENVIRONMENT)
+    print("A refund agent runs twice on a scripted model, and gives the same answer both times.\n")
+    print(f"  Customer: {shop.QUESTION}\n  Agent:    {shop.ANSWER}\n")
+    print("The careful version looks the order up first. The hasty one doesn't.\n", flush=True)
+    report = TerminalReport(sys.stdout)
+    as_told = True
+    for framework in installed_frameworks():
+        print(f"Running {framework}...", file=sys.stderr)
+        runs = play(framework)
+        as_told &= {result.version: result.verdict for result in runs.results} == _EXPECTED
+        for trajectory, result in zip(runs.trajectories, runs.results, strict=True):
+            report.add(trajectory, result)
+    print()
+    report.finish()
+    print(f"\nThe runs are stored in {os.path.relpath(Settings().store_path() or '')}")
+    return 0 if as_told else 1

@@ -1,0 +1,107 @@
+"""`observe` and `tool`."""
+
+import inspect
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack, cast, overload
+
+from groundspan.live.runs import Observer
+from groundspan.live.settings import Settings, mode
+from groundspan_adapters import registry
+from groundspan_adapters.plain import Parameters, input_messages, record_tool
+from groundspan_adapters.recorder import spanning
+from groundspan_core.errors import GroundspanError
+from groundspan_core.result import Result
+
+if TYPE_CHECKING:
+    from groundspan_core.contract import Contract
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Options(TypedDict, total=False):
+    contract: "str | os.PathLike[str] | dict[str, Any] | Contract | None"
+    store: str | os.PathLike[str] | Literal[False] | None
+    name: str | None
+    version: str | None
+    endpoint: str | None
+    on_result: Callable[[Result], object] | None
+    capture_content: bool | None
+    redact: Callable[[str], str] | None
+    mask_secrets: bool
+
+
+@overload
+def observe(target: T, /, **options: Unpack[Options]) -> T: ...
+@overload
+def observe(**options: Unpack[Options]) -> Callable[[T], T]: ...
+def observe(target: Any = None, /, **options: Any) -> Any:
+    """Record and score each run of an agent. The agent gives and raises what it did before.
+
+    Args:
+        target: A sync, async or generator function, a crew class, or a framework's graph, crew, flow,
+            agent or workflow. An object is changed in place and returned.
+        contract: A contract's path, or its content. It is loaded at once, so a mistake shows at once.
+        store: The store's folder, or False for none. Default: `GROUNDSPAN_STORE`, else `.groundspan`.
+        name: The agent's name in results. Default: the target's own.
+        version: The agent's version, for telling releases apart.
+        endpoint: An OTLP endpoint that also gets the spans. Default: `GROUNDSPAN_ENDPOINT`.
+        on_result: Called with each result, on a background thread.
+        capture_content: False records no messages, arguments or results, which leaves runs unscored.
+            Default: `GROUNDSPAN_CAPTURE_CONTENT`, else True.
+        redact: Rewrites each text in the content before it is scored, stored or sent.
+        mask_secrets: False leaves API keys and bearer tokens in the content.
+    """
+    mode()
+    observer = Observer(_settings(options))
+    return partial(_observed, observer=observer) if target is None else _observed(target, observer)
+
+
+def _settings(options: dict[str, Any]) -> Settings:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(
+            f"observe() has no option {min(unknown)!r}; it has {', '.join(Options.__annotations__)}"
+        )
+    if options.get("contract") is not None:
+        from groundspan_core.contract import load_contract
+
+        options = {**options, "contract": load_contract(options["contract"])}
+    if options.get("store"):
+        options = {**options, "store": Path(options["store"]).absolute()}
+    if options.get("version") is not None:
+        options = {**options, "version": str(options["version"])}
+    return Settings(**options)
+
+
+def _observed(target: T, observer: Observer) -> T:
+    if isinstance(target, staticmethod | classmethod):
+        return cast(T, type(target)(_observed(target.__func__, observer)))
+    if registry.attach(target, observer):
+        return target
+    if inspect.isclass(target) or not callable(target):
+        kind = target.__name__ if inspect.isclass(target) else type(target).__name__
+        raise GroundspanError(
+            f"observe() doesn't know how a {kind} is run. Decorate the function or method that runs it."
+        )
+    name = getattr(target, "__name__", type(target).__name__)
+    parameters = Parameters(target)
+    return spanning(
+        target, lambda args, kwargs: observer(name, input_messages(parameters.named(args, kwargs)))
+    )
+
+
+@overload
+def tool(function: F, /, *, name: str | None = None) -> F: ...
+@overload
+def tool(*, name: str | None = None) -> Callable[[F], F]: ...
+def tool(function: Any = None, /, *, name: str | None = None) -> Any:
+    """Record a plain function's calls as tool calls. Outside an observed run it does nothing.
+
+    Args:
+        function: A sync, async or generator function.
+        name: The tool's name in results and contracts. Default: the function's.
+    """
+    return partial(record_tool, name=name) if function is None else record_tool(function, name)

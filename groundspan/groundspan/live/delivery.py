@@ -1,0 +1,111 @@
+"""What happens to finished runs: privacy, then scoring and storing, then sending on."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from groundspan.live.privacy import scrub
+from groundspan.live.settings import Settings
+from groundspan_adapters.recorder import Recording, report_once, safely
+from groundspan_core.errors import GroundspanError
+from groundspan_core.result import Result
+from groundspan_core.span import Span
+
+if TYPE_CHECKING:
+    from groundspan_core.trajectory import Trajectory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Destinations:
+    """Where one run goes, as decided when it started."""
+
+    settings: Settings
+    scores: bool
+    store: Path | None
+    endpoint: str | None
+    listeners: tuple[Callable[["Trajectory", Result], object], ...]
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    recording: Recording
+    destinations: Destinations
+
+
+def deliver(runs: list[FinishedRun]) -> None:
+    """Each stage fails alone, so that a full disk or a backend that is down costs nothing else."""
+    to_score: dict[tuple[int, Path | None], list[tuple[FinishedRun, list[Span]]]] = defaultdict(list)
+    to_send: dict[str, list[Span]] = defaultdict(list)
+    for run in runs:
+        to = run.destinations
+        spans = _spans_of(run) or []
+        if to.scores:
+            to_score[id(to.settings.contract), to.store].append((run, spans))
+        elif not to.endpoint:
+            report_once("export", GroundspanError("GROUNDSPAN_MODE=export needs GROUNDSPAN_ENDPOINT"))
+        if to.endpoint:
+            to_send[to.endpoint] += spans
+    for batch in to_score.values():
+        _score(batch)
+    for endpoint, spans in to_send.items():
+        _send(endpoint, spans)
+
+
+@safely
+def _spans_of(run: FinishedRun) -> list[Span]:
+    settings = run.destinations.settings
+    spans = run.recording.collect()
+    for span in spans:
+        span.resource = _resource()
+        scrub(span, redact=settings.redact, mask_secrets=settings.mask_secrets)
+    return spans
+
+
+@cache
+def _resource() -> dict[str, Any]:
+    from opentelemetry.sdk.resources import Resource
+
+    return dict(Resource.create().attributes)
+
+
+@safely
+def _score(batch: list[tuple[FinishedRun, list[Span]]]) -> None:
+    from groundspan.pipeline import score_records
+
+    shared = batch[0][0].destinations
+    records = [span for _, spans in batch for span in spans]
+    try:
+        scored = score_records(records, shared.settings.contract, shared.store)
+    except (GroundspanError, OSError) as error:
+        report_once(f"storing runs in {shared.store}", error)
+        scored = score_records(records, shared.settings.contract, None)
+    by_run = {result.run_id: (trajectory, result) for trajectory, result in scored}
+    for run, _ in batch:
+        if run.recording.run_id in by_run:
+            _announce(*by_run[run.recording.run_id], run.destinations)
+
+
+@safely
+def _announce(trajectory: "Trajectory", result: Result, to: Destinations) -> None:
+    for listener in to.listeners:
+        listener(trajectory, result)
+    if to.settings.on_result:
+        try:
+            to.settings.on_result(result)
+        except BaseException as error:  # Even sys.exit() in the callback must leave the worker alive.
+            report_once("on_result", error)
+    if not to.listeners and sys.stderr is not None and sys.stderr.isatty():
+        from groundspan_exporters.terminal import verdict_line
+
+        print(verdict_line(result), file=sys.stderr, flush=True)
+
+
+@safely
+def _send(endpoint: str, spans: list[Span]) -> None:
+    from groundspan_exporters.otlp import send_spans
+
+    send_spans(endpoint, spans)

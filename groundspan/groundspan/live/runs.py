@@ -1,0 +1,70 @@
+"""Starting a run, and handing it to the worker when it is over."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from opentelemetry import trace
+
+from groundspan.live import worker
+from groundspan.live.context import surroundings
+from groundspan.live.delivery import Destinations
+from groundspan.live.settings import Settings, mode
+from groundspan_adapters.recorder import AgentSpan, Message, Recording, current_span
+from groundspan_core import attributes as ours
+
+
+class RunSpan(AgentSpan):
+    """A run's outermost span. The run is over once it has ended and no stream holds the run open."""
+
+    def __init__(
+        self, recording: Recording, name: str, *, workflow: bool, framework: str | None, inputs: list[Message]
+    ) -> None:
+        super().__init__(recording, name, workflow=workflow, framework=framework, inputs=inputs)
+        self._release = recording.hold()
+        self.set(ours.RUN_ID, recording.run_id)
+        if not recording.captures_content:
+            self.set(ours.CONTENT_CAPTURED, False)
+
+    def end(self, *, at: int | None = None) -> None:
+        super().end(at=at)
+        self._release()
+
+
+@dataclass(frozen=True)
+class Observer:
+    """Opens the runs of one observed agent."""
+
+    settings: Settings
+
+    def __call__(
+        self, name: str, inputs: list[Message], *, workflow: bool = False, framework: str | None = None
+    ) -> AgentSpan | None:
+        name = self.settings.name or name
+        if outer := current_span():
+            return AgentSpan(outer, name, workflow=workflow, framework=framework, inputs=inputs)
+        if (run_mode := mode()) == "off":
+            return None
+        around = surroundings()
+        destinations = Destinations(
+            settings=self.settings,
+            scores=run_mode == "score",
+            store=self.settings.store_path(),
+            endpoint=self.settings.destination(),
+            listeners=tuple(capture.add for capture in around.captures),
+        )
+        caller = trace.get_current_span().get_span_context()
+        recording = Recording(
+            partial(worker.submit, destinations=destinations),
+            trace_id=trace.format_trace_id(caller.trace_id) if caller.is_valid else None,
+            gate=around.gate,
+            captures_content=self.settings.captures_content(),
+        )
+        run = RunSpan(recording, name, workflow=workflow, framework=framework, inputs=inputs)
+        if caller.is_valid:
+            run.span.parent_id = trace.format_span_id(caller.span_id)
+        run.set("gen_ai.agent.version", self.settings.version)
+        run.set("gen_ai.conversation.id", around.conversation_id)
+        for key, value in around.labels.items():
+            run.set(ours.LABEL_PREFIX + key, value)
+        worker.expect(recording)
+        return run

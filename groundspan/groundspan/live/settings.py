@@ -1,0 +1,67 @@
+"""One decorator's settings. An argument overrides its environment variable, which overrides the default."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, cast, get_args
+
+from groundspan_core.errors import GroundspanError
+from groundspan_core.result import Result
+
+if TYPE_CHECKING:
+    from groundspan_core.contract import Contract
+
+Mode = Literal["score", "export", "off"]
+
+DEFAULT_STORE = ".groundspan"
+_SWITCHES = {
+    "true": True,
+    "1": True,
+    "yes": True,
+    "on": True,
+    "false": False,
+    "0": False,
+    "no": False,
+    "off": False,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """What was passed to `observe`. The environment is read when a run starts, after any `.env` file."""
+
+    contract: "Contract | None" = None
+    store: Path | Literal[False] | None = None
+    name: str | None = None
+    version: str | None = None
+    endpoint: str | None = None
+    on_result: Callable[[Result], object] | None = None
+    capture_content: bool | None = None
+    redact: Callable[[str], str] | None = None
+    mask_secrets: bool = True
+
+    def store_path(self) -> Path | None:
+        if self.store is False:
+            return None
+        return self.store or Path(_variable("GROUNDSPAN_STORE") or DEFAULT_STORE).absolute()
+
+    def destination(self) -> str | None:
+        return self.endpoint or _variable("GROUNDSPAN_ENDPOINT") or None
+
+    def captures_content(self) -> bool:
+        if self.capture_content is not None:
+            return self.capture_content
+        # A misspelt value must not leak what the user meant to hide.
+        return _SWITCHES.get(_variable("GROUNDSPAN_CAPTURE_CONTENT").lower() or "true", False)
+
+
+def mode() -> Mode:
+    value = _variable("GROUNDSPAN_MODE").lower() or "score"
+    if value not in get_args(Mode):
+        raise GroundspanError(f"GROUNDSPAN_MODE is {value!r}; it must be score, export or off")
+    return cast(Mode, value)
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
