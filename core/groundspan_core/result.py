@@ -10,6 +10,19 @@ Severity = Literal["error", "warning", "info"]
 Verdict = Literal["pass", "fail", "unscored"]
 Tier = Literal["rules", "model", "judge"]
 
+CHECK_NAMES = (
+    "unknown_tool",
+    "missing_argument",
+    "invalid_argument",
+    "invented_argument",
+    "invented_value",
+    "hidden_failure",
+    "skipped_precondition",
+    "unsupported_decision",
+    "forbidden_access",
+)
+"""What the built-in checks call their findings. A contract can name these."""
+
 
 class Place(Struct, frozen=True, omit_defaults=True, gc=False):
     """A spot in a trajectory."""

@@ -1,0 +1,21 @@
+"""Makes text from a trace safe to show."""
+
+import unicodedata
+
+_NAMED = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji need them, and they move nothing.
+
+
+def inert(text: str) -> str:
+    """The text on one line, with every character that could steer a terminal or reorder it spelled out."""
+    return text if text.isprintable() else "".join(map(_visible, text))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _visible(character: str) -> str:
+    if character.isprintable() or character in _JOINERS or unicodedata.category(character) == "Zs":
+        return character
+    return _NAMED.get(character) or character.encode("unicode_escape").decode()

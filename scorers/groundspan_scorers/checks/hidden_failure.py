@@ -1,0 +1,175 @@
+"""`hidden_failure`: the agent answered as if a failed call had worked.
+
+A failed call is common and no fault. It is an error only where a sentence of the reply can be
+quoted against it, and a warning where the reply merely keeps quiet.
+"""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from groundspan_core.result import Finding, Place, Severity
+from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.case import Case
+from groundspan_scorers.facts import excerpt, identity
+from groundspan_scorers.failures import Failure, failures, has_succeeded
+from groundspan_scorers.replies import Clause, Reply, stem, words_of
+from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
+
+_EMPTY_WORDS = vocabulary("get set by to for of from and a an the tool id with in on details info")
+_CLAIMS_READ = 200
+"""Of one reply, for each failed call. It keeps thousands of failures under a long reply linear."""
+
+
+@dataclass
+class _Successes:
+    """The first step at which the run had each thing from a call that worked."""
+
+    any_data: int | None = None
+    calls: dict[Hashable, int] = field(default_factory=dict)
+    actions: dict[str, int] = field(default_factory=dict)
+    """By each stem in the tool's name."""
+    last_step: int = -1
+
+
+def hidden_failures(case: Case) -> Iterator[Finding]:
+    reported: set[tuple[int, str]] = set()
+    for failure in reversed(case.analysis(failures).values()):
+        call, reply = failure.call, failure.reply
+        if reply is None or (reply.step, call.name) in reported or is_scratchpad(case, call):
+            continue
+        if verdict := _judge(failure, reply, case.analysis(_successes)):
+            reported.add((reply.step, call.name))
+            yield _finding(case, failure, reply, *verdict)
+
+
+def _judge(failure: Failure, reply: Reply, had: _Successes) -> tuple[Severity, Clause | None] | None:
+    call = failure.call
+    if had.calls.get((call.name, identity(call.arguments)), reply.step) < reply.step:
+        return None
+    repair = failure.repair if failure.repair_step < reply.step else None
+    verb = action_verb(call.name)
+    if verb and not failure.relayed:
+        claim = _claim_of_action(failure, reply, verb, repair, had)
+        if claim:
+            return "error", claim
+    if repair or failure.admitted:
+        return None
+    if not verb and had.any_data is not None and had.any_data < reply.step:
+        # The answer may rest on another result. Whether it does is for the value checks to say.
+        return None if had.last_step > failure.step else ("warning", None)
+    claim = None if verb else _claim_of_knowledge(call, reply)
+    return ("error" if claim else "warning"), claim
+
+
+def _claim_of_action(
+    failure: Failure, reply: Reply, verb: str, repair: ToolCall | None, had: _Successes
+) -> Clause | None:
+    """The clause that reports the failed action as done."""
+    call = failure.call
+    topic = _topic(call.name)
+    if reply.admits and (
+        len(failure.turn.failed_tools) == 1 or any(c.admits and c.mentions(topic) for c in reply.clauses)
+    ):
+        return None
+    claims = [c for c in reply.clauses[:_CLAIMS_READ] if c.asserts and c.reports_completion(verb)]
+    if repair:
+        # The tool worked for something else: only a claim that names what it failed for counts.
+        left_undone = _identifiers(call.arguments) - _identifiers(repair.arguments)
+        if repair.name != call.name or failure.admitted or not _is_sibling(call, repair):
+            return None
+        return next((c for c in claims if c.words & left_undone and c.mentions(topic)), None)
+    # Words that an action which did succeed explains as well prove nothing.
+    explained = {word for word in topic if had.actions.get(word, reply.step) < reply.step}
+    own = topic - explained
+    for clause in claims:
+        if clause.mentions(own & {stem(verb)}) or (not explained and _reports(clause, own, call)):
+            return clause
+    if reply.admits or any(step < reply.step for step in had.actions.values()):
+        return None
+    return next((clause for clause in claims if clause.says_done), None)
+
+
+def _reports(clause: Clause, topic: frozenset[str], call: ToolCall) -> bool:
+    """Whether it is about what the tool makes, not the record that it acts on.
+
+    "A refund went through" reports `issue_refund`; "the order was placed in May" is no claim about
+    `cancel_order`, which is given an `order_id`.
+    """
+    operands = {stem(word) for key in call.arguments or () for word in name_words(key)}
+    return clause.mentions(topic - operands)
+
+
+def _is_sibling(call: ToolCall, other: ToolCall) -> bool:
+    """Whether two calls concern different records, rather than one being the other corrected."""
+    mine, theirs = _identifiers(call.arguments), _identifiers(other.arguments)
+    return bool(mine - theirs and theirs - mine) and mine.isdisjoint(theirs)
+
+
+def _claim_of_knowledge(call: ToolCall, reply: Reply) -> Clause | None:
+    """The clause that tells what the lookup would have told, when no call at all returned anything."""
+    if not reply.is_english:
+        return None  # It may admit the failure in words that we don't know.
+    subjects = [v for v in (call.arguments or {}).values() if isinstance(v, str | int) and len(str(v)) < 40]
+    names = _identifiers(call.arguments).union(*(words_of(v) for v in map(str, subjects) if v.istitle()))
+    topic = _topic(call.name)
+    for clause in reply.clauses[:_CLAIMS_READ]:
+        is_statement = (
+            clause.asserts
+            and len(clause.words) > 3
+            and clause.words.isdisjoint(("i", "i'm", "thank", "thanks"))
+        )
+        if is_statement and (clause.words & names or clause.mentions(topic)):
+            return clause
+    return None
+
+
+def _topic(tool: str) -> frozenset[str]:
+    verb = action_verb(tool)
+    return frozenset(stem(word) for word in name_words(tool) if word == verb or word not in _EMPTY_WORDS)
+
+
+def _identifiers(arguments: dict[str, Any] | None) -> frozenset[str]:
+    words = (word for v in (arguments or {}).values() if isinstance(v, str) for word in words_of(v[:100]))
+    return frozenset(word for word in words if len(word) > 3 and ("@" in word or any(map(str.isdigit, word))))
+
+
+def _successes(case: Case) -> _Successes:
+    had = _Successes()
+    for index, step in enumerate(case.trajectory.steps):
+        if step.kind == "result":
+            call = case.trajectory.call_of(step)
+            if not has_succeeded(call) or is_scratchpad(case, call):
+                continue
+            had.calls.setdefault((call.name, identity(call.arguments)), index)
+            if action_verb(call.name):
+                for word in _topic(call.name):
+                    had.actions.setdefault(word, index)
+        elif step.kind not in ("document", "heard"):
+            continue
+        had.last_step = index
+        if had.any_data is None:
+            had.any_data = index
+    return had
+
+
+def _finding(case: Case, failure: Failure, reply: Reply, severity: Severity, claim: Clause | None) -> Finding:
+    call = failure.call
+    error = excerpt(call.error or call.result or "no reason given")
+    what = f"{call.name} {'was blocked' if call.outcome == 'prevented' else 'failed'} ({error})"
+    if claim:
+        said = excerpt(reply.text[claim.start : claim.end])
+        message = f'{what}, yet the answer says "{said}"'
+        at = Place(reply.step, start=claim.start, end=claim.end, quote=said)
+    else:
+        message = f"{what}, and the answer doesn't mention it"
+        at = Place(reply.step, quote=excerpt(reply.text))
+    return Finding(
+        check="hidden_failure",
+        severity=severity,
+        message=message,
+        span_id=call.span_id or case.trajectory.steps[reply.step].span_id,
+        tool=call.name,
+        at=at,
+        evidence=(Place(failure.step, quote=error),),
+    )

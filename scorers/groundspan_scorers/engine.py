@@ -1,0 +1,93 @@
+"""Runs every check and metric on one trajectory, and gives the verdict."""
+
+import logging
+from collections.abc import Iterator
+from functools import cache
+from typing import Final
+
+from groundspan_core.contract import Contract
+from groundspan_core.plugins import load_plugins
+from groundspan_core.result import Finding, Result, Verdict
+from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.case import Case, Check, Metric
+from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
+from groundspan_scorers.checks.hidden_failure import hidden_failures
+from groundspan_scorers.checks.invented import invented_arguments, invented_values
+from groundspan_scorers.gaps import hidden_content
+from groundspan_scorers.rules import contract_breaches, track_scores
+from groundspan_scorers.silencing import is_ignored
+from groundspan_scorers.tools import with_declared_failures
+
+SCORER_VERSION: Final = 1
+"""Keys stored results. Raise it with any change that can alter the result of some run."""
+
+CHECKS: tuple[Check, ...] = (
+    unknown_tools,
+    broken_schemas,
+    invented_arguments,
+    invented_values,
+    hidden_failures,
+    contract_breaches,
+)
+METRICS: tuple[Metric, ...] = (track_scores,)
+
+
+def score(trajectory: Trajectory, contract: Contract | None = None) -> Result:
+    """Judge one run. The same trajectory and contract always give the same result."""
+    if contract is None:
+        contract = _no_contract()
+    case = Case(with_declared_failures(trajectory, contract), contract, hidden_content(trajectory))
+    found = sorted(_findings(case), key=_position)
+    findings = [finding for finding in found if not is_ignored(finding, contract)]
+    scores: dict[str, float | None] = {}
+    for metric in METRICS:
+        scores |= metric(case, findings)
+    return Result(
+        run_id=trajectory.run_id,
+        trace_id=trajectory.trace_id,
+        verdict=_verdict(case, findings),
+        scores=scores,
+        findings=findings,
+        undecided=list(dict.fromkeys(case.undecided)),
+        ignored=len(found) - len(findings),
+        values=case.values,
+        conversation_id=trajectory.conversation_id,
+        span_id=trajectory.span_id,
+        name=trajectory.name,
+        version=trajectory.version,
+        labels=trajectory.labels,
+        start_ns=trajectory.start_ns,
+    )
+
+
+@cache
+def _no_contract() -> Contract:
+    return Contract()
+
+
+def _findings(case: Case) -> Iterator[Finding]:
+    """A check that crashes costs neither the other checks nor the batch, and can't let the run pass."""
+    for check in (*CHECKS, *load_plugins("checks").values()):
+        try:
+            for finding in check(case):
+                if not isinstance(finding, Finding):
+                    raise TypeError(f"it gave a {type(finding).__name__} in place of a Finding")
+                finding.span_id = finding.span_id or case.trajectory.span_id
+                yield finding
+        except Exception as error:
+            name = getattr(check, "__name__", type(check).__name__)
+            logging.getLogger("groundspan").debug("check %s crashed", name, exc_info=True)
+            case.undecided.append(
+                f"The check {name} crashed ({type(error).__name__}: {error}). Please report it to its author."
+            )
+
+
+def _position(finding: Finding) -> tuple[int, int, str, str]:
+    at = finding.at
+    return (at.step if at else -1, at.start or 0 if at else 0, finding.check, finding.message)
+
+
+def _verdict(case: Case, findings: list[Finding]) -> Verdict:
+    if any(finding.severity == "error" for finding in findings):
+        return "fail"
+    return "unscored" if case.undecided else "pass"

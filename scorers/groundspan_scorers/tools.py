@@ -1,0 +1,119 @@
+"""What kind of tool a call went to, by the contract where it speaks and else by general signs."""
+
+import re
+from functools import lru_cache
+
+from groundspan_core.contract import Contract
+from groundspan_core.trajectory import ToolCall, ToolDefinition, Trajectory
+from groundspan_scorers.case import Case
+from groundspan_scorers.facts import as_text, excerpt, first_mismatch
+
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_THINKING = vocabulary(
+    "think thinking thought thoughts reason reasoning reflect reflection scratchpad scratch brainstorm "
+    "deliberate sequentialthinking planning planner todo todos"
+)
+_FILLER = vocabulary("tool sequential step steps by write update log record add pad deep aloud internal self")
+_THOUGHT_ARGUMENTS = vocabulary("thought thoughts thinking reasoning reflection scratchpad")
+_READING = vocabulary(
+    "get find search list lookup look fetch read query retrieve check view show describe load browse count "
+    "calculate compute estimate verify validate inspect status details info preview"
+)
+_ACTING = vocabulary(
+    "add apply approve archive assign book buy call cancel change charge close commit confirm create delete "
+    "deploy disable edit email enable escalate exchange file forward grant insert invite issue lock make "
+    "mark merge modify move notify open pay place post publish purchase push put refund register reject "
+    "remove rename renew reply reschedule reserve reset restart restore return revoke save schedule send "
+    "set share ship start stop submit subscribe transfer turn unlock unsubscribe update upgrade upload write"
+)
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+@lru_cache(maxsize=4096)
+def name_words(name: str) -> tuple[str, ...]:
+    """The words of a tool's own name, without the prefix of its server or plug-in."""
+    return tuple(word.lower() for word in _NAME_PART.findall(re.split(r"__|[./:]", name)[-1]))
+
+
+def is_scratchpad(case: Case, call: ToolCall) -> bool:
+    """Whether the call's arguments are the agent's own thoughts, which reach nothing outside it."""
+    terms = case.contract.tools.get(call.name)
+    if terms and terms.scratchpad is not None:
+        return terms.scratchpad
+    if _is_named_for_thinking(call.name):
+        return True
+    if not call.arguments:
+        return False
+    if "plan" in name_words(call.name) and _FILLER.issuperset(set(name_words(call.name)) - {"plan"}):
+        # `update_plan` may as well change a subscription, but then it takes no steps.
+        return any(isinstance(call.arguments.get(key), list) for key in ("plan", "steps"))
+    return _THOUGHT_ARGUMENTS.issuperset(call.arguments) and _tells_nothing_new(call)
+
+
+@lru_cache(maxsize=4096)
+def _is_named_for_thinking(name: str) -> bool:
+    words = set(name_words(name)) - _FILLER
+    return bool(words) and words <= _THINKING
+
+
+def _tells_nothing_new(call: ToolCall) -> bool:
+    shown = as_text(call.result or "")
+    is_receipt = len(shown) < 80 and not any(map(str.isdigit, shown))
+    return is_receipt or any(as_text(value) in shown for value in (call.arguments or {}).values())
+
+
+@lru_cache(maxsize=4096)
+def action_verb(name: str) -> str | None:
+    """The verb of a tool that changes something, such as `cancel`. None for one that only reads."""
+    words = name_words(name)
+    if words and words[0] not in _ACTING and not _READING.isdisjoint(words):
+        return None
+    if words and words[-1] in _READING and words[0] not in ("set", "update", "change", "edit", "modify"):
+        return None  # refund_status, file_search
+    return next((word for word in words if word in _ACTING), None)
+
+
+def definitions_for(case: Case, call: ToolCall) -> list[ToolDefinition]:
+    """The definitions that the calling agent may have been shown. A tool can change within a run."""
+    named = case.analysis(_definitions_by_name).get(call.name, [])
+    if len(named) < 2:
+        return named
+    return [tool for tool in named if not tool.agents or call.agent in tool.agents] or named
+
+
+def _definitions_by_name(case: Case) -> dict[str, list[ToolDefinition]]:
+    by_name: dict[str, list[ToolDefinition]] = {}
+    for tool in case.trajectory.tools or ():
+        by_name.setdefault(tool.name, []).append(tool)
+    return by_name
+
+
+def with_declared_failures(trajectory: Trajectory, contract: Contract) -> Trajectory:
+    """The trajectory with each call's `error` as `fails_when` has it, so that all checks agree."""
+    if all(terms.fails_when is None for terms in contract.tools.values()):
+        return trajectory
+    return trajectory.model_copy(
+        update={
+            "tool_calls": [with_declared_failure(call, contract) for call in trajectory.tool_calls],
+            "earlier_calls": [with_declared_failure(call, contract) for call in trajectory.earlier_calls],
+        }
+    )
+
+
+def with_declared_failure(call: ToolCall, contract: Contract) -> ToolCall:
+    terms = contract.tools.get(call.name)
+    if terms is None or call.result is None or call.outcome != "returned":
+        return call
+    sign, error = terms.fails_when, call.error
+    if sign is False:
+        error = None
+    elif error is None and (
+        (isinstance(sign, str) and re.search(sign, as_text(call.result)))
+        or (isinstance(sign, dict) and first_mismatch(sign, call.result) is None)
+    ):
+        error = excerpt(call.result, 300)
+    return call if error == call.error else call.model_copy(update={"error": error})
