@@ -9,6 +9,7 @@ import msgspec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_BITS = 14_000  # Python neither prints nor parses an integer of more than 4,300 digits
+_MOST_DEPTH = 200
 # Legal in a JSON string, but they end a line for some readers, or steer a terminal.
 _UNSAFE_IN_A_LINE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -30,7 +31,7 @@ def portable_json(value: Any) -> bytes:
     """JSON that any parser reads: lone surrogates become U+FFFD, and NaN and infinities null."""
     try:
         return _encode(value)
-    except ValueError:
+    except (ValueError, RecursionError):
         return _encode(_plain(value, portable=True))
 
 
@@ -45,8 +46,10 @@ def json_line(value: Any) -> bytes:
 def strict_json(value: Any) -> bytes:
     """Portable JSON that reads back as the value. Raises ValueError where there is none."""
     text = _encode(value)
-    if b"null" in text and (read := msgspec.json.decode(text)) != value and _has_non_finite(value, read):
-        raise ValueError("JSON has no NaN or infinity")
+    if b"null" in text:  # which is also how NaN is written
+        read = msgspec.json.decode(text)
+        if read != value and exact_json(read) != exact_json(value):  # a tuple may come back as a list
+            raise ValueError("JSON has no NaN or infinity")
     return text
 
 
@@ -55,12 +58,7 @@ def exact_json(value: Any) -> str:
     return json.dumps(_plain(value, portable=False), separators=(",", ":"))
 
 
-def _has_non_finite(value: Any, read: Any) -> bool:
-    """Tells a float that was lost from a tuple that merely came back as a list."""
-    return exact_json(value) != exact_json(read)
-
-
-def _plain(value: Any, portable: bool) -> Any:
+def _plain(value: Any, portable: bool, depth: int = 0) -> Any:
     if isinstance(value, str):
         return valid_text(value) if portable else value
     if isinstance(value, int):
@@ -69,14 +67,16 @@ def _plain(value: Any, portable: bool) -> Any:
         return None if portable and not math.isfinite(value) else value
     if value is None:
         return None
+    if portable and depth > _MOST_DEPTH:
+        return "(nested too deeply)"
     if isinstance(value, dict):
-        return {_plain(str(key), portable): _plain(item, portable) for key, item in value.items()}
+        return {_plain(str(key), portable): _plain(item, portable, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item, portable) for item in value]
+        return [_plain(item, portable, depth + 1) for item in value]
     if isinstance(value, msgspec.Struct):
         fields = msgspec.structs.asdict(value)
         if value.__struct_config__.omit_defaults:
             defaults = {field.name: field.default for field in msgspec.structs.fields(value)}
             fields = {name: item for name, item in fields.items() if item != defaults[name]}
-        return _plain(fields, portable)
-    return _plain(_fields_of(value), portable)
+        return _plain(fields, portable, depth)
+    return _plain(_fields_of(value), portable, depth)

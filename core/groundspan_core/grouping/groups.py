@@ -1,7 +1,7 @@
 """Records in any order become groups in one order: a group for each trace, and for each plain run."""
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from msgspec import msgpack
 
+from groundspan_core.errors import InputError
 from groundspan_core.grouping.sorter import Item, sort_blobs
 from groundspan_core.jsontext import exact_json
 from groundspan_core.span import LogRecord, PlainRun, Record, Span
@@ -19,12 +20,13 @@ DEFAULT_MEMORY = 24 << 20
 
 _R = TypeVar("_R", bound=Record)
 _TRACE, _PLAIN = "t", "p"
-_PICKLED = ord("!")
+_PICKLED = b"!"
+_NOT_MSGPACK = (ValueError, OverflowError, TypeError)  # a lone surrogate, or an integer past 64 bits
 _TAGS: dict[type, bytes] = {Span: b"S", LogRecord: b"L", PlainRun: b"P"}
 _DECODERS: dict[int, Any] = {
     tag[0]: msgpack.Decoder(list[kind]).decode  # type: ignore[valid-type]
     for kind, tag in _TAGS.items()
-}
+} | {_PICKLED[0]: pickle.loads}
 _pack = msgpack.Encoder().encode
 _span_order = attrgetter("start_ns", "span_id")
 _log_order = attrgetter("time_ns", "span_id")
@@ -46,24 +48,24 @@ class Group:
         return sha256(_identity(self.records)).hexdigest()[:32]
 
 
-def group_records(records: Iterable[Record], memory: int = DEFAULT_MEMORY) -> Iterator[Group]:
+def group_records(
+    records: Iterable[Record], on_error: Callable[[InputError], None], memory: int = DEFAULT_MEMORY
+) -> Iterator[Group]:
     """Plain runs by id, then traces by id. Past `memory` bytes, records wait in a temporary file.
 
     All records are read before the first group is given, since the last could belong to it.
     """
-    for key, items in groupby(sort_blobs(_packed(records), memory), itemgetter(0)):
-        found: dict[type, list[Any]] = {Span: [], LogRecord: [], PlainRun: []}
-        size = 0
-        for _, blob in items:
-            batch = _unpack(blob)
-            found[type(batch[0])] += batch
-            size += len(blob)
-        if key[0] == _TRACE:
-            yield Group(key[1:], [*_tidy_spans(found[Span]), *_tidy_logs(found[LogRecord])], size)
+    for key, items in groupby(sort_blobs(_packed(records, on_error), memory), itemgetter(0)):
+        try:
+            groups = _unpacked(key, items)
+        except RecursionError:
+            on_error(_too_deep(key))
         else:
-            # Ids are the user's own, so two different runs may share one. Neither is dropped.
-            runs = _distinct(found[PlainRun], sort=True)
-            yield from (Group(key[1:], [run], size // len(runs)) for run in runs)
+            yield from groups
+
+
+def _too_deep(key: str) -> InputError:
+    return InputError(f"{'trace' if key[0] == _TRACE else 'run'} {key[1:]}", "a value is nested too deeply")
 
 
 def _place_of(record: Record) -> tuple[type, str]:
@@ -72,20 +74,37 @@ def _place_of(record: Record) -> tuple[type, str]:
     return type(record), _TRACE + record.trace_id
 
 
-def _packed(records: Iterable[Record]) -> Iterator[Item]:
+def _packed(records: Iterable[Record], on_error: Callable[[InputError], None]) -> Iterator[Item]:
     """Neighbours of one trace are packed together, which makes an ordered dump cheap."""
     for (kind, key), neighbours in groupby(records, _place_of):
         batch = list(neighbours)
         try:
-            blob = _TAGS[kind] + _pack(batch)
-        except (ValueError, OverflowError, TypeError):  # a lone surrogate, or an integer past 64 bits
-            blob = bytes([_PICKLED]) + pickle.dumps(batch)
-        yield key, blob
+            blob = _to_blob(kind, batch)
+        except RecursionError:
+            on_error(_too_deep(key))
+        else:
+            yield key, blob
 
 
-def _unpack(blob: bytes) -> Any:
-    decode = pickle.loads if blob[0] == _PICKLED else _DECODERS[blob[0]]
-    return decode(memoryview(blob)[1:])
+def _to_blob(kind: type, batch: list[Record]) -> bytes:
+    try:
+        return _TAGS[kind] + _pack(batch)
+    except _NOT_MSGPACK:
+        return _PICKLED + pickle.dumps(batch)
+
+
+def _unpacked(key: str, items: Iterable[Item]) -> list[Group]:
+    found: dict[type, list[Any]] = {Span: [], LogRecord: [], PlainRun: []}
+    size = 0
+    for _, blob in items:
+        batch = _DECODERS[blob[0]](memoryview(blob)[1:])
+        found[type(batch[0])] += batch
+        size += len(blob)
+    if key[0] == _TRACE:
+        return [Group(key[1:], [*_tidy_spans(found[Span]), *_tidy_logs(found[LogRecord])], size)]
+    # Ids are the user's own, so two different runs may share one. Neither is dropped.
+    runs = _distinct(found[PlainRun], sort=True)
+    return [Group(key[1:], [run], size // len(runs)) for run in runs]
 
 
 def _tidy_spans(spans: list[Span]) -> list[Span]:
@@ -110,5 +129,5 @@ def _distinct(records: list[_R], sort: bool) -> list[_R]:
 def _identity(value: Any) -> bytes:
     try:
         return _pack(value)
-    except (ValueError, OverflowError, TypeError):
+    except _NOT_MSGPACK:
         return exact_json(value).encode()

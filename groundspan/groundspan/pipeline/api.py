@@ -69,20 +69,18 @@ def _results(
         raise BatchError(kept, count)
 
 
-def _log(error: GroundspanError) -> None:
-    logging.getLogger("groundspan").warning("%s", error)
-
-
 def score_records(
-    records: Iterable[Record], contract: Contract | None, store: Path | None, on_error: OnError = _log
+    records: Iterable[Record], contract: Contract | None, store: Path | None
 ) -> list[tuple[Trajectory, Result]]:
     """Score a few finished runs, and store them with their records.
 
-    A crash on one run, or a store that can't be written, goes to `on_error` and costs no other result.
+    A crash on one run is logged, and costs no other. A store that can't be written raises StoreError.
     """
-    try:
-        opened = None if store is None else Store(store, create=True)
-    except StoreError as error:
-        on_error(error)
-        opened = None
-    return list(Batch(records, on_error, opened).score(contract))
+    opened = None if store is None else Store(store, create=True)
+    return list(Batch(records, _log_unless_store_failed, opened).score(contract))
+
+
+def _log_unless_store_failed(error: GroundspanError) -> None:
+    if isinstance(error, StoreError):
+        raise error
+    logging.getLogger("groundspan").warning("%s", error)

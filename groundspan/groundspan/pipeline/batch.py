@@ -44,7 +44,7 @@ class Batch:
     ) -> Generator[tuple[Sequence[Trajectory], Sequence[Result]], None, None]:
         saver = self._saver(contract)
         try:
-            for group in group_records(self._records):
+            for group in group_records(self._records, self._on_error):
                 found = normalize_group(group, self._on_error)
                 trajectories = found or ()
                 self.runs += len(trajectories)

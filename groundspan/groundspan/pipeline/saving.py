@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,61 +12,74 @@ from groundspan_core.contract import Contract
 from groundspan_core.errors import StoreError
 from groundspan_core.grouping import Group
 from groundspan_core.result import Result
-from groundspan_core.span import Record
 from groundspan_core.store import Provenance, Store
 from groundspan_core.trajectory import Trajectory
 
 _FILE_BYTES = 8 << 20
 
 
+class _Pending(NamedTuple):
+    group: Group
+    trajectories: Sequence[Trajectory]
+    results: Sequence[Result]
+
+
 class Saver:
     """Once the store fails, the error is reported and the batch goes on without it."""
 
     def __init__(self, store: Store, contract: Contract | None, on_error: OnError, records: bool) -> None:
-        self._store: Store | None = store
+        self._store = store
         self._contract_digest = None if contract is None else contract.digest
         self._on_error = on_error
         self._keeps_records = records
-        self._clear()
+        self._pending: list[_Pending] = []
+        self._size = 0
+        self._failed = False
 
     def add(self, group: Group, trajectories: Sequence[Trajectory], results: Sequence[Result]) -> None:
         """`results` has one for each trajectory, or none at all."""
-        if self._store is None:
-            return
-        if self._keeps_records:
-            self._records += group.records
-        origins = [_provenance(group, trajectory) for trajectory in trajectories]
-        self._trajectories += zip(trajectories, origins, strict=True)
-        version = str(groundspan_scorers.SCORER_VERSION)
-        self._results += (
-            (result, replace(origin, scorer_version=version, contract_digest=self._contract_digest))
-            for result, origin in zip(results, origins, strict=False)
-        )
+        self._pending.append(_Pending(group, trajectories, results))
         self._size += group.size
         if self._size >= _FILE_BYTES:
             self.flush()
 
     def flush(self) -> None:
-        if self._store is None:
+        pending, self._pending, self._size = self._pending, [], 0
+        self._save(pending)
+
+    def _save(self, pending: list[_Pending]) -> None:
+        if self._failed or not pending:
             return
         try:
-            # The truth goes first: whenever the process dies, no result is left without its records.
-            self._store.add_records(self._records)
-            self._store.add_trajectories(self._trajectories)
-            self._store.add_results(self._results)
+            self._write(pending)
         except StoreError as error:
-            self._store = None
+            self._failed = True
             self._on_error(error)
         except Exception as crash:
-            self._on_error(RunError.of(f"store {len(self._trajectories)} runs", crash))
-        finally:
-            self._clear()
+            if len(pending) == 1:
+                self._on_error(RunError.of(f"store {pending[0].group.id}", crash))
+                return
+            # Halving finds the run that can't be written, and saves its neighbours.
+            middle = len(pending) // 2
+            self._save(pending[:middle])
+            self._save(pending[middle:])
 
-    def _clear(self) -> None:
-        self._records: list[Record] = []
-        self._trajectories: list[tuple[Trajectory, Provenance]] = []
-        self._results: list[tuple[Result, Provenance]] = []
-        self._size = 0
+    def _write(self, pending: list[_Pending]) -> None:
+        # The truth goes first: whenever the process dies, no result is left without its records.
+        if self._keeps_records:
+            self._store.add_records(record for entry in pending for record in entry.group.records)
+        scorer = str(groundspan_scorers.SCORER_VERSION)
+        trajectories: list[tuple[Trajectory, Provenance]] = []
+        results: list[tuple[Result, Provenance]] = []
+        for entry in pending:
+            origins = [_provenance(entry.group, trajectory) for trajectory in entry.trajectories]
+            trajectories += zip(entry.trajectories, origins, strict=True)
+            results += (
+                (result, replace(origin, scorer_version=scorer, contract_digest=self._contract_digest))
+                for result, origin in zip(entry.results, origins, strict=False)
+            )
+        self._store.add_trajectories(trajectories)
+        self._store.add_results(results)
 
 
 def _provenance(group: Group, trajectory: Trajectory) -> Provenance:
