@@ -1,0 +1,140 @@
+"""How sure we are that a value which nothing explains was invented."""
+
+import re
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from groundspan_scorers.values import stance
+from groundspan_scorers.values.arguments import role_of
+from groundspan_scorers.values.knowledge import SMALL_COUNT, Knowledge
+from groundspan_scorers.values.mention import Mention, link_key, squash
+from groundspan_scorers.values.numerals import significant_digits
+from groundspan_scorers.values.units import name_words
+
+
+class Certainty(NamedTuple):
+    level: Literal["proven", "likely", "none"]
+    reason: str = ""
+    """Why it is only likely."""
+
+
+PROVEN = Certainty("proven")
+HARMLESS = Certainty("none")
+_COMMON_KNOWLEDGE = Certainty("likely", "it may be general knowledge")
+_EXAMPLE = Certainty("likely", "it reads as an example")
+
+_STANDARD = re.compile(
+    r"(?:ISO|IEC|IEEE|RFC|PEP|SHA|AES|RSA|UTF|TLS|HTTP|ES|DIN|EN|ANSI|NIST|SOC|GPT|RTX|GTX|COVID|CP|Q[1-4]|H[12])"
+    r"[-_]?\d[\d.-]*|(?:u?int|float|base|x86_?|win|utf)\d+|v?\d+(?:\.\d+){1,2}|(?:127\.0\.0\.1|0\.0\.0\.0)",
+    re.I,
+)
+_LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b")
+_ALTERNATION = re.compile(r"[A-Za-z]\d|\d(?=[A-Za-z])")
+_IDIOM = re.compile(r"24/7|24x7|50/50|\b(?:911|112)\b")
+_LABEL = re.compile(
+    r"(?:\b(?:step|option|passage|section|item|part|chapter|page|line|figure|table|top|port|http|status) #?|\[\^?)\Z",
+    re.I,
+)
+_WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
+_CREATING = frozenset({"create", "new", "register", "generate", "insert", "upsert", "put"})
+_EXACT_DIGITS = 3
+
+
+def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: bool) -> Certainty:
+    """For a value in the agent's own words."""
+    if mention.key in knowledge.passed and stance.is_denied(mention, text):
+        return HARMLESS  # "there is no order 123": the call is judged, not its report
+    if mention.kind == "quotation":
+        return PROVEN if knowledge.looked_up and stance.is_attributed(mention, text) else HARMLESS
+    if mention.kind in ("amount", "quantity", "number", "date", "clock"):
+        certainty = _of_measure(mention, text, knowledge)
+    else:
+        certainty = _of_name(mention, knowledge)
+        if certainty is PROVEN and stance.is_example(mention, text, 24):
+            return _EXAMPLE
+    if certainty is PROVEN and not (has_tools or knowledge.looked_up or knowledge.seen.index.figures):
+        return _COMMON_KNOWLEDGE  # an agent with nothing to consult can only answer from memory
+    return certainty
+
+
+def of_argument(mention: Mention, tool: str, name: str, knowledge: Knowledge) -> Certainty:
+    """For a value that is a whole argument."""
+    if mention.kind not in ("identifier", "link", "mail", "phone", "address"):
+        return HARMLESS
+    if mention.kind != "identifier" or role_of(name) != "reference":
+        return _of_name(mention, knowledge)
+    if not any(map(str.isdecimal, mention.text)):
+        is_a_word = mention.text.isalpha() or not squash(mention.text) or "/" in mention.text
+        return HARMLESS if is_a_word else Certainty("likely", "it may be a well-known name")
+    verb, *nouns = name_words(tool) or ("",)
+    if verb in _CREATING and set(name_words(name)) <= {"id", "uuid", *nouns[-1:]}:
+        return Certainty("likely", "it may name the thing being created")
+    if len(mention.text) == 1 or _STANDARD.fullmatch(mention.text):
+        return Certainty("likely", "it may be a default")
+    return PROVEN
+
+
+def shape_of(name: str) -> str:
+    """`aaa999` for `HAT110`: identifiers of one kind share it."""
+    return "".join("9" if character.isdecimal() else "a" for character in squash(name))
+
+
+def _of_name(mention: Mention, knowledge: Knowledge) -> Certainty:
+    text = mention.text
+    if mention.kind == "link":
+        key = link_key(text)
+        return HARMLESS if _LOCAL.match(key) else PROVEN if "/" in key else _COMMON_KNOWLEDGE
+    if mention.kind != "identifier":
+        return PROVEN
+    if _STANDARD.fullmatch(text):
+        return HARMLESS
+    digits = sum(map(str.isdecimal, text))
+    if digits >= 4 or (
+        len(text) >= 6 and text.isalnum() and not text.islower() and len(_ALTERNATION.findall(text)) > 1
+    ):
+        return PROVEN
+    # A short code is as likely a product or a term, unless the agent saw others just like it.
+    shape = shape_of(text)
+    names = islice(reversed(knowledge.seen.index.names), 2000)
+    if digits >= 2 and any(len(name) == len(shape) and shape_of(name) == shape for name in names):
+        return PROVEN if len(shape) >= 5 else Certainty("likely", "it is short enough to be a common name")
+    return HARMLESS
+
+
+def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
+    exact = False
+    if mention.readings:
+        reading = mention.readings[0]
+        exact = mention.kind == "amount" and reading.step < 1 and significant_digits(reading) >= _EXACT_DIGITS
+        if certainty := _of_minor_figure(mention, text):
+            return certainty
+    if stance.is_example(mention, text, 16 if exact else 200) and not exact:
+        return _EXAMPLE
+    if exact:
+        return PROVEN
+    if stance.is_tentative(mention, text):
+        return Certainty("likely", "it is proposed or supposed, not reported")
+    if stance.hedge_of(mention, text):
+        return Certainty("likely", "it is given as an estimate")
+    return PROVEN
+
+
+def _of_minor_figure(mention: Mention, text: str) -> Certainty | None:
+    value, step = mention.readings[0]
+    if value == 0 or (mention.unit and mention.unit.dimension == "percent" and value == 100):
+        return HARMLESS
+    if mention.kind == "number":
+        around = text[max(mention.start - 3, 0) : mention.end + 3]
+        labels = _LABEL.search(text, max(mention.start - 12, 0), mention.start)
+        if (
+            (value <= SMALL_COUNT and step == 1)
+            or labels
+            or _IDIOM.search(around)
+            or _WORD_COUNT.match(text, mention.end)
+        ):
+            return HARMLESS
+        if significant_digits(mention.readings[0]) < _EXACT_DIGITS or (step == 1 and 1500 <= value <= 2100):
+            return Certainty("likely", "it may be a count or a year that the agent knew")
+    elif mention.kind == "quantity" and value <= SMALL_COUNT and step == 1:
+        return Certainty("likely", "so small a figure may be the agent's own count")
+    return None

@@ -1,0 +1,260 @@
+"""The fold: it consumes a run step by step, and traces each value that an agent states or passes."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from groundspan_core.contract import Contract
+from groundspan_core.result import Place, TracedValue
+from groundspan_core.trajectory import Step, ToolCall, ToolDefinition
+from groundspan_scorers.values import certainty
+from groundspan_scorers.values.arguments import Schemas, argument_name, is_calculation, role_of, values_in
+from groundspan_scorers.values.certainty import HARMLESS, PROVEN, Certainty
+from groundspan_scorers.values.fields import Field, leaves, root_record, shorten
+from groundspan_scorers.values.knowledge import SMALL_COUNT, Knowledge
+from groundspan_scorers.values.match import Context, Match, Stated
+from groundspan_scorers.values.mention import NUMERIC, Mention, squash
+from groundspan_scorers.values.nearest import nearest
+from groundspan_scorers.values.scan import find_stated_values, find_values
+from groundspan_scorers.values.seen import Seen
+
+_CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600})
+_BY_CHANCE = Certainty("likely", "it can be derived from what the agent saw, but so can many other values")
+
+
+class Trace(Struct):
+    """A value that an agent stated or passed, and where it got it."""
+
+    mention: Mention
+    field: Field
+    """Where it stands."""
+    match: Match | None = None
+    invented: Certainty = HARMLESS
+    nearest: Field | None = None
+    """For an invented value, the closest one that the agent saw."""
+    note: str | None = None
+    """For an invented value, where it stands without being evidence."""
+    blind_spot: str | None = None
+    """Set in place of `invented` when the trace may not show the value's source."""
+
+    def traced(self) -> TracedValue:
+        at = self.field.place()
+        if self.match is None:
+            return TracedValue(self.mention.text, at, "unseen")
+        sources: tuple[Place, ...] = tuple([field.place() for field in self.match.sources])
+        return TracedValue(self.mention.text, at, self.match.how, sources)
+
+
+class ValueFold:
+    """Feed it a run's steps in order. Offline scoring and live enforcement both do."""
+
+    def __init__(
+        self,
+        contract: Contract,
+        tools: list[ToolDefinition] | None = None,
+        now_ns: int | None = None,
+        is_scratchpad: Callable[[ToolCall], bool] = lambda call: False,
+    ) -> None:
+        self._contract, self._is_scratchpad = contract, is_scratchpad
+        self._schemas, self._has_tools = Schemas(tools), bool(tools)
+        self._today = datetime.fromtimestamp(now_ns // 10**9, UTC).date() if now_ns else None
+        self._agents: defaultdict[str | None, Knowledge] = defaultdict(Knowledge)
+        self._known: set[object] | None = None
+        self._blind_spot: str | None = None
+        self._invented: set[object] = set()
+        self._spoken: set[str] = set()
+        self._echoes: dict[int | None, set[object] | None] = {}
+        """By call: what its result may merely repeat, or None when nothing in it is evidence."""
+
+    def seen_by(self, agent: str | None) -> Seen:
+        """The agent's evidence so far."""
+        return self._agents[agent].seen
+
+    def lose_sight(self, reason: str) -> None:
+        """From here on any agent may have seen what the trace doesn't show."""
+        self._blind_spot = self._blind_spot or reason
+
+    def feed(self, index: int, step: Step, call: ToolCall | None = None) -> list[Trace]:
+        """Take in one step, with its call if it is a `call` or a `result`. Returns the values that it puts forward."""
+        knowledge = self._agents[step.agent]
+        if step.kind == "said" and not step.earlier:
+            return self._said(index, step.text or "", knowledge)
+        if step.kind == "call" and call and not step.earlier:
+            return self._call(index, step, call, knowledge)
+        if step.cut:
+            knowledge.blind_spot = f"the trace holds only part of what the agent saw at step {index}"
+        if call and step.kind != "document":
+            self._see_call(index, step, call, knowledge)
+        elif step.text:
+            repeats_an_agent = step.kind == "heard" or step.text in self._spoken
+            knowledge.seen.add(step.text, index, frozenset(self._invented) if repeats_an_agent else ())
+            knowledge.looked_up |= step.kind == "document"
+            if step.kind == "user":
+                knowledge.requests.append(Field(knowledge.seen.roots[-1], 0))
+        return []
+
+    def preview(self, index: int, call: ToolCall) -> list[Trace]:
+        """Trace a call's arguments without taking the call in, to ask whether it should run."""
+        return self._arguments(
+            call, list(leaves(root_record(call.arguments, index))), self._agents[call.agent]
+        )
+
+    def _see_call(self, index: int, step: Step, call: ToolCall, knowledge: Knowledge) -> None:
+        if self._is_scratchpad(call) or call.outcome == "prevented":
+            return
+        if step.kind == "call":
+            knowledge.seen.add(call.arguments, index)
+            return
+        knowledge.looked_up = True
+        echoes = () if step.earlier else self._echoes.get(step.call, ())
+        content = call.error if call.result is None else call.result
+        if echoes is not None:
+            from_an_agent = isinstance(content, str) and content in self._spoken
+            knowledge.seen.add(content, index, {*echoes, *self._invented} if from_an_agent else echoes)
+
+    def _said(self, index: int, text: str, knowledge: Knowledge) -> list[Trace]:
+        record = root_record(text, index)
+        traces = [
+            Trace(found, Field(record, 0, found.start, found.end)) for found in find_stated_values(text)
+        ]
+        for trace in self._explain(traces, knowledge):
+            mention = trace.mention
+            passed = knowledge.passed.get(mention.key)
+            if passed and mention.kind in ("quantity", "number", "date", "clock") and passed.start is None:
+                trace.match = Match("chosen", [passed])  # it reports a setting of its own
+            else:
+                self._accuse(
+                    trace, certainty.of_statement(mention, text, knowledge, self._has_tools), knowledge
+                )
+        self._take_in(traces, knowledge)
+        self._spoken.add(text)
+        return traces
+
+    def _call(self, index: int, step: Step, call: ToolCall, knowledge: Knowledge) -> list[Trace]:
+        if not call.arguments or not call.by_model or self._is_scratchpad(call):
+            return []
+        fields = list(leaves(root_record(call.arguments, index)))
+        traces = self._arguments(call, fields, knowledge)
+        own = [trace for trace in traces if trace.match is None]
+        if own and is_calculation(call.name, fields):
+            if not all(_is_constant(trace.mention) for trace in own):
+                self._echoes[step.call] = None
+        elif own:
+            self._echoes[step.call] = {echo for trace in own for echo in _echoes_of(trace)}
+            for trace in own:
+                knowledge.passed[trace.mention.key] = trace.field
+        self._take_in(traces, knowledge)
+        return traces
+
+    def _arguments(self, call: ToolCall, fields: list[Field], knowledge: Knowledge) -> list[Trace]:
+        traces, judged = [], set()
+        for field in fields:
+            mentions, is_value = values_in(field)
+            for mention in mentions:
+                is_whole = is_value and len(mentions) == 1
+                trace = Trace(
+                    mention, field if is_whole else Field(field.record, field.key, mention.start, mention.end)
+                )
+                traces.append(trace)
+                if is_value:
+                    judged.add(id(trace))
+        for trace in self._explain(traces, knowledge):
+            if self._is_generated(call, trace.field):
+                trace.match = Match("generated")
+                knowledge.worked_out[trace.mention.key, None] = Match("generated", [trace.field])
+            elif id(trace) in judged:
+                self._accuse(
+                    trace,
+                    certainty.of_argument(trace.mention, call.name, trace.field.name, knowledge),
+                    knowledge,
+                )
+        return traces
+
+    def _explain(self, traces: list[Trace], knowledge: Knowledge) -> list[Trace]:
+        """Find each value's source. Returns the values that have none, or only a doubtful one."""
+        near: list[Stated] = []
+        unexplained = traces
+        # A total may stand before its parts, so whatever is grounded may help the rest in a further round.
+        for explain in (knowledge.look_up, knowledge.work_out, knowledge.work_out):
+            pending, unexplained = unexplained, []
+            for trace in pending:
+                text = trace.field.value if type(trace.field.value) is str else trace.mention.text
+                context = Context(text, near, knowledge.stated, knowledge.requests, self._today)
+                match = trace.match = explain(trace.mention, context) or trace.match
+                if match is None or match.may_be_chance:
+                    unexplained.append(trace)
+                elif trace.mention.kind != "identifier":
+                    near.append(
+                        Stated(trace.mention, match.sources[0] if len(match.sources) == 1 else trace.field)
+                    )
+            if not unexplained or (pending is not traces and len(unexplained) == len(pending)):
+                break
+        return [trace for trace in unexplained if not self._is_given(trace)]
+
+    def _is_given(self, trace: Trace) -> bool:
+        """Whether the contract or a tool's definition supplies the value."""
+        if self._known is None:
+            texts = [str(value) for value in self._contract.known_values]
+            self._known = {
+                *map(squash, texts),
+                *(mention.key for text in texts for mention in find_values(text)),
+            }
+        if trace.mention.key in self._known or squash(trace.mention.text) in self._known:
+            trace.match = Match("known")
+        elif self._schemas.offers(trace.mention):
+            trace.match = Match("defined")
+        else:
+            return False
+        return True
+
+    def _is_generated(self, call: ToolCall, field: Field) -> bool:
+        terms = self._contract.tools.get(call.name)
+        path = argument_name(field)
+        listed = terms and any(
+            name in (path, field.name) or path.startswith(f"{name}.") for name in terms.generated
+        )
+        return (
+            bool(listed)
+            or role_of(field.name) == "generated"
+            or self._schemas.asks_to_make_up(call.name, path)
+        )
+
+    def _accuse(self, trace: Trace, invented: Certainty, knowledge: Knowledge) -> None:
+        if invented is HARMLESS:
+            return
+        if blind_spot := knowledge.blind_spot or self._blind_spot:
+            trace.blind_spot = blind_spot if invented is PROVEN and trace.match is None else None
+            return
+        mention = trace.mention
+        trace.invented = _BY_CHANCE if trace.match else invented
+        trace.nearest = nearest(mention, knowledge.seen.index)
+        if self._schemas.offers(mention) is False:
+            trace.note = "It is an example in a tool's definition."
+        elif passed := knowledge.passed.get(mention.key):
+            trace.note = f"The agent itself passed {shorten(passed.text)} at step {passed.record.step}."
+
+    def _take_in(self, traces: list[Trace], knowledge: Knowledge) -> None:
+        for trace in traces:
+            if trace.invented is PROVEN:
+                self._invented.add(trace.mention.key)
+            elif trace.match and not trace.match.may_be_chance and trace.mention.kind in NUMERIC:
+                sources = trace.match.sources
+                knowledge.stated.append(
+                    Stated(trace.mention, sources[0] if len(sources) == 1 else trace.field)
+                )
+
+
+def _is_constant(mention: Mention) -> bool:
+    value = mention.readings[0].value if mention.readings else None
+    return value is None or value in _CONSTANTS or (value <= SMALL_COUNT and value % 1 == 0)
+
+
+def _echoes_of(trace: Trace) -> list[object]:
+    """How a result could repeat this value. A search may truly find what its query names, so text counts whole."""
+    if trace.field.start is not None:
+        return [trace.field.value]
+    if trace.mention.kind == "identifier" and trace.invented is not PROVEN:
+        return []
+    return [trace.field.value, trace.mention.key]

@@ -1,0 +1,100 @@
+"""One agent's evidence, and the order in which matchers are tried on it: the cheapest first."""
+
+import re
+from collections import deque
+
+from groundspan_scorers.values.arithmetic import match_arithmetic
+from groundspan_scorers.values.fields import Field
+from groundspan_scorers.values.match import Context, Match, Stated
+from groundspan_scorers.values.match_figures import match_figure, window
+from groundspan_scorers.values.match_names import ending_of, match_name
+from groundspan_scorers.values.match_times import (
+    implied_clock,
+    implied_date,
+    match_clock,
+    match_date,
+    match_span,
+)
+from groundspan_scorers.values.mention import NUMERIC, Mention
+from groundspan_scorers.values.seen import Seen
+from groundspan_scorers.values.stance import hedge_of
+from groundspan_scorers.values.tables import Tables
+from groundspan_scorers.values.units import conflict, unit_of_field
+
+SMALL_COUNT = 12
+"""Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
+
+_LIST_ITEM = re.compile(r"^ {0,3}(?:[-*•|]|\d{1,3}[.)]) ", re.M)
+
+
+class Knowledge:
+    """What one agent may rely on."""
+
+    def __init__(self) -> None:
+        self.seen = Seen()
+        self.requests: deque[Field] = deque(maxlen=3)
+        self.stated: deque[Stated] = deque(maxlen=60)
+        """Its latest grounded figures."""
+        self.worked_out: dict[object, Match] = {}
+        """How it reached each figure or date that it did not copy, so that it may repeat them."""
+        self.passed: dict[object, Field] = {}
+        """Values of its own that it gave to tools."""
+        self.looked_up = False
+        """Whether a tool or a retrieval has shown it anything."""
+        self.blind_spot: str | None = None
+        """Why the trace may not show all that it saw."""
+        self._tables: Tables | None = None
+
+    def look_up(self, mention: Mention, context: Context) -> Match | None:
+        """The one seen value that this one restates."""
+        seen, kind = self.seen, mention.kind
+        if kind in NUMERIC:
+            field = seen.whole(mention.readings[0].value)
+            if field and not conflict(mention.unit, unit_of_field(field.name)):
+                return Match("copied" if field.text == mention.text else "reformatted", [field])
+            return self._figure(mention, context) or ending_of(mention, context.text, seen)
+        if field := seen.whole(mention.text):
+            return Match("copied", [field])
+        if kind == "date":
+            year, month, day = mention.days[0]
+            field = seen.whole(f"{year}-{month:02}-{day or 0:02}")
+            return Match("reformatted", [field]) if field else match_date(mention, seen.index)
+        if kind == "clock":
+            return match_clock(mention, seen.index)
+        return match_name(mention, context.text, seen)
+
+    def work_out(self, mention: Mention, context: Context) -> Match | None:
+        """How the value follows from several seen ones."""
+        match = self.worked_out.get((mention.key, mention.unit)) or self._derive(mention, context)
+        if match and not match.may_be_chance:
+            self.worked_out[mention.key, mention.unit] = match
+        return match
+
+    def _figure(self, mention: Mention, context: Context) -> Match | None:
+        return match_figure(mention, hedge_of(mention, context.text), self.seen.index)
+
+    def _derive(self, mention: Mention, context: Context) -> Match | None:
+        if mention.kind == "date":
+            return implied_date(mention, self.seen.index, context)
+        if mention.kind == "clock":
+            return implied_clock(mention, self.seen.index, context)
+        if not mention.readings:
+            return None
+        self._tables = (self._tables or Tables(self.seen)).update()
+        reading = mention.readings[0]
+        if mention.kind == "number" and reading.step == 1:
+            if field := self._tables.counts.get(int(reading.value)):
+                return Match("count", [field])
+            if reading.value <= SMALL_COUNT:
+                return None
+            if reading.value == len(_LIST_ITEM.findall(context.text[:100_000])):
+                return Match("count")
+        if mention.kind == "identifier":  # a long run of digits may be a figure, but only an exact one
+            match = match_arithmetic(
+                mention, (reading.value - 0.5, reading.value + 0.5), context, self._tables
+            )
+            return match if match and match.how in ("sum", "product") else None
+        bounds = window(reading, hedge_of(mention, context.text))
+        return match_span(mention, bounds, self.seen.index, context) or match_arithmetic(
+            mention, bounds, context, self._tables
+        )

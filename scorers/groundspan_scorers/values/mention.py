@@ -1,0 +1,76 @@
+"""A value as it was written, and what it means."""
+
+import re
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from groundspan_scorers.values.units import Unit
+
+Kind = Literal[
+    "identifier",
+    "link",
+    "mail",
+    "phone",
+    "address",
+    "quotation",
+    "amount",
+    "quantity",
+    "number",
+    "date",
+    "clock",
+]
+NUMERIC: frozenset[Kind] = frozenset({"amount", "quantity", "number"})
+
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+class Reading(NamedTuple):
+    """One way to read a numeral. `1.234` has two. Signs are dropped: a refund of 5 is often stored as -5."""
+
+    value: float
+    step: float
+    """The worth of its last digit: 0.01 for `4.20`, 100,000 for `1.2 million`."""
+
+
+class Day(NamedTuple):
+    """A date, of which the year or the day may be left out."""
+
+    year: int | None
+    month: int
+    day: int | None
+
+
+class Mention(Struct, gc=False):
+    """A value in a text. Of the fields after `end`, only those of its kind are set."""
+
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    readings: tuple[Reading, ...] = ()
+    unit: Unit | None = None
+    days: tuple[Day, ...] = ()
+    minutes: tuple[int, ...] = ()
+    """A clock time's readings, as minutes after midnight."""
+    parts: tuple["Mention", ...] = ()
+    """The hours and the minutes of `2 h 31 min`."""
+
+    @property
+    def key(self) -> str | float | Day:
+        """The same for two spellings of one value."""
+        if self.readings and self.kind != "identifier":
+            return self.readings[0].value
+        if self.days:
+            return self.days[0]
+        return link_key(self.text) if self.kind == "link" else squash(self.text)
+
+
+def squash(text: str) -> str:
+    """Only the letters and digits, in one case: what stays when a value is retyped."""
+    return _NOT_ALPHANUMERIC.sub("", text).casefold()
+
+
+def link_key(link: str) -> str:
+    """A link without what browsers don't tell apart."""
+    return link.casefold().split("://", 1)[-1].removeprefix("www.").partition("#")[0].rstrip("/")

@@ -1,0 +1,47 @@
+"""Running the fold over a whole case, once for all checks."""
+
+from typing import NamedTuple
+
+from groundspan_core.trajectory import Gap, Trajectory
+from groundspan_scorers.case import Case
+from groundspan_scorers.tools import is_scratchpad
+from groundspan_scorers.values.fold import Trace, ValueFold
+
+
+_BLINDING = ("no_content", "cut_content", "missing_spans", "dropped_attributes")
+
+
+class Provenance(NamedTuple):
+    fold: ValueFold
+    traces: list[Trace]
+    """Every value that an agent stated or passed, in the order of the steps."""
+
+
+def provenance(case: Case) -> Provenance:
+    """Ask for it through `case.analysis`. It fills `case.values`, and notes what gaps leave undecided."""
+    trajectory = case.trajectory
+    fold = ValueFold(
+        case.contract, trajectory.tools, trajectory.start_ns, lambda call: is_scratchpad(case, call)
+    )
+    gap = _first_blinding_gap(trajectory)
+    traces: list[Trace] = []
+    for index, step in enumerate(trajectory.steps):
+        if gap and index >= (gap.step or 0):
+            fold.lose_sight(gap.message)
+        traces += fold.feed(index, step, None if step.call is None else trajectory.call_of(step))
+    case.values += [trace.traced() for trace in traces]
+    if hidden := next((trace for trace in traces if trace.blind_spot), None):
+        remedy = next((gap.remedy for gap in trajectory.gaps if gap.remedy and gap.kind in _BLINDING), None)
+        case.undecided.append(
+            f"Whether {hidden.field.place().quote} at step {hidden.field.record.step} was invented is unknown: "
+            f"{str(hidden.blind_spot).rstrip('.')}.{f' {remedy}' if remedy else ''}"
+        )
+    return Provenance(fold, traces)
+
+
+def _first_blinding_gap(trajectory: Trajectory) -> Gap | None:
+    gaps = [gap for gap in trajectory.gaps if gap.kind in _BLINDING]
+    if gaps and any(step.cut for step in trajectory.steps):
+        # The steps say who saw the cut content, and when.
+        gaps = [gap for gap in gaps if gap.kind != "cut_content"]
+    return min(gaps, key=lambda gap: gap.step or 0, default=None)

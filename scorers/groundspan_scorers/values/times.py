@@ -1,0 +1,96 @@
+"""Reading dates and clock times."""
+
+import re
+
+from groundspan_scorers.values.mention import Day, Mention
+
+# English, German, French, Spanish, Italian, Portuguese, Dutch and Russian.
+_MONTH_NAMES = (
+    "january jan januar janvier janv enero gennaio janeiro januari января",
+    "february feb februar février févr febrero febbraio fevereiro februari февраля",
+    "march mar märz mars marzo março maart марта",
+    "april apr avril abril aprile апреля",
+    "may mai mayo maggio maio mei мая",
+    "june jun juni juin junio giugno junho июня",
+    "july jul juli juillet julio luglio julho июля",
+    "august aug août agosto augustus августа",
+    "september sep sept septembre septiembre settembre setembro сентября",
+    "october oct oktober okt octobre octubre ottobre outubro октября",
+    "november nov novembre noviembre novembro ноября",
+    "december dec dezember dez décembre diciembre dicembre dezembro декабря",
+)
+_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+# After a number these are more often words than months, unless they have a capital.
+_ALSO_WORDS = frozenset({"may", "march", "mar", "dec", "sept", "dez"})
+
+_ORDINAL = r"(?:st|nd|rd|th|er|º)?"
+_YEAR = r"(?:1[5-9]|2[01])\d\d"
+_YEAR_FIRST = re.compile(
+    rf"({_YEAR})(?:[-/.]|年 ?|년 ?)(\d\d?)(?:[-/.]|月 ?|월 ?)(\d\d?)[日일]?(?![\d-]\d|\d)"
+)
+_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2({_YEAR}|(?<=/)\d\d)(?![\w/]|[.-]\d)")
+_YEARLESS_CJK = re.compile(r"(\d\d?)[月월] ?(\d\d?)[日일]")
+_DAY_FIRST = re.compile(
+    rf"(\d\d?){_ORDINAL}(?: ?(?:[-–]|to|and|bis) ?(\d\d?){_ORDINAL})?\.?[ -]?(?:of |de )?([^\W\d_]{{3,10}})\b"
+    rf"(?:\.?,?[ -](?:de )?({_YEAR})\b)?"
+)
+_AFTER_MONTH = re.compile(
+    rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
+)
+_MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
+_CLOCK = re.compile(
+    r"(\d\d?)(?::([0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)|(?:\.([0-5]\d))?(?=\s?(?:[ap]\.?m\b|uhr\b|o'clock)))"
+    r"(?:\s?([ap])(?:\.m\.|\.?m\b)|\s?uhr\b)?",
+    re.I,
+)
+
+
+def read_date(text: str, start: int) -> Mention | None:
+    """The date whose first digit is at `start`. A month's name may stand before it."""
+    if match := _YEAR_FIRST.match(text, start):
+        return _date(text, start, match.end(), [Day(int(match[1]), int(match[2]), int(match[3]))])
+    if match := _YEAR_LAST.match(text, start):
+        first, second, year = int(match[1]), int(match[3]), int(match[4])
+        years = [year] if year > 99 else [2000 + year, 1900 + year]
+        days = [Day(y, month, day) for y in years for month, day in ((first, second), (second, first))]
+        return _date(text, start, match.end(), days[::-1] if match[2] == "." else days)
+    if (match := _DAY_FIRST.match(text, start)) and (month := _month(match[3])):
+        return _date(text, start, match.end(), _days(match[4], month, match[1], match[2]))
+    if (
+        (match := _AFTER_MONTH.match(text, start))
+        and (name := _MONTH_BEFORE.search(text, max(start - 16, 0), start))
+        and (month := _month(name[1]))
+    ):
+        days = [Day(int(match[1]), month, None)] if match[1] else _days(match[4], month, match[2], match[3])
+        return _date(text, name.start(), match.end(), days)
+    if match := _YEARLESS_CJK.match(text, start):
+        return _date(text, start, match.end(), [Day(None, int(match[1]), int(match[2]))])
+    return None
+
+
+def read_clock(text: str, start: int) -> Mention | None:
+    """The time of day at `start`. Without am or pm, `3:30` may be either."""
+    match = _CLOCK.match(text, start)
+    if match is None or (hour := int(match[1])) > 24:
+        return None
+    if match[4] and hour <= 12:
+        hours = [hour % 12 + (12 if match[4] in "pP" else 0)]
+    elif hour <= 12 and not match[1].startswith("0") and text[start - 1 : start] != "T":
+        hours = [hour, hour + 12]
+    else:
+        hours = [hour]
+    minute = int(match[2] or match[3] or 0)
+    return Mention("clock", match[0], start, match.end(), minutes=tuple(h % 24 * 60 + minute for h in hours))
+
+
+def _month(word: str) -> int | None:
+    return None if word in _ALSO_WORDS else _MONTHS.get(word.lower())
+
+
+def _days(year: str | None, month: int, *days: str | None) -> list[Day]:
+    return [Day(int(year) if year else None, month, int(day)) for day in days if day]
+
+
+def _date(text: str, start: int, end: int, days: list[Day]) -> Mention | None:
+    valid = tuple(day for day in days if 1 <= day.month <= 12 and (day.day is None or 1 <= day.day <= 31))
+    return Mention("date", text[start:end], start, end, days=valid) if valid else None
