@@ -1,0 +1,6 @@
+"""The adapter for CrewAI: crews, crew classes, flows and lone agents."""
+
+from groundspan_adapters.crewai.hooks import install
+from groundspan_adapters.crewai.observed import attach
+
+__all__ = ["attach", "install"]

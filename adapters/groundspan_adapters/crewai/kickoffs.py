@@ -1,0 +1,171 @@
+"""Spans for crews, flows, their steps and agents, however they are started."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from crewai import Agent, Crew
+from crewai.flow.async_feedback import HumanFeedbackPending
+from crewai.flow.conversational_mixin import _ConversationalMixin
+from crewai.flow.runtime import Flow
+from crewai.lite_agent import LiteAgent
+from crewai.types.streaming import StreamingOutputBase, StreamSessionBase
+from pydantic import BaseModel
+
+from groundspan_adapters.crewai import visits
+from groundspan_adapters.crewai.conversation import Conversation
+from groundspan_adapters.crewai.observed import opener_of
+from groundspan_adapters.crewai.patching import patch
+from groundspan_adapters.plain import input_messages
+from groundspan_adapters.recorder import (
+    AgentSpan,
+    Message,
+    NodeSpan,
+    OpenSpan,
+    ToolSpan,
+    current_span,
+    spanning,
+)
+from groundspan_adapters.recorder.content import as_text
+
+_ENTRIES: dict[type, tuple[str, ...]] = {
+    Crew: ("kickoff", "kickoff_async", "akickoff"),
+    Flow: ("kickoff", "kickoff_async", "resume_async", "stream_events", "astream"),
+    _ConversationalMixin: ("handle_turn", "stream_turn"),
+    Agent: ("kickoff", "kickoff_async", "execute_task", "aexecute_task"),
+    LiteAgent: ("kickoff",),
+}
+# An agent's loop and its memory are flows too, but none that the user wrote.
+_OWN_FLOWS = ("crewai.agents.", "crewai.memory.")
+
+
+def install() -> None:
+    for owner, names in _ENTRIES.items():
+        for name in names:
+            patch(owner, name, _begin, when=_is_watched)
+    patch(Flow, "_execute_method", _begin_step, when=_is_watched)
+
+
+@dataclass
+class Step:
+    """One visit to a flow's method."""
+
+    span: OpenSpan
+
+    def gave(self, value: Any) -> Any:
+        self.span.end()
+        return value
+
+    def raised(self, error: BaseException) -> None:
+        if isinstance(error, HumanFeedbackPending):
+            self.span.pause()
+        else:
+            self.span.fail(error)
+
+
+@dataclass
+class Kickoff(Step):
+    """One use of a crew, flow or agent. Where its entry methods call each other, the innermost ends it."""
+
+    span: AgentSpan
+    subject: Any
+    conversation: Conversation | None
+    _release: Callable[[], None] | None = field(default=None, init=False)
+
+    def gave(self, value: Any) -> Any:
+        if isinstance(value, StreamingOutputBase | StreamSessionBase):
+            self._follow(value)
+        elif isinstance(value, HumanFeedbackPending):
+            self.raised(value)
+        elif self.span.is_open:
+            self._name_conversation()
+            self.span.finish(self._answer(value))
+            self._close()
+        return value
+
+    def raised(self, error: BaseException) -> None:
+        self._name_conversation()
+        super().raised(error)
+        self._close()
+
+    def _answer(self, value: Any) -> str | None:
+        answer = getattr(value, "raw", value)
+        is_answer = isinstance(answer, str) or (self.conversation and isinstance(answer, BaseModel))
+        return as_text(answer) if is_answer else None
+
+    def _name_conversation(self) -> None:
+        # Not at the start: a flow takes its id from its inputs or its saved state once it runs.
+        if isinstance(self.subject, Flow) and self.subject.flow_id:
+            self.span.recording.set_conversation(self.subject.flow_id)
+
+    def _follow(self, stream: Any) -> None:
+        """A stream's work starts with its first item, in the reader's context, and calls us again."""
+        if self._release:
+            return
+        self._release = self.span.recording.hold()
+        # They are still to come, so a decorated function that returns the stream has not answered with it.
+        self.span.recording.has_model_calls = True
+        for name in ("_sync_iterator", "_async_iterator"):
+            if items := getattr(stream, name):
+                setattr(stream, name, spanning(lambda given: given, lambda *_: self.span)(items))
+        clean_up = stream._on_cleanup
+
+        def closed() -> None:
+            if clean_up:
+                clean_up()
+            self._close()
+
+        stream._on_cleanup = closed
+        weakref.finalize(stream, self._close).atexit = False
+
+    def _close(self) -> None:
+        self.span.end()
+        if self._release:
+            self._release()
+
+
+def current_conversation() -> Conversation | None:
+    kickoff = visits.current(Kickoff)
+    return kickoff.conversation if kickoff else None
+
+
+def _is_watched(subject: object) -> bool:
+    return bool(current_span() or opener_of(subject)) and not type(subject).__module__.startswith(_OWN_FLOWS)
+
+
+def _begin(subject: Any, arguments: dict[str, Any]) -> Kickoff | None:
+    ongoing = visits.current(Kickoff)
+    if ongoing and ongoing.subject is subject:
+        return ongoing
+    is_agent = isinstance(subject, Agent | LiteAgent)
+    name = (subject.role if is_agent else subject.name or type(subject).__name__).strip()
+    inputs = _inputs(arguments)
+    conversation = (
+        Conversation([*(subject.tools or ()), *(arguments.get("tools") or ())]) if is_agent else None
+    )
+    parent = current_span()
+    span = None
+    if open_run := opener_of(subject):
+        span = open_run(name, inputs, workflow=not is_agent, framework="crewai")
+    elif parent:
+        span = AgentSpan(parent, name, workflow=not is_agent, framework="crewai", inputs=inputs)
+    if span is None:
+        return None
+    if isinstance(parent, ToolSpan) and parent.call.kind == "handoff":
+        parent.hands_off_to(span.agent or name)  # The model may have spelt the role loosely.
+    kickoff = Kickoff(span, subject, conversation)
+    visits.register(kickoff)
+    return kickoff
+
+
+def _inputs(arguments: dict[str, Any]) -> list[Message]:
+    if task := arguments.get("task"):
+        return input_messages({"task": task.description})
+    said = {key: arguments[key] for key in ("messages", "message", "feedback") if arguments.get(key)}
+    return input_messages(said or dict(arguments.get("inputs") or {}))
+
+
+def _begin_step(_flow: Any, arguments: dict[str, Any]) -> Step | None:
+    parent = current_span()
+    return Step(NodeSpan(parent, str(arguments["method_name"]))) if parent else None
