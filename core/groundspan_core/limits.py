@@ -1,0 +1,13 @@
+"""How much input is accepted. Each limit lies well above real use, and input past it is refused at once."""
+
+MAX_DOCUMENT_BYTES = 512 * 2**20
+"""One JSON line, or one JSON document that runs over many lines. A file of lines may be any size."""
+
+MAX_NESTING = 128
+"""Levels of JSON. A deeper record is refused; a deeper tool result is kept as text."""
+
+MAX_SPANS_PER_RUN = 200_000
+"""Later spans are left out, and the run has a gap."""
+
+MAX_REPR_CHARS = 4 * 2**20
+"""A longer Python repr is kept as text, since Python's parser needs about 100 times its size."""

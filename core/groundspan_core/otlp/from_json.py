@@ -1,0 +1,190 @@
+"""OTLP/JSON export requests, of traces or logs, to Span and LogRecord."""
+
+import base64
+import math
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from groundspan_core.errors import GroundspanError
+from groundspan_core.lenient_json import TOO_DEEP, loads
+from groundspan_core.limits import MAX_NESTING
+from groundspan_core.otlp import wire
+from groundspan_core.span import LogRecord, Span, SpanEvent, SpanLink
+
+_TRACE_ID_BYTES, _SPAN_ID_BYTES = 16, 8
+_KINDS = {"UNSPECIFIED": 0, "INTERNAL": 1, "SERVER": 2, "CLIENT": 3, "PRODUCER": 4, "CONSUMER": 5}
+_STATUS_CODES = {"UNSET": 0, "OK": 1, "ERROR": 2}
+_OLD_NAMES = {"instrumentationLibrarySpans": "scopeSpans", "instrumentationLibrary": "scope"}
+
+_decode_whole = msgspec.json.Decoder(wire.WholeRequest, strict=False).decode
+
+
+class OtlpError(GroundspanError):
+    """The data as a whole is no OTLP request."""
+
+
+class Batch(msgspec.Struct):
+    """What one request held. Logs that belong to no span are left out."""
+
+    spans: list[Span] = []
+    logs: list[LogRecord] = []
+    rejected: list[str] = []
+    """For each span or log record that was refused, which one and why."""
+
+
+def decode_json(data: bytes | str) -> Batch:
+    """Read one request. Raises OtlpError only when nothing of it can be read."""
+    try:
+        return _batch(_decode_whole(data))
+    except (ValueError, RecursionError):
+        pass
+    try:
+        value = loads(data)
+    except ValueError as error:
+        raise OtlpError(f"not valid JSON: {error}") from None
+    return decode_value(value)
+
+
+def decode_value(request: Any) -> Batch:
+    """Like `decode_json`, for a request that is already parsed."""
+    try:
+        return _batch(msgspec.convert(_respell(request), wire.Envelope, strict=False))
+    except (ValueError, RecursionError) as error:
+        raise OtlpError(f"not an OTLP request: {error}") from None
+
+
+def _batch(request: wire.Envelope) -> Batch:
+    batch = Batch()
+    for group in request.resource_spans:
+        resource = _attributes(group.resource.attributes)
+        for scoped in group.scope_spans:
+            for span in scoped.spans:
+                try:
+                    checked = span if type(span) is wire.Span else _convert(span, wire.Span)
+                    batch.spans.append(_span(checked, resource, scoped.scope.name))
+                except ValueError as error:
+                    batch.rejected.append(f"span {len(batch.spans) + len(batch.rejected) + 1}: {error}")
+    logs = (log for group in request.resource_logs for scope in group.scope_logs for log in scope.log_records)
+    for number, log in enumerate(logs, 1):
+        try:
+            record = _log(log if type(log) is wire.Log else _convert(log, wire.Log))
+        except ValueError as error:
+            batch.rejected.append(f"log record {number}: {error}")
+        else:
+            if record.trace_id and record.span_id:
+                batch.logs.append(record)
+    return batch
+
+
+def _convert(value: Any, message: type) -> Any:
+    return msgspec.convert(value, message, strict=False)
+
+
+def _span(span: wire.Span, resource: dict[str, Any], scope: str) -> Span:
+    trace_id, span_id = _id(span.trace_id, _TRACE_ID_BYTES), _id(span.span_id, _SPAN_ID_BYTES)
+    if not (trace_id and span_id):
+        raise ValueError("its trace id or span id is empty")
+    start, end, code, kind = span.start_time_unix_nano, span.end_time_unix_nano, span.status.code, span.kind
+    if not (0 <= start < 2**63 and 0 <= end < 2**63):
+        raise ValueError("its start or end is no time in nanoseconds since 1970")
+    return Span(
+        trace_id,
+        span_id,
+        _id(span.parent_span_id, _SPAN_ID_BYTES) or None,
+        span.name,
+        start,
+        end,
+        _attributes(span.attributes),
+        _enum(code, _STATUS_CODES) if code else 0,
+        span.status.message,
+        _enum(kind, _KINDS) if kind else 0,
+        tuple(map(_event, span.events)) if span.events else (),
+        tuple(map(_link, span.links)) if span.links else (),
+        resource,
+        scope,
+        span.dropped_attributes_count,
+        span.dropped_events_count,
+    )
+
+
+def _event(event: wire.Event) -> SpanEvent:
+    return SpanEvent(event.name, event.time_unix_nano, _attributes(event.attributes))
+
+
+def _link(link: wire.Link) -> SpanLink:
+    ids = _id(link.trace_id, _TRACE_ID_BYTES), _id(link.span_id, _SPAN_ID_BYTES)
+    return SpanLink(*ids, _attributes(link.attributes))
+
+
+def _log(log: wire.Log) -> LogRecord:
+    attributes = _attributes(log.attributes)
+    return LogRecord(
+        _id(log.trace_id, _TRACE_ID_BYTES),
+        _id(log.span_id, _SPAN_ID_BYTES),
+        log.time_unix_nano or log.observed_time_unix_nano,
+        log.event_name or str(attributes.get("event.name", "")),
+        None if log.body is None else _value(log.body, 0),
+        attributes,
+    )
+
+
+@lru_cache(maxsize=256)  # Neighbouring spans repeat their trace and parent.
+def _id(text: str, size: int) -> str:
+    """Lower-case hex, or "" for an absent id. The two encodings never have the same length."""
+    if not text:
+        return ""
+    try:
+        if len(text) == 2 * size:
+            raw = bytes.fromhex(text)
+        else:
+            raw = base64.b64decode(text.rstrip("=") + "=" * (-size % 3), b"-_", validate=True)
+    except ValueError:
+        raw = b""
+    if len(raw) != size:
+        raise ValueError(f"the id {text[:40]!r} is not {size} bytes in hex or base64")
+    return raw.hex() if any(raw) else ""
+
+
+def _enum(value: int | str, names: dict[str, int]) -> int:
+    if isinstance(value, str):
+        value = int(value) if value.isdecimal() else names.get(value.rpartition("_")[2].upper(), 0)
+    return value if 0 <= value < len(names) else 0
+
+
+def _attributes(pairs: tuple[wire.KeyValue, ...], depth: int = 0) -> dict[str, Any]:
+    return {pair.key: pair.value.string_value or _value(pair.value, depth) for pair in pairs}
+
+
+def _value(value: wire.AnyValue, depth: int) -> Any:
+    if value.int_value is not None:
+        return value.int_value
+    if value.string_value is not None:
+        return value.string_value
+    if value.bool_value is not None:
+        return value.bool_value
+    if value.double_value is not None:
+        number = float(value.double_value)
+        return number if math.isfinite(number) else str(value.double_value)
+    if depth >= MAX_NESTING:
+        raise ValueError(TOO_DEEP)
+    if value.array_value is not None:
+        return [_value(item, depth + 1) for item in value.array_value.values]
+    if value.kvlist_value is not None:
+        return _attributes(value.kvlist_value.values, depth + 1)
+    return value.bytes_value
+
+
+def _respell(value: Any) -> Any:
+    """Camel-case keys and no nulls. Users' own keys are safe: OTLP holds them as values."""
+    if isinstance(value, dict):
+        return {_camel(key): _respell(item) for key, item in value.items() if item is not None}
+    return [_respell(item) for item in value] if isinstance(value, list) else value
+
+
+@lru_cache(maxsize=256)
+def _camel(key: str) -> str:
+    first, *rest = key.split("_")
+    camel = first + "".join(map(str.capitalize, rest))
+    return _OLD_NAMES.get(camel, camel)

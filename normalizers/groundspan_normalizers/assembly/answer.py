@@ -1,0 +1,44 @@
+"""Which model calls come after a run's answer and are no part of it."""
+
+import re
+
+from groundspan_normalizers.content.parts import Request, Text
+from groundspan_normalizers.dialects import Activity
+
+_ASKS_FOR_A_LABEL = re.compile(
+    r"\b(?:title|summary|summari[sz]e)\b[^.\n]{0,60}\b(?:conversation|chat|thread|session)\b"
+    r"|\b(?:conversation|chat|thread|session) (?:title|summary)\b",
+    re.IGNORECASE,
+)
+_MOST_AFTERTHOUGHTS = 8
+
+
+def afterthoughts(models: list[Activity], returned: str | None) -> list[Activity]:
+    """Those that write a title, a summary or a verdict once the answer stands."""
+    texts: list[str] = []
+    for model in reversed(models[-_MOST_AFTERTHOUGHTS - 1 :]):
+        text = _only_text(model)
+        if text is None:
+            break
+        if returned is not None and text.strip() == returned.strip():
+            return models[len(models) - len(texts) :]
+        texts.append(text)
+    count = 0
+    while count + 1 < len(texts) and _writes_a_label(models[-1 - count]):
+        count += 1
+    return models[len(models) - count :]
+
+
+def _only_text(model: Activity) -> str | None:
+    if model.outputs is None or any(isinstance(part, Request) for part in model.outputs.added):
+        return None
+    return model.outputs.last_text("assistant")
+
+
+def _writes_a_label(model: Activity) -> bool:
+    if model.inputs is None:
+        return False
+    parts = [*(model.instructions.parts() if model.instructions else ()), *model.inputs.parts()]
+    texts = [part for part in parts if isinstance(part, Text) and part.role != "assistant"]
+    orders = [part for part in texts if part.role == "instruction"][:1] + texts[-1:]
+    return any(_ASKS_FOR_A_LABEL.search(order.text[:300]) for order in orders)

@@ -1,0 +1,75 @@
+"""All of a run's calls, and which of them a tool span or a repeated request stands for."""
+
+from groundspan_normalizers.assembly.calls import Call
+from groundspan_normalizers.content.tools import read_arguments, slug
+from groundspan_normalizers.dialects import Activity
+
+Key = tuple[str | None, str]
+"""A request's id and name. Neither is unique: some providers number calls afresh in each turn."""
+
+_MOST_CANDIDATES = 64
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self.earlier_calls: list[Call] = []
+        self.by_key: dict[Key, list[Call]] = {}
+        self.by_id: dict[str | None, list[Call]] = {}
+        self.early_spans: dict[str | None, Activity] = {}
+        """Tool spans that wait for the message that asks for them, by call id."""
+        self._spanless: dict[str, dict[Call, None]] = {}
+
+    def add(self, call: Call) -> None:
+        calls = self.earlier_calls if call.earlier else self.calls
+        call.index = len(calls)
+        calls.append(call)
+        self.by_key.setdefault((call.id, call.name), []).append(call)
+        if call.id:
+            self.by_id.setdefault(call.id, []).append(call)
+        if call.ran is None and not call.earlier:
+            call.ran = self.early_spans.pop(call.id, None)
+            if call.ran is None:
+                self._spanless.setdefault(slug(call.name), {})[call] = None
+
+    def attach_by_id(self, ran: Activity) -> bool:
+        """Gives the span to the call with its id. False if it is the span of some other call."""
+        calls = self.by_id.get(ran.call_id)
+        if not calls:
+            return False
+        waiting = [call for call in calls[-_MOST_CANDIDATES:] if call.ran is None and not call.earlier]
+        if len(waiting) > 1:
+            waiting = [call for call in waiting if slug(call.name) == slug(ran.name or "")] or waiting
+        if waiting:
+            return self._attach(waiting[0] if len(waiting) == 1 else _likeliest(waiting, ran), ran)
+        last = calls[-1]
+        if last.ran is None or slug(last.name) != slug(ran.name or ""):
+            return False
+        if last.ran.paused or (last.requested and last.shown is None):
+            last.ran = ran  # Resumed or retried: the last attempt counts.
+            return True
+        return False
+
+    def attach_by_name(self, ran: Activity) -> bool:
+        waiting = self._spanless.get(slug(ran.name or ""))
+        if not waiting:
+            return False
+        call = _likeliest(list(waiting)[-_MOST_CANDIDATES * 16 :], ran)
+        passed = read_arguments(ran.arguments)[0]
+        return (call.shown is None or passed in (None, call.arguments)) and self._attach(call, ran)
+
+    def _attach(self, call: Call, ran: Activity) -> bool:
+        call.ran = ran
+        del self._spanless[slug(call.name)][call]
+        return True
+
+
+def _likeliest(calls: list[Call], ran: Activity) -> Call:
+    """The first that is still unanswered, has the span's arguments, and is of the span's agent."""
+    passed = read_arguments(ran.arguments)[0]
+    for call in calls:
+        if call.shown is None and call.arguments == passed and call.agent == ran.agent:
+            return call
+    return max(
+        calls, key=lambda call: (call.shown is None, call.arguments == passed, call.agent == ran.agent)
+    )

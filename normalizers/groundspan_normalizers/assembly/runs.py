@@ -1,0 +1,112 @@
+"""Splits a trace's records into the spans of each run."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from groundspan_core.attributes import RUN_ID
+from groundspan_core.span import LogRecord, Span, SpanEvent, TraceRecord
+
+
+class RunSpans(msgspec.Struct):
+    run_id: str
+    spans: list[Span]
+    """In order of time, and each after its parent."""
+    detached: list[Span]
+    """Those whose parent is not in the trace."""
+
+
+def split_runs(records: Sequence[TraceRecord]) -> list[RunSpans]:
+    """One for each `groundspan.run.id`, else the whole trace as one."""
+    by_id = _unique_spans(records)
+    spans = _parents_first(by_id)
+    detached = [span for span in spans if span.parent_id and span.parent_id not in by_id]
+    if not any(RUN_ID in span.attributes for span in spans):
+        return [RunSpans(spans[0].trace_id, spans, detached)] if spans else []
+
+    roots = [span for span in spans if RUN_ID in span.attributes]
+    strays = _strays(detached, roots, by_id)
+    runs: dict[str, RunSpans] = {}
+    run_of: dict[str | None, RunSpans] = {}
+    for span in spans:
+        if RUN_ID in span.attributes:
+            run_id = str(span.attributes[RUN_ID])
+            run = runs.get(run_id) or runs.setdefault(run_id, RunSpans(run_id, [], []))
+        elif span.parent_id in run_of:
+            run = run_of[span.parent_id]
+        elif span.span_id in strays:
+            hosts = [run_of[r.span_id] for r in roots if r.span_id in run_of and encloses(r, span)]
+            for host in hosts:
+                host.detached.append(span)
+            if len(hosts) != 1:  # Among concurrent runs, each may be the one that lost it.
+                continue
+            run = hosts[0]
+        else:
+            continue
+        run.spans.append(span)
+        run_of[span.span_id] = run
+    return list(runs.values())
+
+
+def encloses(outer: Span, inner: Span) -> bool:
+    return outer.start_ns <= inner.start_ns and inner.end_ns <= outer.end_ns
+
+
+def _strays(detached: list[Span], roots: list[Span], by_id: dict[str, Span]) -> set[str]:
+    """The detached spans whose lost parent is not simply above a run."""
+    if not detached:
+        return set()
+    above: set[str | None] = set()
+    for root in roots:
+        parent_id = root.parent_id
+        while parent_id and parent_id not in above:
+            above.add(parent_id)
+            parent_id = by_id[parent_id].parent_id if parent_id in by_id else None
+    return {span.span_id for span in detached if span.parent_id not in above}
+
+
+def _unique_spans(records: Sequence[TraceRecord]) -> dict[str, Span]:
+    spans: dict[str, Span] = {}
+    logs: dict[str, list[LogRecord]] = {}
+    for record in records:
+        if isinstance(record, LogRecord):
+            logs.setdefault(record.span_id, []).append(record)
+        elif (twin := spans.setdefault(record.span_id, record)) is not record and twin != record:
+            spans[record.span_id] = max(twin, record, key=_fullness)
+    for span_id, own in logs.items():
+        if span := spans.get(span_id):
+            spans[span_id] = msgspec.structs.replace(span, events=(*span.events, *_as_events(own)))
+    return spans
+
+
+def _fullness(span: Span) -> tuple[int, int, str]:
+    """Of two differing copies the later and fuller one stands, whichever came first."""
+    text = repr(span)
+    return span.end_ns, len(text), text
+
+
+def _as_events(logs: list[LogRecord]) -> list[SpanEvent]:
+    unique = {(log.time_ns, repr(log)): log for log in logs}
+    events = []
+    for _, log in sorted(unique.items()):
+        body = log.body if isinstance(log.body, dict) else {} if log.body is None else {"body": log.body}
+        events.append(SpanEvent(log.event_name, log.time_ns, log.attributes | body))
+    return events
+
+
+def _parents_first(by_id: dict[str, Span]) -> list[Span]:
+    """By start time, except that a span never precedes its parent, however the clocks differ."""
+    placed: dict[str | None, Span] = {}
+    waiting: dict[str | None, list[Span]] = {}
+    for span in sorted(by_id.values(), key=lambda span: (span.start_ns, span.end_ns, span.span_id)):
+        if span.parent_id not in placed and span.parent_id in by_id:
+            waiting.setdefault(span.parent_id, []).append(span)
+            continue
+        placed[span.span_id] = span
+        if span.span_id in waiting:
+            ready = waiting.pop(span.span_id)
+            for child in ready:
+                placed[child.span_id] = child
+                ready += waiting.pop(child.span_id, ())
+    looped = [span for children in waiting.values() for span in children]  # Their parents form a cycle.
+    return [*placed.values(), *looped]

@@ -1,0 +1,229 @@
+"""Plays a run's activities to a script in the order of time."""
+
+import heapq
+from collections import deque
+from functools import cached_property
+from itertools import count
+
+from groundspan_normalizers.assembly import gaps as remedies
+from groundspan_normalizers.assembly.calls import Call
+from groundspan_normalizers.assembly.finish import Offers
+from groundspan_normalizers.assembly.gaps import Gaps
+from groundspan_normalizers.assembly.handoffs import Transitions
+from groundspan_normalizers.assembly.presence import Haystack, leaves_of
+from groundspan_normalizers.assembly.script import Script
+from groundspan_normalizers.assembly.tree import CALLS, SCOPES
+from groundspan_normalizers.assembly.view import View
+from groundspan_normalizers.content.parts import Request, Response
+from groundspan_normalizers.content.tools import Toolset, read_arguments
+from groundspan_normalizers.content.values import unwrap
+from groundspan_normalizers.dialects import Activity
+
+_RECENT_CODE_CALLS = 64
+
+
+class Timeline:
+    def __init__(self, activities: list[Activity], gaps: Gaps) -> None:
+        self.script = Script()
+        self.transitions = Transitions()
+        self.offers: Offers = []
+        self._activities = activities
+        self._gaps = gaps
+        self._offered: set[tuple[str | None, int]] = set()
+        self._briefed: set[Activity] = set()
+        # Calls that no message asks for. Each agent's are also kept by end time, until it sees them.
+        self._unrequested: deque[Call] = deque(maxlen=_RECENT_CODE_CALLS)
+        self._running: dict[View, list[tuple[int, int, Call]]] = {}
+        self._open_agents: list[tuple[int, int, Activity]] = []
+        self._entries = count()
+
+    def play(self, detached: set[str]) -> None:
+        """`detached` has the ids of the spans before which others were lost."""
+        for activity in self._activities:
+            span = activity.span
+            if self._open_agents:
+                self._close_agents(span.start_ns)
+            if span.span_id in detached:
+                self._gaps.add("missing_spans", remedies.LOST, remedies.ALL_SPANS, self._here, span.span_id)
+            if span.dropped_attributes or span.dropped_events:
+                message = "attributes or events were dropped from a span"
+                self._gaps.add("dropped_attributes", message, remedies.COUNT_LIMIT, self._here, span.span_id)
+            if activity.kind == "model":
+                self._model(activity)
+            elif activity.kind in CALLS:
+                self._tool(activity)
+            else:
+                self._enter(activity)
+        self._close_agents(None)
+        for ran in list(self.script.ledger.early_spans.values()):
+            self._unrequested_call(ran)
+
+    def say_in_code(self, root: Activity, agent: str | None, text: str) -> None:
+        """An answer that no recorded model wrote may draw on all that the run was given and fetched."""
+        script = self.script
+        view = script.turn(agent, root.span.span_id, None)
+        if root.inputs is not None:
+            script.act([part for part in root.inputs.parts() if view.lacks(part)])
+        for call in script.ledger.calls:
+            if call.shown is not None or (call.ran is not None and not call.ran.paused):
+                script.show(call)
+        script.say(text)
+
+    @property
+    def _here(self) -> int:
+        return len(self.script.steps)
+
+    def _turn(self, activity: Activity) -> View:
+        tools = _tools_of(activity)
+        if tools is not None and (activity.agent, id(tools)) not in self._offered:
+            self._offered.add((activity.agent, id(tools)))
+            self.offers.append((activity.agent, tools))
+        call = activity.within
+        if call is not None and call not in self._briefed:  # The caller wrote this agent's task.
+            self._briefed.add(call)
+            for text in leaves_of(read_arguments(call.arguments)[0]):
+                self.script.voices.add(text, call.agent)
+        return self.script.turn(activity.agent, activity.span.span_id, tools, call is not None)
+
+    def _read(self, activity: Activity) -> None:
+        if activity.instructions is not None:
+            self.script.instruct(activity.instructions.parts())
+        if activity.inputs is not None:
+            self.script.read(activity.inputs)
+
+    def _model(self, model: Activity) -> None:
+        view, start = self._turn(model), self._here
+        inputs, outputs, owner = model.inputs, model.outputs, model.owner
+        if model.instructions is None and owner and owner.instructions and owner.agent == model.agent:
+            self.script.instruct(owner.instructions.parts())
+        if inputs is None and view.input is None and owner is not None:
+            self._read(owner)
+        self._read(model)
+        if inputs is None or inputs.cut:
+            for call in list(view.unseen):
+                if call.ran is not None and call.ran.span.end_ns <= model.span.start_ns:
+                    self.script.show(call)
+        elif self._unrequested:
+            self._show_what_the_prompt_holds(view, start)
+        if (inputs and inputs.cut) or (outputs and outputs.cut):
+            message = "a model call's messages are cut short"
+            self._gaps.add("cut_content", message, remedies.LENGTH_LIMIT, start, model.span.span_id)
+        if inputs is None and not model.error:
+            self._no_content("the messages of model calls are not recorded", model, start)
+        view.output_lost = outputs is None and not model.error
+        if outputs is not None:
+            self.script.act(outputs.parts())
+
+    def _show_what_the_prompt_holds(self, view: View, start: int) -> None:
+        """The result of a call made by code is seen only if the code put it into the prompt."""
+        prompt = Haystack("\n".join(step.text for step in self.script.steps[start:] if step.text))
+        for call in self._unrequested:
+            ran = call.ran
+            if ran is None or call in view.seen:
+                continue
+            if ran.kind == "retrieval" and ran.documents:
+                held = [document for document in ran.documents if prompt.holds(document.text)]
+                if held:
+                    part = [{"id": document.id, "content": document.text} for document in held]
+                    self.script.show(call, Response(None, part) if len(held) < len(ran.documents) else None)
+            elif (call.by_model and call.agent == view.agent) or prompt.holds_part_of(unwrap(ran.result)[0]):
+                self.script.show(call)
+
+    def _tool(self, ran: Activity) -> None:
+        ledger = self.script.ledger
+        if ran.call_id and ledger.attach_by_id(ran):
+            return
+        if ran.call_id in self._requested_ids and ran.call_id not in ledger.early_spans:
+            ledger.early_spans[ran.call_id] = ran
+        elif not ledger.attach_by_name(ran):
+            self._unrequested_call(ran)
+
+    def _unrequested_call(self, ran: Activity) -> None:
+        owner, name = ran.owner, ran.name or ""
+        inner = owner is not None and owner.kind in CALLS
+        unrecorded = not inner and (not owner.has_model if owner else not self._has_models)
+        view = self._turn(ran) if unrecorded else self.script.turn(ran.agent, ran.span.span_id, None)
+        self._show_ended(view, ran.span.start_ns)
+        # Some models call tools in plain text.
+        by_model = unrecorded or (not inner and (view.output_lost or name in view.last_said))
+        arguments = read_arguments(ran.arguments)[0]
+        call = Call(name, ran.call_id, ran.agent, arguments, None, None, _tools_of(ran), by_model=by_model)
+        call.requested, call.ran = False, ran
+        if ran.kind == "retrieval":
+            call.tools = None
+        if ran.arguments is None and ran.result is None and not self._gaps.has("no_content"):
+            self._no_content("the arguments and results of tool calls are not recorded", ran, self._here)
+        self.script.call(call)
+        if inner:  # Only the outer tool's result reaches the agent.
+            del view.unseen[call]
+        elif not ran.paused:
+            self._unrequested.append(call)
+            heapq.heappush(self._running.setdefault(view, []), (ran.span.end_ns, call.index, call))
+
+    def _show_ended(self, view: View, time_ns: int) -> None:
+        running = self._running.get(view)
+        while running and running[0][0] <= time_ns:
+            self.script.show(heapq.heappop(running)[2])
+
+    def _enter(self, activity: Activity) -> None:
+        if activity.kind != "workflow":
+            self.transitions.enter(activity, self._here)
+        if activity.kind == "node" or activity.has_model:
+            return
+        # With no model span below it, its own input and output are all there is.
+        view = self._turn(activity)
+        self._read(activity)
+        if activity.inputs is None and view.input is None and activity.owner is not None:
+            self._read(activity.owner)
+        parts = activity.outputs.parts() if activity.outputs else []
+        if any(isinstance(part, Request) for part in parts):
+            self.script.act(parts)
+        elif parts:
+            heapq.heappush(self._open_agents, (activity.span.end_ns, -next(self._entries), activity))
+        elif activity.inputs is None and activity.owner is None and not activity.error:
+            self._no_content("the agent's input and output are not recorded", activity, self._here)
+
+    def _close_agents(self, time_ns: int | None) -> None:
+        while self._open_agents and (time_ns is None or self._open_agents[0][0] < time_ns):
+            agent = heapq.heappop(self._open_agents)[2]
+            text = agent.outputs.last_text("assistant") if agent.outputs else None
+            if text is not None and self.script.voices.whole(text) is None:  # Else it only passes it on.
+                view = self._turn(agent)
+                self._show_ended(view, agent.span.end_ns)
+                for call in self.script.ledger.calls if agent.kind == "workflow" else ():
+                    if call.ran is not None and call.ran.within is agent.within and not call.ran.paused:
+                        self.script.show(call)
+                self.script.say(text)
+
+    def _no_content(self, message: str, activity: Activity, step: int) -> None:
+        self._gaps.add("no_content", message, activity.content_switch, step, activity.span.span_id)
+
+    @cached_property
+    def _has_models(self) -> bool:
+        return any(activity.kind == "model" for activity in self._activities)
+
+    @cached_property
+    def _requested_ids(self) -> set[str | None]:
+        return {
+            part.id
+            for activity in self._activities
+            if activity.kind == "model"
+            for messages in (activity.inputs, activity.outputs)
+            if messages is not None
+            for part in messages.added
+            if isinstance(part, Request) and part.id
+        }
+
+
+def _tools_of(activity: Activity) -> Toolset | None:
+    """Some producers list the tools on the agent's span alone."""
+    holder: Activity | None = activity
+    while (
+        holder is not None
+        and holder.agent == activity.agent
+        and (holder is activity or holder.kind in SCOPES)
+    ):
+        if holder.tools is not None:
+            return holder.tools
+        holder = holder.owner
+    return None

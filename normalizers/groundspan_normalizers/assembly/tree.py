@@ -1,0 +1,138 @@
+"""Reads a run's spans as activities: nested, given their agent, and each once."""
+
+from collections import deque
+
+from groundspan_core.span import Span
+from groundspan_normalizers.assembly.runs import encloses
+from groundspan_normalizers.content.history import HistoryReader
+from groundspan_normalizers.content.tools import read_arguments, read_documents, slug
+from groundspan_normalizers.content.values import unwrap
+from groundspan_normalizers.dialects import Activity, read_activity
+
+SCOPES = ("workflow", "agent")
+CALLS = ("tool", "retrieval")
+
+_CONTENT = (
+    *("name", "conversation_id", "error", "instructions", "inputs", "outputs", "tools"),
+    *("input_tokens", "output_tokens", "call_id", "arguments", "result", "target"),
+)
+_NEIGHBOURS = 32
+
+
+def read_tree(spans: list[Span]) -> list[Activity]:
+    """The activities of spans that come in order of time, parents first."""
+    histories = HistoryReader()
+    activities: list[Activity] = []
+    nearest: dict[str | None, Activity | None] = {}
+    recent: deque[Activity] = deque(maxlen=_NEIGHBOURS)
+    wrapped: set[Activity] = set()
+    latest_end = -1
+    for span in spans:
+        parent = nearest.get(span.parent_id)
+        if parent is None and span.parent_id not in nearest and activities:
+            parent = _foster_parent(span, activities)
+        activity = read_activity(span, histories)
+        if activity is None or activity.kind == "other":
+            nearest[span.span_id] = parent
+            continue
+        _nest(activity, parent)
+        if activity.kind == "model" or activity.kind in CALLS:
+            twin = _twin(activity, recent, wrapped) if span.start_ns <= latest_end else None
+            if twin is not None:
+                _merge(twin, activity)
+                nearest[span.span_id] = twin
+                continue
+            recent.appendleft(activity)
+            if span.end_ns > latest_end:
+                latest_end = span.end_ns
+        nearest[span.span_id] = activity
+        activities.append(activity)
+    return [activity for activity in activities if activity.kind != "retrieval" or _place_documents(activity)]
+
+
+def _foster_parent(span: Span, activities: list[Activity]) -> Activity | None:
+    """For a span whose parent was lost: the outermost agent or workflow, if it was running then."""
+    root = activities[0]
+    is_inside = (
+        span.parent_id is not None and span.parent_id != root.span.parent_id and encloses(root.span, span)
+    )
+    return root if is_inside and root.kind in SCOPES else None
+
+
+def _nest(activity: Activity, parent: Activity | None) -> None:
+    if activity.kind == "agent":
+        activity.agent = activity.agent or activity.name
+    if parent is None:
+        if activity.kind == "workflow":
+            activity.agent = activity.agent or activity.name
+        return
+    activity.parent = parent
+    owner = activity.owner = parent.owner if parent.kind in ("node", "model") else parent
+    activity.within = parent if parent.kind in CALLS else parent.within
+    activity.agent = activity.agent or parent.agent
+    if activity.kind == "model":
+        if activity.within is not None and activity.agent == activity.within.agent:
+            activity.agent = activity.within.name  # A model inside a tool is not the agent that called it.
+        while owner is not None and owner.kind in SCOPES and not owner.has_model:
+            owner.has_model = True
+            owner = owner.owner
+    elif activity.kind == "agent" and (call := activity.within) and activity.agent != call.agent:
+        call.target = call.target or activity.agent
+
+
+def _twin(activity: Activity, recent: deque[Activity], wrapped: set[Activity]) -> Activity | None:
+    """The activity that another instrumentor, or another layer of one, recorded for the same call."""
+    parent, span = activity.parent, activity.span
+    if parent is not None and parent.kind == activity.kind:
+        if activity.kind == "model":
+            # A wrapper may hold several requests in turn. Only the first, and its copies, are the wrapper.
+            if parent not in wrapped or _same_outputs(parent, activity):
+                wrapped.add(parent)
+                return parent
+        elif activity.kind == "retrieval" or _same_call(parent, activity):
+            return parent
+    for other in recent:
+        if other.kind != activity.kind or other.span.end_ns <= span.start_ns:
+            continue
+        if activity.call_id and activity.call_id == other.call_id and _same_call(other, activity):
+            return other
+        if other.span.scope != span.scope and (
+            _same_outputs(other, activity) if activity.kind == "model" else _same_call(other, activity)
+        ):
+            return other
+    return None
+
+
+def _same_call(one: Activity, other: Activity) -> bool:
+    if slug(one.name or "") != slug(other.name or ""):
+        return False
+    if one.call_id and other.call_id and one.call_id != other.call_id:
+        return False
+    first, second = read_arguments(one.arguments)[0], read_arguments(other.arguments)[0]
+    return first is None or second is None or first == second
+
+
+def _same_outputs(one: Activity, other: Activity) -> bool:
+    if one.outputs is None or other.outputs is None:
+        return one.output_tokens == other.output_tokens and one.input_tokens == other.input_tokens
+    first, second = ([getattr(part, "id", None) or part for part in a.outputs.parts()] for a in (one, other))
+    return first == second
+
+
+def _merge(kept: Activity, copy: Activity) -> None:
+    for field in _CONTENT:
+        if getattr(kept, field) is None:
+            setattr(kept, field, getattr(copy, field))
+    if kept.inputs and kept.inputs.cut and copy.inputs and not copy.inputs.cut:
+        kept.inputs = copy.inputs
+    kept.paused = kept.paused or copy.paused
+    kept.prevented = kept.prevented or copy.prevented
+
+
+def _place_documents(retrieval: Activity) -> bool:
+    """Gives the documents to the call that fetched them. True if that is the retrieval itself."""
+    owner = retrieval.owner
+    call = owner if owner is not None and owner.kind in CALLS else retrieval
+    if retrieval.result is not None:
+        call.documents += tuple(read_documents(unwrap(retrieval.result)[0]))
+    return call is retrieval

@@ -1,0 +1,86 @@
+"""Tool definitions, call arguments and retrieved documents."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from groundspan_core.trajectory import ToolDefinition
+from groundspan_normalizers.content.parts import Document
+from groundspan_normalizers.content.values import as_text, first_of, is_placeholder, label, parse_structure
+
+Toolset = dict[str, ToolDefinition]
+"""The tools offered at once, by name. Runs share these: don't change one."""
+
+_NOT_IN_SLUG = re.compile(r"[\W_]+")
+_TEXT_KEYS = ("content", "text", "page_content", "body", "snippet")
+
+
+@lru_cache(maxsize=1024)
+def slug(name: str) -> str:
+    """A name as frameworks rewrite it for a model: `Find Customer` is `find_customer`."""
+    return _NOT_IN_SLUG.sub("_", name.lower()).strip("_")
+
+
+def read_toolset(value: Any) -> Toolset | None:
+    """Definitions in any provider's form, or their JSON text. None when they can't be read."""
+    if isinstance(value, str):
+        return _toolset_from_text(value)
+    if not isinstance(value, list):
+        return None
+    definitions = filter(None, map(_definition, value))
+    return {definition.name: definition for definition in definitions}
+
+
+@lru_cache(maxsize=64)
+def _toolset_from_text(text: str) -> Toolset | None:
+    value = parse_structure(text)
+    return read_toolset(value) if isinstance(value, list) else None
+
+
+def _definition(entry: Any) -> ToolDefinition | None:
+    if isinstance(entry, str):
+        entry = parse_structure(entry) or {"name": entry}
+    if not isinstance(entry, dict):
+        return None
+    inner = first_of(entry, "function", "custom")
+    tool = inner if isinstance(inner, dict) else entry
+    name = label(tool.get("name")) or label(tool.get("type"))  # A provider's own tool has only a type.
+    schema = first_of(tool, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
+    if isinstance(schema, str):
+        schema = parse_structure(schema)
+    if name is None:
+        return None
+    parameters = schema if isinstance(schema, dict) else None
+    return ToolDefinition(name=name, description=label(tool.get("description")), parameters=parameters)
+
+
+def read_arguments(value: Any) -> tuple[dict[str, Any] | None, str | None]:
+    """A call's arguments, or else the text that stood in place of an object. Neither if not recorded."""
+    if value is None or isinstance(value, dict):
+        return value, None
+    if not isinstance(value, str):
+        return None, as_text(value)
+    if value.strip() in ("", "null"):  # How models call a tool that takes nothing.
+        return {}, None
+    parsed = parse_structure(value)
+    if isinstance(parsed, str):  # Encoded twice.
+        parsed = parse_structure(parsed)
+    if isinstance(parsed, dict):
+        return parsed, None
+    return None, None if is_placeholder(value) else value
+
+
+def read_documents(value: Any) -> list[Document]:
+    """The documents of a retrieval that have text."""
+    documents = []
+    for entry in value if isinstance(value, list) else [value]:
+        if isinstance(entry, dict):
+            text = first_of(entry, *_TEXT_KEYS)
+            if text is None and not entry.keys() <= {"id", "score", "metadata"}:
+                text = entry
+            document = Document(as_text(text), label(entry.get("id")))
+        else:
+            document = Document(as_text(entry))
+        if document.text:
+            documents.append(document)
+    return documents

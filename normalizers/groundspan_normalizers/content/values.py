@@ -1,0 +1,151 @@
+"""Recorded values back to what they were: JSON text, Python reprs, envelopes, fragments and placeholders."""
+
+import ast
+import re
+import warnings
+from typing import Any
+
+import msgspec
+from pydantic_core import from_json
+
+from groundspan_core.lenient_json import loads, plain
+from groundspan_core.limits import MAX_REPR_CHARS
+
+MEDIA_TYPES = frozenset(
+    {"image", "image_url", "input_image", "audio", "input_audio", "video", "file", "input_file"}
+    | {"blob", "uri", "document", "binary", "image-url", "document-url"}
+)
+
+_MAX_WRAPPERS = 4
+_BLOCK_KEYS = frozenset(
+    {"type", "text", "content", "annotations", "cache_control", "citations", "_meta", "id"}
+)
+_MCP_KEYS = frozenset(
+    {"content", "structuredContent", "structured_content", "isError", "is_error", "_meta", "meta"}
+)
+_PLACEHOLDER = re.compile(
+    r"[<\[_]{1,2}(?:redacted|omitted|masked|hidden|truncated|filtered|not (?:serializable|specified|recorded)"
+    r"|(?:un|non-?)serializable)[^<>\[\]]{0,80}[>\]_]{1,2}|<[\w. <>]{1,120} at 0x[0-9a-f]+>|\[object Object\]",
+    re.IGNORECASE,
+)
+_CUT_MARK = re.compile(r"(?:[<\[(]|\.\.\.|…)[^<\[(\n]{0,30}truncated[^\n]{0,40}\s*$", re.IGNORECASE)
+_OPENS_JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
+_OPENS_REPR = re.compile(r"""(?:[\[(]\s*)*[{\[(]\s*['"\d]""")
+
+
+def label(value: Any) -> str | None:
+    """A name or an id as text, or None for anything that can't be one."""
+    if type(value) is str:
+        return value or None
+    return str(value) if type(value) is int else None
+
+
+def first_of(mapping: dict[str, Any], *keys: str, default: Any = None) -> Any:
+    for key in keys:
+        if mapping.get(key) is not None:
+            return mapping[key]
+    return default
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return "" if value is None else msgspec.json.encode(value).decode()
+
+
+def parse_structure(text: str) -> Any:
+    """The object, array or quoted string that a text spells in JSON or Python, else None."""
+    text = text.strip()
+    if text[:1] + text[-1:] not in ("{}", "[]", '""', "()"):
+        return None
+    try:
+        return loads(text)
+    except ValueError:
+        pass
+    if len(text) > MAX_REPR_CHARS or not _OPENS_REPR.match(text):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # A stray backslash is a SyntaxWarning.
+            value = ast.literal_eval(text)
+        return plain(value) if isinstance(value, dict | list | tuple) else None
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def parse_fragment(text: str) -> Any:
+    """What stands at the start of a JSON structure that was cut short. None for any other text."""
+    if not _OPENS_JSON.match(text):
+        return None
+    try:
+        from_json(text)
+    except ValueError as error:
+        if str(error).startswith("EOF"):
+            try:
+                return plain(from_json(text, allow_partial="trailing-strings"))
+            except ValueError:
+                return None
+    return None
+
+
+def is_placeholder(text: str) -> bool:
+    return len(text) < 160 and _PLACEHOLDER.fullmatch(text) is not None
+
+
+def is_cut(value: Any) -> bool:
+    """Whether an unwrapped value is only a part of, or a stand-in for, the real one."""
+    if isinstance(value, list):
+        return any(isinstance(block, dict) and _is_media(block) for block in value[:20])
+    if not isinstance(value, str):
+        return False
+    return is_placeholder(value) or bool(_CUT_MARK.search(value[-120:])) or parse_fragment(value) is not None
+
+
+def texts_of(blocks: Any) -> str | None:
+    """The text of a list of text blocks, else None."""
+    if not (isinstance(blocks, list) and blocks):
+        return None
+    texts = []
+    for block in blocks:
+        if not (isinstance(block, dict) and block.keys() <= _BLOCK_KEYS):
+            return None
+        is_block = block.get("type") in ("text", "input_text", "output_text") or block.keys() == {"text"}
+        text = first_of(block, "text", "content")
+        if not (is_block and isinstance(text, str)):
+            return None
+        texts.append(text)
+    return "\n".join(texts)
+
+
+def unwrap(value: Any) -> tuple[Any, bool]:
+    """A tool's result without its encodings and envelopes, and whether an envelope marked it as failed."""
+    failed = False
+    for _ in range(_MAX_WRAPPERS):
+        if isinstance(value, str):
+            inner = parse_structure(value)
+        elif isinstance(value, list):
+            inner = texts_of(value)
+        elif isinstance(value, dict) and "content" in value:
+            inner, marked = _open_envelope(value)
+            failed = failed or marked
+        else:
+            break
+        if inner is None:
+            break
+        value = inner
+    return value, failed
+
+
+def _open_envelope(value: dict[str, Any]) -> tuple[Any, bool]:
+    content = value["content"]
+    if "tool_call_id" in value or "toolUseId" in value:  # A whole tool message.
+        return content, value.get("status") == "error"
+    if value.keys() <= _MCP_KEYS and isinstance(content, list) and (len(value) > 1 or texts_of(content)):
+        inner = content or first_of(value, "structuredContent", "structured_content", default=content)
+        return inner, first_of(value, "isError", "is_error") is True
+    return None, False
+
+
+def _is_media(block: dict[str, Any]) -> bool:
+    return label(block.get("type")) in MEDIA_TYPES and not block.keys().isdisjoint(
+        ("source", "data", "image_url")
+    )

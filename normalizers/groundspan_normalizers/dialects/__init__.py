@@ -1,0 +1,6 @@
+"""Spans to activities. A dialect only maps one producer's attributes; `table` lists them."""
+
+from groundspan_normalizers.dialects.activity import Activity, Dialect
+from groundspan_normalizers.dialects.table import read_activity
+
+__all__ = ["Activity", "Dialect", "read_activity"]

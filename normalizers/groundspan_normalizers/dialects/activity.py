@@ -1,0 +1,69 @@
+"""What a dialect makes of a span, and all that the assembly knows of one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from groundspan_core.span import Span
+from groundspan_normalizers.content.history import HistoryReader
+from groundspan_normalizers.content.parts import Document, Messages
+from groundspan_normalizers.content.tools import Toolset
+
+Kind = Literal["workflow", "agent", "node", "model", "tool", "retrieval", "other"]
+
+
+class Activity(Struct, eq=False, gc=False):
+    """One span's meaning. None stands for "not recorded"."""
+
+    kind: Kind
+    span: Span
+    name: str | None = None
+    """Of the workflow, agent, node, model, tool or data source."""
+    agent: str | None = None
+    """Where the span names none, the assembly takes the enclosing one."""
+    conversation_id: str | None = None
+    error: str | None = None
+    paused: bool = False
+
+    # Of a model call, an agent or a workflow.
+    instructions: Messages | None = None
+    inputs: Messages | None = None
+    outputs: Messages | None = None
+    tools: Toolset | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    version: str | None = None
+
+    # Of a tool call or a retrieval, whose result is its documents.
+    call_id: str | None = None
+    arguments: Any = None
+    result: Any = None
+    target: str | None = None
+    """The agent that the call hands over to."""
+    prevented: bool = False
+
+    content_switch: str | None = None
+    """How to make this span's producer record content."""
+
+    # Set by the assembly.
+    parent: "Activity | None" = None
+    """The nearest enclosing activity."""
+    owner: "Activity | None" = None
+    """The nearest enclosing workflow, agent, tool call or retrieval."""
+    within: "Activity | None" = None
+    """The nearest enclosing tool call or retrieval."""
+    has_model: bool = False
+    """Whether a model call lies below it, other than inside one of its tools."""
+    documents: tuple[Document, ...] = ()
+    """What it retrieved, or what retrievals inside it did."""
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """One producer's way to describe spans. Plug-ins register one under `groundspan.dialects`."""
+
+    name: str
+    read: Callable[[Span, HistoryReader], Activity | None]
+    """None leaves the span to the next dialect. Log records are among the span's events."""
