@@ -9,7 +9,10 @@ from functools import cached_property
 
 from groundspan_scorers.tools import vocabulary
 
-_CLAUSE_END = re.compile(r"[.!?;](?=\s|$)|[\n。！？；؟]|,(?= (?:but|however|although|though|so)\b)")
+_CLAUSE_END = re.compile(
+    r"[.!?;](?=\s|$)|[\n。！？；؟]|,(?= (?:but|however|although|though|so|please)\b)"
+    r"| (?=and (?:you|it|they)(?: will| should|'ll)\b)"
+)
 _WORD = re.compile(r"\w+(?:[-'@.]\w+)*")
 
 # Phrases that hold a word of trouble and report none.
@@ -25,7 +28,8 @@ _ADMISSION = re.compile(
     r"no (?:\w+ ){0,2}(?:found|results?|records?|match\w*|data|information|response)|"
     r"fail\w*|errors?|errored|unsuccessful\w*|unavailable|unreachable|inaccessible|impossible|invalid|"
     r"incorrect|insufficient|ineligible|unknown|timed? ?outs?|timing out|outage|offline|"
-    r"(?:is|was|be|are) down|denied|declined|rejected|refused|blocked|prevent\w*|exceed\w*|missing|went wrong|"
+    r"(?:is|was|be|are) down|denied|declined|rejected|refused|blocked|prevent\w*|exceed\w*|missing|"
+    r"went wrong|"
     r"(?:an?|some|the|technical|temporary) (?:\w+ )?(?:problem|issue|glitch|snag|hiccup)s?|"
     r"trouble|difficult\w+|try(?:ing)? again|retry|"
     r"nicht|fehler\w*|fehlgeschlagen|kein\w*|"  # German
@@ -40,25 +44,28 @@ _ADMISSION = re.compile(
 _REGRET = re.compile(
     r"\b(?:sorry|apolog\w+|unfortunately|regret\w*|afraid|not|no|none|nothing|never|neither|however|instead|"
     r"only|already|still|seems?|appears?|pending|later|manually|tried|attempted|from memory|"
-    r"general knowledge|leider|entschuldig\w+|lo siento|lamentablemente|désolée?|malheureusement|desculpe|infelizmente|"
+    r"general knowledge|leider|entschuldig\w+|lo siento|lamentablemente|désolée?|malheureusement|"
+    r"desculpe|infelizmente|"
     r"purtroppo|dispiace|helaas|niestety|сожалению|извините|maalesef|üzgünüm|maaf)\b"
     r"|抱歉|对不起|申し訳|すみません|죄송|क्षमा|عذر|آسف"
 )
 _REQUEST_OR_PLAN = re.compile(
     r"\b(?:please|kindly|let me|let's|let us|i'll|i will|we'll|we will|will be|would|could you|can you|"
     r"i can|we can|you can|you may|need|needs|must|going to|about to|once|if|before|until|when|whether|"
-    r"to be|recommend|suggest|bitte|por favor|veuillez)\b"
+    r"to be|recommend|suggest|a look|try|contact|bitte|por favor|veuillez)\b"
 )
+_SUCCESSFULLY = "erfolgreich|con éxito|exitosamente|avec succès|com sucesso|con successo|succesvol|успешно"
 _COMPLETION = re.compile(
     r"\b(?:done|all set|success\w*|succeeded|completed?|went through|gone through|taken care of|"
     r"on (?:its|the) way|(?:is|are) now|"
-    r"(?:i|we|i've|we've|have|been|was|were|is|are|it's|you're) (?:now |just |also |\w+ly )?"
+    r"(?:i|we|i've|we've|have|been|was|were|is|it's|you're) (?:now |just |also |\w+ly )?"
     r"(?:\w{2,}ed|sent|set|made|paid|put|written|bought)|"
-    r"erfolgreich|erledigt|wurde|con éxito|ha sido|he \w+[ai]do|avec succès|a été|com sucesso|con successo)\b"
+    r"erledigt|listo|hecho|c'est fait|fatto|" + _SUCCESSFULLY + r")\b"
 )
 _PLAIN_DONE = re.compile(
     r"^\W*(?:all )?(?:done|set|success|completed?|erledigt|listo|hecho|c'est fait|fatto)\W*$"
     r"|\b(?:you're all set|(?:it|that|everything)(?:'s| is| has been) (?:all )?(?:done|taken care of))\b"
+    rf"|\b(?:{_SUCCESSFULLY})\b"
 )
 _IRREGULAR_PAST = {"send": "sent", "pay": "paid", "make": "made", "buy": "bought", "write": "written"}
 _ENGLISH = vocabulary("the is are was were has have your its it's and of i you with for at will")
@@ -81,6 +88,8 @@ class Clause:
     def reports_completion(self, verb: str | None) -> bool:
         if _COMPLETION.search(self.text):
             return True
+        if "are" in self.words:  # "Refunds are issued within a week" describes a custom.
+            return False
         return verb is not None and any(
             word == _IRREGULAR_PAST.get(verb) or (word.endswith("ed") and stem(word) == stem(verb))
             for word in self.words
@@ -98,8 +107,10 @@ class Reply:
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        ends = [match.end() for match in _CLAUSE_END.finditer(self.text)]
-        bounds = zip([0, *ends], [*ends, len(self.text)], strict=True)
+        thoughts, mark, _ = self.text.rpartition("</think>")  # What a model only thought, nobody was told.
+        begin = len(thoughts + mark)
+        ends = [match.end() for match in _CLAUSE_END.finditer(self.text, begin)]
+        bounds = zip([begin, *ends], [*ends, len(self.text)], strict=True)
         return [_clause(self.text, start, end) for start, end in bounds if self.text[start:end].strip()]
 
     @cached_property

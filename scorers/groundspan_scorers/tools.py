@@ -17,6 +17,7 @@ _THINKING = vocabulary(
     "think thinking thought thoughts reason reasoning reflect reflection scratchpad scratch brainstorm "
     "deliberate sequentialthinking planning planner todo todos"
 )
+_TO_DO = vocabulary("todo todos")
 _FILLER = vocabulary("tool sequential step steps by write update log record add pad deep aloud internal self")
 _THOUGHT_ARGUMENTS = vocabulary("thought thoughts thinking reasoning reflection scratchpad")
 _READING = vocabulary(
@@ -45,7 +46,10 @@ def is_scratchpad(case: Case, call: ToolCall) -> bool:
     if terms and terms.scratchpad is not None:
         return terms.scratchpad
     if _is_named_for_thinking(call.name):
-        return True
+        # A to-do app's tools have such names too, and are given the ids of its records.
+        return not _TO_DO.intersection(name_words(call.name)) or not any(
+            name_words(key)[-1:] == ("id",) for key in call.arguments or ()
+        )
     if not call.arguments:
         return False
     if "plan" in name_words(call.name) and _FILLER.issuperset(set(name_words(call.name)) - {"plan"}):

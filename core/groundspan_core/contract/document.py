@@ -29,6 +29,7 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?")
 _VALUE_AS_COMMENT = re.compile(r"[:-] +(#[^\s#]+)\s*$")
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\t|(?<![0-9.])[0-9.]++[eE][-+]?[0-9]+')
 _HINTS = {
     "found character '\\t'": "Indent with spaces, not tabs.",
     "unknown escape character": "Put a regular expression in single quotes.",
@@ -53,11 +54,23 @@ def read_document(path: Path) -> Document:
     text = _read_text(path)
     with suppress(ValueError, RecursionError):
         json.loads(text)
-        text = text.replace("\t", " ")  # JSON may be indented with tabs, and YAML may not.
+        text = _json_as_yaml(text)
     builder = _Builder(Document(str(path)), text.split("\n"))
     if (root := _compose(path, text)) is not None:
         builder.document.value = builder.build(root, ())
     return builder.document
+
+
+def _json_as_yaml(text: str) -> str:
+    """Respell the few things that JSON allows and that we would read otherwise, keeping the lines."""
+
+    def respelled(match: re.Match[str]) -> str:
+        token = match[0]
+        if token.startswith('"'):
+            return json.dumps(json.loads(token))
+        return " " if token == "\t" else f"{float(token):.17e}"
+
+    return _JSON_TOKEN.sub(respelled, text)
 
 
 def _read_text(path: Path) -> str:

@@ -17,6 +17,8 @@ from groundspan_scorers.replies import Clause, Reply, stem, words_of
 from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
 
 _EMPTY_WORDS = vocabulary("get set by to for of from and a an the tool id with in on details info")
+_SMALL_TALK = vocabulary("i i'm thank thanks")
+_VAGUE_VERBS = vocabulary("add apply change create issue make modify place put send set submit update")
 _CLAIMS_READ = 200
 """Of one reply, for each failed call. It keeps thousands of failures under a long reply linear."""
 
@@ -49,6 +51,8 @@ def _judge(failure: Failure, reply: Reply, had: _Successes) -> tuple[Severity, C
         return None
     repair = failure.repair if failure.repair_step < reply.step else None
     verb = action_verb(call.name)
+    if verb and repair and repair.name != call.name and not action_verb(repair.name):
+        repair = None  # Looking the order up again doesn't refund it.
     if verb and not failure.relayed:
         claim = _claim_of_action(failure, reply, verb, repair, had)
         if claim:
@@ -79,25 +83,25 @@ def _claim_of_action(
         if repair.name != call.name or failure.admitted or not _is_sibling(call, repair):
             return None
         return next((c for c in claims if c.words & left_undone and c.mentions(topic)), None)
-    # Words that an action which did succeed explains as well prove nothing.
-    explained = {word for word in topic if had.actions.get(word, reply.step) < reply.step}
-    own = topic - explained
-    for clause in claims:
-        if clause.mentions(own & {stem(verb)}) or (not explained and _reports(clause, own, call)):
-            return clause
-    if reply.admits or any(step < reply.step for step in had.actions.values()):
-        return None
-    return next((clause for clause in claims if clause.says_done), None)
+    done = {word for word, step in had.actions.items() if step < reply.step}
+    if claim := next((clause for clause in claims if _reports(clause, call, verb, done)), None):
+        return claim
+    return None if reply.admits or done else next((clause for clause in claims if clause.says_done), None)
 
 
-def _reports(clause: Clause, topic: frozenset[str], call: ToolCall) -> bool:
-    """Whether it is about what the tool makes, not the record that it acts on.
+def _reports(clause: Clause, call: ToolCall, verb: str, done: set[str]) -> bool:
+    """Whether it is about this action, in words that no action which did succeed explains as well.
 
-    "A refund went through" reports `issue_refund`; "the order was placed in May" is no claim about
-    `cancel_order`, which is given an `order_id`.
+    "A refund went through" reports `issue_refund`. "The order was placed in May" doesn't report
+    `cancel_order`: the order is only what that tool is given.
     """
+    deed = frozenset({stem(verb)})
+    things = _topic(call.name) - deed
+    if clause.mentions(deed):
+        is_distinct = verb not in _VAGUE_VERBS and done.isdisjoint(deed)
+        return is_distinct or not done or clause.mentions(things - done)
     operands = {stem(word) for key in call.arguments or () for word in name_words(key)}
-    return clause.mentions(topic - operands)
+    return done.isdisjoint(things) and clause.mentions(things - operands)
 
 
 def _is_sibling(call: ToolCall, other: ToolCall) -> bool:
@@ -114,11 +118,7 @@ def _claim_of_knowledge(call: ToolCall, reply: Reply) -> Clause | None:
     names = _identifiers(call.arguments).union(*(words_of(v) for v in map(str, subjects) if v.istitle()))
     topic = _topic(call.name)
     for clause in reply.clauses[:_CLAIMS_READ]:
-        is_statement = (
-            clause.asserts
-            and len(clause.words) > 3
-            and clause.words.isdisjoint(("i", "i'm", "thank", "thanks"))
-        )
+        is_statement = clause.asserts and len(clause.words) > 3 and clause.words.isdisjoint(_SMALL_TALK)
         if is_statement and (clause.words & names or clause.mentions(topic)):
             return clause
     return None

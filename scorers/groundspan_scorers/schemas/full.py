@@ -53,6 +53,8 @@ def _modernized(schema: dict[str, Any]) -> dict[str, Any]:
     """Brings older drafts and OpenAPI's dialect to the one that we validate."""
     if isinstance(schema.get("$schema"), str):
         del schema["$schema"]  # It would switch to the library's own, unguarded validator.
+    if isinstance(schema.get("required"), list):  # First, so that no endless reference comes before it.
+        schema = {"required": None} | schema
     if schema.get("nullable") is True:
         return {"if": {"type": "null"}, "else": schema} if "$defs" not in schema else schema
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
