@@ -111,4 +111,4 @@ def _structure(model: type) -> Cell:
 
 
 def _model_fields(model: Any) -> dict[str, Any]:
-    return vars(model).copy()
+    return dict(vars(model))

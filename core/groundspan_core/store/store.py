@@ -74,10 +74,17 @@ class Store:
         from groundspan_core.store.files import DerivedRow, read_derived
 
         latest: dict[str, DerivedRow] = {}
+        last_in_trace: dict[str | None, int] = {}
         for row in self._scan(table, read_derived, on_error):
+            last_in_trace[row.value.trace_id] = max(row.stored_ns, last_in_trace.get(row.value.trace_id, 0))
             if row.stored_ns > latest.setdefault(row.provenance.run_key, row).stored_ns:
                 latest[row.provenance.run_key] = row
-        return [(latest[key].value, latest[key].provenance) for key in sorted(latest)]
+        # A trace stands for its run only until the span that names the run arrives.
+        return [
+            (value, provenance)
+            for value, provenance, stored_ns in map(latest.__getitem__, sorted(latest))
+            if value.run_id != value.trace_id or stored_ns == last_in_trace[value.trace_id]
+        ]
 
     def _scan(self, table: Table, read: Callable[[Path], Iterator[_T]], on_error: OnError) -> Iterator[_T]:
         """Every row that the table held at the start, at least once, even if files are merged meanwhile."""

@@ -18,8 +18,9 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, score, normalize):
-    app.command()(guarded(command))
+app.command()(guarded(demo))
+app.command()(guarded(score))
+app.command()(guarded(normalize))
 
 
 def _print_version(asked: bool) -> None:

@@ -9,6 +9,7 @@ from groundspan.pipeline import Batch
 from groundspan.pipeline.inputs import Inputs
 from groundspan_core.errors import GroundspanError
 from groundspan_core.store import Store
+from groundspan_exporters.text import counted
 
 _MOST_SHOWN_ERRORS = 20
 _MOST_NAMED_FILES = 3
@@ -40,7 +41,3 @@ class Reading:
         self._errors += 1
         if self._errors <= _MOST_SHOWN_ERRORS:
             say(str(error))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

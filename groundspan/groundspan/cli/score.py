@@ -46,10 +46,11 @@ def score(
     if silence and output is not Format.table:
         raise typer.BadParameter(f"it adds to the table, not to --format {output}", param_hint="--silence")
 
-    from groundspan.cli.reading import Reading, counted
-    from groundspan_core import contract as contracts
+    from groundspan.cli.reading import Reading
+    from groundspan_core.contract import load_contract
+    from groundspan_exporters.text import counted
 
-    terms = None if contract is None else contracts.load_contract(contract)
+    terms = None if contract is None else load_contract(contract)
     reading = Reading(paths, store)
     report = _report(output, silence)
     verdicts: Counter[str] = Counter()

@@ -5,13 +5,11 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from groundspan.pipeline.batch import Batch
 from groundspan.pipeline.inputs import Inputs, PathLike
 from groundspan.pipeline.problems import BatchError, OnError
-from groundspan_core import contract as contracts
-from groundspan_core.contract import Contract
+from groundspan_core.contract import Contract, ContractSource, load_contract
 from groundspan_core.errors import GroundspanError, InputError, StoreError
 from groundspan_core.result import Result
 from groundspan_core.span import Record
@@ -24,7 +22,7 @@ _MOST_KEPT_ERRORS = 100
 def score(
     paths: PathLike | Iterable[PathLike],
     *,
-    contract: PathLike | dict[str, Any] | Contract | None = None,
+    contract: ContractSource | None = None,
     store: PathLike | None = None,
     on_error: OnError | None = None,
 ) -> Iterator[Result]:
@@ -41,7 +39,7 @@ def score(
         ContractError, StoreError: At once, when the contract or `store` can't be used.
     """
     names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    terms = None if contract is None else contracts.load_contract(contract)
+    terms = None if contract is None else load_contract(contract)
     return _results(names, terms, None if store is None else Store(store, create=True), on_error)
 
 

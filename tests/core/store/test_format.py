@@ -104,3 +104,11 @@ def test_the_last_result_stored_is_current_even_when_it_repeats_an_earlier_one(s
     store.add_results([(RESULT, PROVENANCE)])
     assert queries()[0] == [("r", "fail", 0.5)]
     assert [result.verdict for result, _ in store.results()] == ["fail"]
+
+
+def test_a_trace_scored_before_its_run_was_named_is_outdated_by_the_named_run(store, queries):
+    for trace_id in "tu":
+        early = replace(RESULT, run_id=trace_id, trace_id=trace_id)
+        store.add_results([(early, replace(PROVENANCE, run_key=f"{trace_id}/{trace_id}"))])
+    fill(store)
+    assert [row[0] for row in queries()[0]] == [result.run_id for result, _ in store.results()] == ["r", "u"]

@@ -1,0 +1,158 @@
+import json
+import os
+import random
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+import pytest
+from typer.testing import CliRunner
+
+from groundspan.cli.app import app
+from support.dumps import INVENTED, QUESTION, agent_spans, chat_log, otlp_trace, write_lines
+
+PROGRAM = [sys.executable, "-m", "groundspan"]
+JSONL = ["--format", "jsonl"]
+
+
+@pytest.fixture(autouse=True)
+def inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_lines(Path("good.jsonl"), [chat_log("good")])
+    write_lines(Path("bad.jsonl"), [chat_log("bad", INVENTED)])
+    write_lines(Path("blind.jsonl"), otlp_trace(1, agent_spans(content=False)))
+    write_lines(Path("unrelated.jsonl"), otlp_trace(2, [("GET /health", {})]))
+    Path("broken.json").write_text('{"resourceSpans": [')
+    Path("rule.yaml").write_text("rules: [{name: sign in first, before: get_order, require: sign_in}]")
+    Path("empty").mkdir()
+
+
+def run(*arguments, **options):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False, **options)
+
+
+def lines(done):
+    return [msgspec.json.decode(line) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "runs", "message"),
+    [
+        ("good.jsonl", 0, 1, ""),
+        ("good.jsonl bad.jsonl", 1, 2, ""),
+        ("good.jsonl --contract rule.yaml", 1, 1, ""),
+        ("good.jsonl unrelated.jsonl", 0, 1, "skipped 1 trace with no agent activity"),
+        ("bad.jsonl blind.jsonl", 2, 2, "1 run could not be scored"),
+        ("bad.jsonl blind.jsonl --allow-unscored", 1, 2, ""),
+        ("blind.jsonl --allow-unscored", 0, 1, ""),
+        ("bad.jsonl broken.json --allow-unscored", 2, 1, "broken.json"),
+        ("good.jsonl typo.json", 2, 1, "typo.json: No such file"),
+        ("empty", 2, 0, "no agent runs"),
+        ("unrelated.jsonl", 2, 0, "no agent runs"),
+        ("good.jsonl --contract typo.yaml", 2, 0, "typo.yaml"),
+        ("good.jsonl --contract empty", 2, 0, "empty"),
+        ("good.jsonl --store .", 2, 0, "holds other things"),
+        ("good.jsonl --store good.jsonl/store", 2, 0, "can't create the store"),
+        ("good.jsonl --silence", 2, 0, "--silence"),
+        ("", 2, 0, "Missing argument"),
+    ],
+)
+def test_exit_status(arguments, status, runs, message):
+    done = run("score", *arguments.split(), *JSONL)
+    assert (done.exit_code, len(lines(done))) == (status, runs)
+    assert message in done.stderr if message else not done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_the_lines_have_the_promised_keys():
+    [result] = lines(run("score", "bad.jsonl", *JSONL))
+    assert result.keys() >= {"run_id", "trace_id", "verdict", "scores"}
+    assert result["findings"][0].keys() >= {"check", "severity", "message", "span_id", "fingerprint"}
+    [trajectory] = lines(run("normalize", "bad.jsonl", *JSONL))
+    assert trajectory.keys() >= {"run_id", "trace_id", "conversation_id", "final_answer", "tools", "gaps"}
+    assert trajectory["tool_calls"][0].keys() >= {"name", "arguments", "result", "error", "agent"}
+    assert trajectory["prompt"] == QUESTION
+
+
+def test_normalize_fails_only_for_its_input():
+    assert run("normalize", "bad.jsonl", "blind.jsonl").exit_code == 0
+    assert run("normalize", "bad.jsonl", "broken.json").exit_code == 2
+
+
+def test_the_table_is_the_default_and_can_show_silencers():
+    plain, helpful = run("score", "bad.jsonl").stdout, run("score", "bad.jsonl", "--silence").stdout
+    assert INVENTED in plain
+    assert "reason:" in helpful
+    assert "reason:" not in plain
+
+
+@pytest.mark.parametrize("command", [["score", *JSONL], ["normalize"], ["score"]])
+def test_the_same_bytes_from_a_dump_scattered_files_and_a_store(command):
+    records = [line for n in range(1, 6) for line in otlp_trace(n, agent_spans(f"ORD-4821{n}"))]
+    records += [chat_log("b", INVENTED), chat_log("a")]
+    expected = run(*command, str(write_lines(Path("dump.jsonl"), records)), "--store", "store")
+    assert expected.stdout
+    assert not expected.stderr
+    random.Random(0).shuffle(records)
+    for part in range(3):
+        write_lines(Path(f"scattered/{part}.jsonl"), records[part::3])
+    assert run(*command, "scattered").stdout == expected.stdout
+    assert run(*command, "store").stdout == expected.stdout
+    assert run(*command, "store", "scattered", "dump.jsonl").stdout == expected.stdout
+
+
+@pytest.mark.parametrize("command", [["score", *JSONL], ["normalize"]])
+def test_odd_values_survive_the_lines_and_the_store(command):
+    odd = {"text": "\ud83d", "ratio": float("nan"), "count": 10**40}
+    write_lines(Path("odd.jsonl"), [{**chat_log("odd\udc00", INVENTED, json.dumps(odd)), "extra": odd}])
+    done = run(*command, "odd.jsonl", "--store", "store")
+    assert ([line["run_id"] for line in lines(done)], done.stderr) == (["odd\ufffd"], "")
+    assert run(*command, "store").stdout == done.stdout
+
+
+def test_a_newer_store_is_refused_and_the_rest_is_scored():
+    Path("empty/groundspan-store.json").write_text('{"format": 99}')
+    done = run("score", "empty", "good.jsonl", *JSONL)
+    assert (done.exit_code, len(lines(done))) == (2, 1)
+    assert "store format 99" in done.stderr
+
+
+def test_messages_are_inert_and_few():
+    done = run("score", *(f"\x1b[2J{number}" for number in range(25)))
+    assert "\x1b" not in done.stderr
+    assert "5 more errors not shown" in done.stderr
+
+
+def test_standard_input_in_an_ascii_locale():
+    environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    text = json.dumps(chat_log("東京", INVENTED)).encode()
+    done = subprocess.run([*PROGRAM, "score", "-"], input=text, capture_output=True, env=environment)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert INVENTED.encode() in done.stdout
+
+
+@pytest.mark.parametrize("command", ["score", "normalize"])
+def test_a_closed_pipe_is_quiet(command):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*PROGRAM, command, "bad.jsonl"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_version():
+    assert run("--version").stdout == f"groundspan {version('groundspan')}\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], {"pydantic", "pyarrow", "rich", "grpc"}), (["score", "good.jsonl", *JSONL], {"pyarrow"})],
+)
+def test_only_what_is_needed_is_imported(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & unwanted
