@@ -44,7 +44,7 @@ class Framework:
 
 BUILT_IN = {
     "crewai": Framework("crewai", "groundspan_adapters.crewai"),
-    "langgraph": Framework("langgraph.graph", "groundspan_adapters.langgraph"),
+    "langgraph": Framework("langchain_core", "groundspan_adapters.langgraph"),
     "maf": Framework("agent_framework", "groundspan_adapters.maf"),
 }
 

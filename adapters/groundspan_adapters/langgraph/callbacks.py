@@ -1,0 +1,141 @@
+"""Model calls, nodes and the ends of graphs, from LangChain's callbacks."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from langchain_core.callbacks.base import BaseCallbackHandler
+
+from groundspan_adapters.langgraph import messages as convert
+from groundspan_adapters.langgraph.steps import GraphRun, Step, end_if_signal, innermost, is_pause, steps_of
+from groundspan_adapters.recorder import (
+    Message,
+    ModelSpan,
+    NodeSpan,
+    current_span,
+    message,
+    safely,
+    text_part,
+)
+
+
+class _Handler(BaseCallbackHandler):
+    """It holds nothing itself, so a config that carries it can be copied, kept and used in any run."""
+
+    run_inline = True
+    # Tools and retrievers are wrapped instead, since a callback can't block or replace.
+    ignore_agent = ignore_retriever = ignore_retry = ignore_custom_event = True
+
+    @safely
+    def on_chain_start(self, serialized: Any, inputs: Any, *, run_id: UUID, **event: Any) -> None:
+        if (current := current_span()) is None:
+            return
+        steps = steps_of(current)
+        if graph := steps.starting.pop(current, None):
+            steps.chains[run_id] = Step(graph.span, graph, owns_span=True)
+            if (thread_id := (event.get("metadata") or {}).get("thread_id")) is not None:
+                current.recording.set_conversation(str(thread_id))
+            return
+        outer = steps.chains.get(event.get("parent_run_id"))
+        parent, graph = innermost(current, outer), outer.graph if outer else None
+        if graph and graph.shows_nodes and _is_node(event.get("tags") or []):
+            steps.chains[run_id] = Step(NodeSpan(parent, event["name"]), graph, owns_span=True)
+        else:
+            steps.chains[run_id] = Step(parent, graph)
+
+    @safely
+    def on_chain_end(self, outputs: Any, *, run_id: UUID, **event: Any) -> None:
+        if (step := _ended_chain(run_id)) is None or not step.owns_span:
+            return
+        if step.graph and step.span is step.graph.span:
+            _finish_graph(step.graph, outputs)
+        else:
+            step.span.end()
+
+    @safely
+    def on_chain_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
+        if (step := _ended_chain(run_id)) is None or step.graph is None:
+            return
+        # The outermost graph swallows a pause, and then ends as if it had finished.
+        step.graph.is_paused |= is_pause(error)
+        if step.owns_span and not end_if_signal(step.span, error):
+            step.span.fail(error)
+        if step.owns_span and step.span is step.graph.span:
+            step.graph.release()
+
+    @safely
+    def on_chat_model_start(self, serialized: Any, messages: list[list[Any]], **event: Any) -> None:
+        _start_model([convert.to_message(item) for item in messages[0]], event)
+
+    @safely
+    def on_llm_start(self, serialized: Any, prompts: list[str], **event: Any) -> None:
+        _start_model([message("user", text_part(prompts[0]))], event)
+
+    @safely
+    def on_llm_end(self, response: Any, *, run_id: UUID, **event: Any) -> None:
+        if (span := _ended_model(run_id)) is None:
+            return
+        choices = response.generations[0]
+        reply = getattr(choices[0], "message", None) if choices else None
+        usage = getattr(reply, "usage_metadata", None) or {}
+        span.finish(
+            [convert.to_reply(choice) for choice in choices],
+            input_tokens=usage.get("input_tokens"),
+            output_tokens=usage.get("output_tokens"),
+            response_id=reply.response_metadata.get("id") if reply else None,
+        )
+
+    @safely
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
+        if (span := _ended_model(run_id)) and not end_if_signal(span, error):
+            span.fail(error)
+
+
+class HandlerInRuns:
+    """Stands in for the context variable that LangChain asks for a handler to add to every call."""
+
+    _handler = _Handler()
+
+    def get(self) -> BaseCallbackHandler | None:
+        return self._handler if current_span() else None
+
+
+def _is_node(tags: list[str]) -> bool:
+    return any(tag.startswith("graph:step:") for tag in tags) and "langsmith:hidden" not in tags
+
+
+def _ended_chain(run_id: UUID) -> Step | None:
+    current = current_span()
+    return steps_of(current).chains.pop(run_id, None) if current else None
+
+
+def _ended_model(run_id: UUID) -> ModelSpan | None:
+    current = current_span()
+    return steps_of(current).models.pop(run_id, None) if current else None
+
+
+def _start_model(inputs: list[Message], event: Mapping[str, Any]) -> None:
+    if (current := current_span()) is None:
+        return
+    steps = steps_of(current)
+    metadata, request = event.get("metadata") or {}, event.get("invocation_params") or {}
+    steps.models[event["run_id"]] = ModelSpan(
+        innermost(current, steps.chains.get(event.get("parent_run_id"))),
+        metadata.get("ls_model_name") or request.get("model"),
+        inputs,
+        convert.tool_definitions(request),
+        provider=metadata.get("ls_provider"),
+    )
+
+
+def _finish_graph(graph: GraphRun, state: Any) -> None:
+    try:
+        if graph.is_paused:
+            graph.span.pause()
+        elif answer := convert.answer_in(state):
+            graph.span.finish(answer)
+        else:
+            # A subgraph's state is work in progress, not something that it said.
+            graph.span.returned(None if graph.span.parent or convert.messages_in(state) else state)
+    finally:
+        graph.release()
