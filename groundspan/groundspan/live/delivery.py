@@ -67,9 +67,10 @@ def _spans_of(run: FinishedRun) -> list[Span]:
 
 @cache
 def _resource() -> dict[str, Any]:
-    from opentelemetry.sdk.resources import Resource
+    # Not Resource.create(), which needs a thread pool and so fails while the process exits.
+    from opentelemetry.sdk.resources import OTELResourceDetector
 
-    return dict(Resource.create().attributes)
+    return {"service.name": "unknown_service", **OTELResourceDetector().detect().attributes}
 
 
 @safely
