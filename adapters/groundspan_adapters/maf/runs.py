@@ -1,0 +1,138 @@
+"""Runs of agents and workflows, and visits to a workflow's executors."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import agent_framework as af
+
+from groundspan_adapters.maf.following import Follower
+from groundspan_adapters.maf.messages import given
+from groundspan_adapters.maf.tools import record_waiting_call
+from groundspan_adapters.recorder import AgentSpan, NodeSpan, OpenSpan, Recording, current_span, safely
+from groundspan_adapters.registry import RunOpener
+
+RUNNABLE = (af.BaseAgent, af.Workflow, af.FunctionalWorkflow)
+
+_FRAMEWORK = "maf"
+_OBSERVED = "_groundspan_observed"
+_WORKFLOWS = (af.Workflow, af.FunctionalWorkflow, af.WorkflowAgent, af.FunctionalWorkflowAgent)
+_GENERATED_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+
+
+@dataclass(frozen=True)
+class _Observed:
+    """The mark on an observed object. Its copies share it."""
+
+    open_run: RunOpener
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self
+
+
+def attach(target: Any, open_run: RunOpener) -> bool:
+    if not issubclass(target if isinstance(target, type) else type(target), RUNNABLE):
+        return False
+    setattr(target, _OBSERVED, _Observed(open_run))
+    return True
+
+
+def record_run(run: Callable[..., Any], target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    parent = current_span()
+    follower = _open(parent, target, args, kwargs) if parent or hasattr(target, _OBSERVED) else None
+    if follower is None:
+        return run(*args, **kwargs)
+    if parent and kwargs.get("stream"):
+        # Else a decorated function that returns this stream unread would have its repr taken for the answer.
+        parent.recording.has_model_calls = True
+    return follower.call(run, args, kwargs)
+
+
+def _owners(_recording: Recording) -> dict[OpenSpan, int]:
+    """For each of a run's spans that was opened here, the id of its agent or workflow."""
+    return {}
+
+
+@safely
+def _open(
+    parent: OpenSpan | None, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Follower | None:
+    if parent and parent.recording.state(_owners).get(parent) == id(target):
+        return None  # One `run` is calling its base class's.
+    is_workflow = isinstance(target, _WORKFLOWS)
+    name = _name(target, is_workflow)
+    inputs = given(args[0] if args else kwargs.get("messages", kwargs.get("message")))
+    span: AgentSpan | None = None
+    if observed := getattr(target, _OBSERVED, None):
+        span = observed.open_run(name, inputs, workflow=is_workflow, framework=_FRAMEWORK)
+    elif parent:
+        span = AgentSpan(parent, name, workflow=is_workflow, framework=_FRAMEWORK, inputs=inputs)
+    if span is None:
+        return None
+    owners = span.recording.state(_owners)
+    while parent and parent not in owners:
+        parent = parent.parent
+    is_outermost = parent is None
+    owners[span] = id(target)
+    # The sessions that a workflow or an agent tool makes for itself are no conversation of the user's.
+    if is_outermost and (session_id := getattr(kwargs.get("session"), "session_id", None)):
+        span.recording.set_conversation(str(session_id))
+    finish = partial(_finish_workflow if is_workflow else _finish_agent, span)
+    return Follower(span, finish, holds_run=is_outermost)
+
+
+def _name(target: Any, is_workflow: bool) -> str:
+    """A name that is the same in every process, which the framework's made-up ones are not."""
+    for name in (getattr(target, "name", None), getattr(target, "id", None)):
+        if isinstance(name, str) and name and not _GENERATED_NAME.search(name):
+            return name
+    return "workflow" if is_workflow else type(target).__name__
+
+
+def _finish_agent(span: AgentSpan, response: Any) -> None:
+    if not isinstance(response, af.AgentResponse):
+        span.returned(response)
+    elif requests := response.user_input_requests:
+        for request in requests:
+            record_waiting_call(span, request)
+        span.pause()
+    else:
+        # The response's own `text` also holds what the agent said between its tool calls.
+        last = response.messages[-1] if response.messages else None
+        span.finish(last.text if last and last.role == "assistant" else None)
+
+
+def _finish_workflow(span: AgentSpan, result: Any) -> None:
+    """Only an output that code made is recorded. What agents said is on their own spans."""
+    if not isinstance(result, af.WorkflowRunResult):
+        span.end()
+    elif any(map(_waits_for_person, result.get_request_info_events())):
+        span.pause()
+    else:
+        outputs = result.get_outputs()
+        span.returned(outputs[-1] if outputs else None)
+
+
+def _waits_for_person(request: Any) -> bool:
+    """A handoff workflow ends each turn by asking for the next, which is no pause."""
+    return type(request.data).__name__ != "HandoffAgentUserRequest"
+
+
+async def record_node(
+    execute: Callable[..., Awaitable[Any]], executor: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    parent = current_span()
+    span = parent and _open_node(parent, executor, args[0] if args else kwargs.get("message"))
+    if span is None:
+        return await execute(*args, **kwargs)
+    return await Follower(span, span.returned).call(execute, args, kwargs)
+
+
+@safely
+def _open_node(parent: OpenSpan, executor: af.Executor, delivery: Any) -> NodeSpan | None:
+    request = delivery.data if isinstance(delivery, af.WorkflowMessage) else delivery
+    if isinstance(request, af.AgentExecutorRequest) and not request.should_respond:
+        return None  # The agent is only being told what the others said.
+    return NodeSpan(parent, executor.id)
