@@ -1,5 +1,7 @@
 """All of a run's calls, and which of them a tool span or a repeated request stands for."""
 
+from itertools import islice
+
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.content.tools import read_arguments, slug
 from groundspan_normalizers.dialects import Activity
@@ -7,7 +9,8 @@ from groundspan_normalizers.dialects import Activity
 Key = tuple[str | None, str]
 """A request's id and name. Neither is unique: some providers number calls afresh in each turn."""
 
-_MOST_CANDIDATES = 64
+_MOST_CANDIDATES = 256
+"""More than a model asks for at once. It bounds the search in a long run."""
 
 
 class Ledger:
@@ -37,11 +40,13 @@ class Ledger:
         calls = self.by_id.get(ran.call_id)
         if not calls:
             return False
+        if len(calls) == 1 and calls[0].ran is None and not calls[0].earlier:
+            return self._attach(calls[0], ran)
         waiting = [call for call in calls[-_MOST_CANDIDATES:] if call.ran is None and not call.earlier]
         if len(waiting) > 1:
             waiting = [call for call in waiting if slug(call.name) == slug(ran.name or "")] or waiting
         if waiting:
-            return self._attach(waiting[0] if len(waiting) == 1 else _likeliest(waiting, ran), ran)
+            return self._attach(_likeliest(waiting, ran), ran)
         last = calls[-1]
         if last.ran is None or slug(last.name) != slug(ran.name or ""):
             return False
@@ -54,7 +59,7 @@ class Ledger:
         waiting = self._spanless.get(slug(ran.name or ""))
         if not waiting:
             return False
-        call = _likeliest(list(waiting)[-_MOST_CANDIDATES * 16 :], ran)
+        call = _likeliest([*islice(reversed(waiting), _MOST_CANDIDATES)][::-1], ran)
         passed = read_arguments(ran.arguments)[0]
         return (call.shown is None or passed in (None, call.arguments)) and self._attach(call, ran)
 

@@ -20,12 +20,15 @@ def normalize_plain(run: PlainRun) -> Trajectory:
     script = Script()
     script.turn(None, None, tools)
     script.act(_chat(record) if "messages" in record else _retrieval(record))
+    gaps = Gaps()
+    if not script.steps:
+        gaps.add("no_content", "the chat log holds no messages", None, 0, None)
     return Trajectory(
         run_id=run.run_id,
         conversation_id=label(record.get("conversation_id")),
         prompt=next((step.text for step in script.steps if step.kind == "user"), None),
         final_answer=next((step.text for step in reversed(script.steps) if step.kind == "said"), None),
-        **finish(script, Gaps(), [] if tools is None else [(None, tools)], [], []),
+        **finish(script, gaps, [] if tools is None else [(None, tools)], [], []),
     )
 
 

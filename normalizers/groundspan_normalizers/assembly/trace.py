@@ -53,9 +53,7 @@ def _assemble(run: RunSpans) -> Trajectory | None:
     return Trajectory(
         run_id=run.run_id,
         trace_id=outermost.trace_id,
-        conversation_id=next((each.conversation_id for each in activities if each.conversation_id), None)
-        if own.LABEL_PREFIX + "conversation_id" not in attributes
-        else label(attributes[own.LABEL_PREFIX + "conversation_id"]),
+        conversation_id=next((each.conversation_id for each in activities if each.conversation_id), None),
         span_id=outermost.span_id,
         name=root.name if root else next(iter(agents), None),
         version=(root.version if root else None) or label(outermost.resource.get("service.version")),

@@ -123,6 +123,10 @@ def _merge(kept: Activity, copy: Activity) -> None:
     for field in _CONTENT:
         if getattr(kept, field) is None:
             setattr(kept, field, getattr(copy, field))
+    if copy.parent is kept and kept.outputs and copy.outputs and not _same_outputs(kept, copy):
+        # The wrapper sums up several requests, which follow. It stands for the first alone.
+        kept.inputs, kept.outputs = copy.inputs or kept.inputs, copy.outputs
+        kept.input_tokens, kept.output_tokens = copy.input_tokens, copy.output_tokens
     if kept.inputs and kept.inputs.cut and copy.inputs and not copy.inputs.cut:
         kept.inputs = copy.inputs
     kept.paused = kept.paused or copy.paused

@@ -27,8 +27,9 @@ _SHORT_FAILURE = re.compile(
         (?:failed|unable)\ to\ \w | could\ not\ (?!find)\w | error\ \w+ing\b[^:\n]{0,80}:
       | (?:http\ ?|error\ )?[45]\d\d[\ :-]{1,3}
         (?:bad|unauthori[sz]ed|forbidden|not\ found|too\ many|internal|service|gateway|client|server)\b
-      | (?:(?:permission|access)\ denied|unauthori[sz]ed|forbidden|service\ unavailable|internal\ server\ error
-          |rate\ limit\ exceeded|connection\ refused|(?:(?:the\ )?(?:request|connection|operation)\ )?timed\ out)
+      | (?:(?:permission|access)\ denied|unauthori[sz]ed|forbidden|service\ unavailable
+          |internal\ server\ error|rate\ limit\ exceeded|connection\ refused
+          |(?:(?:the\ )?(?:request|connection|operation)\ )?timed\ out)
         (?:\s*$|[:.!]|\ after\b)
     )""",
     re.IGNORECASE | re.VERBOSE,
@@ -51,6 +52,8 @@ _SUCCESS_KEYS = ("ok", "success", "succeeded")
 _ERROR_KEYS = ("error", "errors", "error_message", "errorMessage", "error_code", "errorCode", "exception")
 _STATUS_KEYS = ("status", "status_code", "statusCode", "code")
 _SIGNALS = frozenset((*_SUCCESS_KEYS, *_ERROR_KEYS, *_STATUS_KEYS, "isError", "is_error", "result", "Error"))
+_BEYOND_STATUS = _SIGNALS - {"status"}
+_BAD_STATUSES = ("failed", "failure", "error")
 _ABOUT_THE_CALL = _SIGNALS - {"result"} | {
     *("message", "msg", "detail", "details", "reason", "description", "type", "title", "hint", "suggestion"),
     *("error_type", "error_description", "traceback", "retryable", "retry_after", "request_id", "requestId"),
@@ -83,21 +86,23 @@ def _is_failure_text(text: str) -> bool:
 
 
 def _object_failure(result: dict[str, Any], tool: str) -> str | None:
+    status = str(result.get("status", "")).lower()
+    if status in ("ok", "success") or (
+        status.isalpha() and status not in _BAD_STATUSES and _BEYOND_STATUS.isdisjoint(result)
+    ):
+        return None
     error = flag = None
     for key in _SUCCESS_KEYS:
         flag = result.get(key, flag)
     for key in (*_ERROR_KEYS, "Error"):
         if key in result and error is None and _is_error(result[key]):
             error = result[key]
-    status = str(result.get("status", "")).lower()
-    if flag is True or status in ("ok", "success"):
+    if flag is True:
         return None
     if len(result) == 1 and isinstance(result.get("result"), str):
         return failure_in(result["result"], tool)
     declared = flag is False or result.get("isError") is True or result.get("is_error") is True
-    broke = status in ("failed", "failure", "error") or any(
-        map(_is_http_error, map(result.get, _STATUS_KEYS))
-    )
+    broke = status in _BAD_STATUSES or any(map(_is_http_error, map(result.get, _STATUS_KEYS)))
     if not (declared or broke or error):
         return None
     # A lookup that returns a failed job or payment has worked: the failure is the record's, not the call's.

@@ -32,6 +32,9 @@ def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
         if not isinstance(message, dict) or "role" not in message:
             _add_blocks(parts, [message], default_role)
             continue
+        if (part := _single_part(message)) is not None:
+            parts.append(part)
+            continue
         role = str(message["role"]).lower()
         content = message.get("parts") or message.get("content") or message.get("refusal")
         if role in ("tool", "function") and not _holds_blocks(content):
@@ -45,6 +48,22 @@ def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
                 _request(c) for c in (calls if isinstance(calls, list) else [calls]) if isinstance(c, dict)
             ]
     return parts
+
+
+def _single_part(message: dict[str, Any]) -> Part | None:
+    """A short cut for the commonest messages in spans: one call, or one result, in the conventions' form."""
+    try:
+        (block,) = message["parts"]
+        kind, call_id = block["type"], block["id"]
+        if type(call_id) is not str or not call_id:
+            return None
+        if kind == "tool_call" and type(name := block["name"]) is str:
+            return Request(name, call_id, block["arguments"])
+        if kind == "tool_call_response" and len(block) == 3:
+            return Response(call_id, block["response"])
+    except (KeyError, TypeError, ValueError):
+        pass
+    return None
 
 
 def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:

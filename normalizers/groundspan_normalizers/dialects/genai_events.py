@@ -1,4 +1,4 @@
-"""Content that the GenAI conventions put in span events or log records, as the attributes that replaced them."""
+"""GenAI content in span events or log records, as the attributes that would otherwise hold it."""
 
 from typing import Any
 

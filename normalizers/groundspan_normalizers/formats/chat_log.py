@@ -10,8 +10,8 @@ from groundspan_normalizers.formats.format import Reject, Shape, plain_run
 
 def _read(record: dict[str, Any], reject: Reject) -> Iterator[Record]:
     messages = record["messages"]
-    if not isinstance(messages, list) or not messages:
-        reject('"messages" must be a list of at least one message')
+    if not isinstance(messages, list):
+        reject('"messages" must be a list of messages')
     elif bad := next((number for number, each in enumerate(messages, 1) if not is_message(each)), None):
         reject(f'message {bad} is not an object with a "role"')
     elif not isinstance(record.get("tools"), list | None):
