@@ -29,7 +29,7 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
         """Raises StoreError for a newer format, and with `create` for a folder that holds other things."""
-        self.path = Path(path).expanduser()
+        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 - unlike Path's, it never raises
         if create and not is_store(self.path):
             make_store(self.path)
         check_store(self.path)

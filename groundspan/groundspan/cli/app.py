@@ -1,6 +1,7 @@
 """The `groundspan` command."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -41,6 +42,9 @@ def _options(
 
 
 def main() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a trace may hold more than the locale can
     app(prog_name="groundspan")

@@ -7,9 +7,7 @@ import typer
 
 Paths = Annotated[
     list[str],
-    typer.Argument(
-        metavar="PATH...", help="Trace dumps, chat logs, folders, stores, or - for standard input."
-    ),
+    typer.Argument(metavar="PATH", help="Trace dumps, chat logs, folders, stores, or - for standard input."),
 ]
 StoreOption = Annotated[
     Path | None,

@@ -2,22 +2,25 @@
 
 import gc
 import sys
+from collections import Counter
 from pathlib import Path
 
 from groundspan.cli.exits import say
 from groundspan.pipeline import Batch
 from groundspan.pipeline.inputs import Inputs
-from groundspan_core.errors import GroundspanError
+from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.store import Store
 from groundspan_exporters.text import counted
 
 _MOST_SHOWN_ERRORS = 20
+_MOST_SHOWN_OF_ONE_FILE = 5  # so that one hopeless file does not hide the others
 _MOST_NAMED_FILES = 3
 
 
 class Reading:
     def __init__(self, paths: list[str], store: Path | None) -> None:
         self._errors = 0
+        self._shown: Counter[str] = Counter()
         self._inputs = Inputs(paths, self._report)
         self.batch = Batch(self._inputs, self._report, None if store is None else Store(store, create=True))
         gc.freeze()  # spares every later collection a walk over the imported modules
@@ -25,8 +28,8 @@ class Reading:
     def finish(self) -> bool:
         """Say what was left out. True when there were runs, and all of the input was processed."""
         sys.stdout.flush()
-        if self._errors > _MOST_SHOWN_ERRORS:
-            say(f"{counted(self._errors - _MOST_SHOWN_ERRORS, 'more error')} not shown")
+        if hidden := self._errors - self._shown.total():
+            say(f"{counted(hidden, 'more error')} not shown")
         if others := self._inputs.other_files:
             names = ", ".join(map(str, others[:_MOST_NAMED_FILES]))
             more = ", ..." if len(others) > _MOST_NAMED_FILES else ""
@@ -39,5 +42,7 @@ class Reading:
 
     def _report(self, error: GroundspanError) -> None:
         self._errors += 1
-        if self._errors <= _MOST_SHOWN_ERRORS:
+        source = error.source if isinstance(error, InputError) else str(error)
+        if self._shown.total() < _MOST_SHOWN_ERRORS and self._shown[source] < _MOST_SHOWN_OF_ONE_FILE:
+            self._shown[source] += 1
             say(str(error))

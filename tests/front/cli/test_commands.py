@@ -125,6 +125,18 @@ def test_messages_are_inert_and_few():
     assert "5 more errors not shown" in done.stderr
 
 
+def test_one_hopeless_file_does_not_hide_another_error():
+    write_lines(Path("hopeless.jsonl"), [chat_log("a"), *range(100)])
+    assert "typo.json" in run("score", "hopeless.jsonl", "typo.json").stderr
+
+
+def test_closed_standard_streams_are_taken_as_empty():
+    command = ["sh", "-c", '"$@" <&- >&-', "sh", *PROGRAM, "score", "bad.jsonl", "-"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode in (1, 2)
+    assert "Traceback" not in done.stderr
+
+
 def test_standard_input_in_an_ascii_locale():
     environment = {**os.environ, "PYTHONIOENCODING": "ascii"}
     text = json.dumps(chat_log("東京", INVENTED)).encode()
