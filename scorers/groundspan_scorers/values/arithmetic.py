@@ -10,7 +10,7 @@ from itertools import combinations, islice, permutations, product
 
 from groundspan_scorers.values.index import Figure
 from groundspan_scorers.values.match import Context, Match
-from groundspan_scorers.values.mention import Mention
+from groundspan_scorers.values.mention import SMALL_COUNT, Mention
 from groundspan_scorers.values.tables import Group, Tables
 from groundspan_scorers.values.units import PERCENT, Unit
 
@@ -18,8 +18,8 @@ Outcome = tuple[float, str, Sequence[Figure]]
 
 _CONVINCING = 0.05
 """The share of neighbouring figures that a family may explain, and still count as an explanation."""
-_POSSIBLE = 0.25
-"""Past this share a hit is disregarded. Between the two, it turns an error into a warning."""
+_POSSIBLE = 0.15
+"""Past this share (twice it, for money) a hit is disregarded. Between the two, it turns an error into a warning."""
 _FEW = 3
 _STATED, _GROUPS, _ROW, _SUBSETS, _MEASURES, _SOURCES = 14, 60, 10, 9, 200, 50
 _MULTIPLES = range(2, 10)
@@ -31,17 +31,22 @@ def match_arithmetic(
     low, high = bounds
     value = mention.readings[0].value
     possible = None
+    is_money = mention.kind == "amount"
+    rivals: set[int] = set()
     for family in _Calculations(mention, context, tables).families():
         neighbours = [outcome for outcome in family() if value / 2 <= outcome[0] <= value * 1.5]
         hit = next((outcome for outcome in neighbours if low <= outcome[0] <= high), None)
+        # Agents reckon with money in many ways, and with other figures in few: those share one allowance.
+        if is_money:
+            rivals.clear()
+        rivals.update(round(outcome[0] / (high - low)) for outcome in neighbours)
         if hit is None:
             continue
-        rivals = len({round(outcome[0] / (high - low)) for outcome in neighbours})
-        chance = rivals * (high - low) / value if value else 1
+        chance = len(rivals) * (high - low) / value
         match = Match(hit[1], [figure.field for figure in hit[2][:_SOURCES]])
-        if chance <= _CONVINCING or rivals <= _FEW:
+        if chance <= _CONVINCING or len(rivals) <= _FEW:
             return match
-        if chance <= _POSSIBLE and possible is None:
+        if chance <= _POSSIBLE * (2 if is_money else 1) and possible is None:
             possible = Match(match.how, match.sources, may_be_chance=True)
     return possible
 
@@ -57,6 +62,7 @@ class _Calculations:
         stated.sort(key=lambda item: abs(item.mention.start - mention.start))
         nearest = sorted(stated[:_STATED], key=lambda item: item.mention.start)
         self.near = [item.figure for item in nearest]
+        self.just_before = [item.figure for item in nearest if item.mention.start < mention.start][-_FEW:]
         earlier = [
             item.figure
             for item in context.recent
@@ -71,6 +77,7 @@ class _Calculations:
         rows, columns, series = map(_latest, (self.tables.rows, self.tables.columns, self.tables.series))
         short_rows = [row.figures for row in rows if 2 <= len(row.figures) <= _ROW]
         return [
+            lambda: _runs(self.alike(self.just_before)),
             lambda: _pairs(near),
             lambda: self.totals([*columns, *rows, *series]),
             lambda: _runs(near),
@@ -98,10 +105,12 @@ class _Calculations:
         """The figures that could be added up to the value, in its unit."""
         unit, found = self.unit, []
         for figure in figures:
-            if unit is None or figure.unit == unit or (figure.unit is None and figure.field.start is None):
+            if unit is None or figure.unit == unit:
                 found.append(figure)
             elif figure.unit is None:
-                found += [figure] if unit.dimension == "money" and figure.value % 1 else []
+                # A bare figure may be anything, unless it is a small count or a word of some text.
+                is_field = not isinstance(figure.field.value, str) and figure.value > SMALL_COUNT
+                found += [figure] if is_field or figure.value % 1 else []
             elif figure.unit.dimension == unit.dimension:
                 value = figure.unit.convert(figure.value, unit) if figure.unit.certain else figure.value
                 found.append(Figure(value, unit, figure.field))

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from groundspan_scorers.values import stance
 from groundspan_scorers.values.arguments import role_of
-from groundspan_scorers.values.knowledge import SMALL_COUNT, Knowledge
-from groundspan_scorers.values.mention import Mention, link_key, squash
+from groundspan_scorers.values.knowledge import Knowledge
+from groundspan_scorers.values.mention import SMALL_COUNT, Mention, link_key, squash
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.units import name_words
 
@@ -102,21 +102,31 @@ def _of_name(mention: Mention, knowledge: Knowledge) -> Certainty:
 
 
 def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
-    exact = False
-    if mention.readings:
-        reading = mention.readings[0]
-        exact = mention.kind == "amount" and reading.step < 1 and significant_digits(reading) >= _EXACT_DIGITS
-        if certainty := _of_minor_figure(mention, text):
-            return certainty
-    if stance.is_example(mention, text, 16 if exact else 200) and not exact:
-        return _EXAMPLE
-    if exact:
+    if mention.readings and (certainty := _of_minor_figure(mention, text)):
+        return certainty
+    # Nobody estimates or proposes "$48.59" or "594 km": such a figure claims to have been read somewhere.
+    digits = _committed_digits(mention, knowledge)
+    if digits >= _EXACT_DIGITS:
         return PROVEN
+    if stance.is_example(mention, text, 200):
+        return _EXAMPLE
     if stance.is_tentative(mention, text):
         return Certainty("likely", "it is proposed or supposed, not reported")
-    if stance.hedge_of(mention, text):
+    if digits < 2 and stance.hedge_of(mention, text):
         return Certainty("likely", "it is given as an estimate")
     return PROVEN
+
+
+def _committed_digits(mention: Mention, knowledge: Knowledge) -> int:
+    """The significant digits of a figure that is not round, and is of a kind that the agent's tools report."""
+    if mention.unit is None or not knowledge.looked_up:
+        return 0
+    reading = (mention.parts[-1] if mention.parts else mention).readings[0]
+    if mention.kind == "amount" and reading.step < 1:
+        return significant_digits(reading)
+    is_round = round(reading.value / reading.step) % (5 if reading.value < 100 else 50) == 0
+    is_reported = mention.unit.dimension in knowledge.seen.index.dimensions
+    return significant_digits(reading) if is_reported and not is_round else 0
 
 
 def _of_minor_figure(mention: Mention, text: str) -> Certainty | None:

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from groundspan_core.result import Place
 
+_CONTAINERS = (dict, list)
+
 
 class Record(Struct, gc=False):
     """An object or a list in a step's content. Bare text is the one item of a record with no path."""
@@ -54,7 +56,9 @@ class Field(Struct, gc=False):
     def text(self) -> str:
         """What stands there. A field that holds a record stands for its key."""
         value = self.value
-        return str(self.key) if isinstance(value, dict | list) else str(value)[self.start : self.end]
+        if type(value) is str:
+            return value[self.start : self.end]
+        return str(self.key if isinstance(value, _CONTAINERS) else value)
 
     def place(self) -> Place:
         if self.key is None:
@@ -65,7 +69,7 @@ class Field(Struct, gc=False):
 
 
 def root_record(content: object, step: int, echoes: Collection[object] = ()) -> Record:
-    if isinstance(content, dict | list):
+    if isinstance(content, _CONTAINERS):
         return Record(content, step, "$", "", echoes)
     return Record([content], step, None, "", echoes)
 
@@ -79,7 +83,7 @@ def leaves(root: Record) -> Iterator[Field]:
     records = [root]
     for record in records:
         for key, value in record.items():
-            if isinstance(value, dict | list):
+            if isinstance(value, _CONTAINERS):
                 records.append(child_record(record, key, value))
             elif isinstance(value, str) or is_number(value):
                 yield Field(record, key)

@@ -13,14 +13,15 @@ from groundspan_scorers.values import certainty
 from groundspan_scorers.values.arguments import Schemas, argument_name, is_calculation, role_of, values_in
 from groundspan_scorers.values.certainty import HARMLESS, PROVEN, Certainty
 from groundspan_scorers.values.fields import Field, leaves, root_record, shorten
-from groundspan_scorers.values.knowledge import SMALL_COUNT, Knowledge
+from groundspan_scorers.values.knowledge import Knowledge
 from groundspan_scorers.values.match import Context, Match, Stated
-from groundspan_scorers.values.mention import NUMERIC, Mention, squash
+from groundspan_scorers.values.mention import NUMERIC, SMALL_COUNT, Mention, squash
 from groundspan_scorers.values.nearest import nearest
 from groundspan_scorers.values.scan import find_stated_values, find_values
 from groundspan_scorers.values.seen import Seen
 
 _CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600})
+_LONGEST_THOUGHT = 4000
 _BY_CHANCE = Certainty("likely", "it can be derived from what the agent saw, but so can many other values")
 
 
@@ -38,6 +39,9 @@ class Trace(Struct):
     """For an invented value, where it stands without being evidence."""
     blind_spot: str | None = None
     """Set in place of `invented` when the trace may not show the value's source."""
+
+    def stated(self, match: Match) -> Stated:
+        return Stated(self.mention, match.sources[0] if len(match.sources) == 1 else self.field)
 
     def traced(self) -> TracedValue:
         at = self.field.place()
@@ -97,6 +101,8 @@ class ValueFold:
 
     def preview(self, index: int, call: ToolCall) -> list[Trace]:
         """Trace a call's arguments without taking the call in, to ask whether it should run."""
+        if not call.arguments or not call.by_model or self._is_scratchpad(call):
+            return []
         return self._arguments(
             call, list(leaves(root_record(call.arguments, index))), self._agents[call.agent]
         )
@@ -115,10 +121,8 @@ class ValueFold:
             knowledge.seen.add(content, index, {*echoes, *self._invented} if from_an_agent else echoes)
 
     def _said(self, index: int, text: str, knowledge: Knowledge) -> list[Trace]:
-        record = root_record(text, index)
-        traces = [
-            Trace(found, Field(record, 0, found.start, found.end)) for found in find_stated_values(text)
-        ]
+        whole = Field(root_record(text, index), 0)
+        traces = [_part_of(whole, mention) for mention in find_stated_values(text)]
         for trace in self._explain(traces, knowledge):
             mention = trace.mention
             passed = knowledge.passed.get(mention.key)
@@ -133,9 +137,12 @@ class ValueFold:
         return traces
 
     def _call(self, index: int, step: Step, call: ToolCall, knowledge: Knowledge) -> list[Trace]:
-        if not call.arguments or not call.by_model or self._is_scratchpad(call):
+        if not call.arguments or not call.by_model:
             return []
         fields = list(leaves(root_record(call.arguments, index)))
+        if self._is_scratchpad(call):
+            knowledge.thoughts += [field for field in fields if type(field.value) is str]
+            return []
         traces = self._arguments(call, fields, knowledge)
         own = [trace for trace in traces if trace.match is None]
         if own and is_calculation(call.name, fields):
@@ -153,13 +160,11 @@ class ValueFold:
         for field in fields:
             mentions, is_value = values_in(field)
             for mention in mentions:
-                is_whole = is_value and len(mentions) == 1
-                trace = Trace(
-                    mention, field if is_whole else Field(field.record, field.key, mention.start, mention.end)
+                traces.append(
+                    Trace(mention, field) if is_value and len(mentions) == 1 else _part_of(field, mention)
                 )
-                traces.append(trace)
                 if is_value:
-                    judged.add(id(trace))
+                    judged.add(id(traces[-1]))
         for trace in self._explain(traces, knowledge):
             if self._is_generated(call, trace.field):
                 trace.match = Match("generated")
@@ -174,24 +179,22 @@ class ValueFold:
 
     def _explain(self, traces: list[Trace], knowledge: Knowledge) -> list[Trace]:
         """Find each value's source. Returns the values that have none, or only a doubtful one."""
-        near: list[Stated] = []
-        unexplained = traces
-        # A total may stand before its parts, so whatever is grounded may help the rest in a further round.
-        for explain in (knowledge.look_up, knowledge.work_out, knowledge.work_out):
-            pending, unexplained = unexplained, []
-            for trace in pending:
-                text = trace.field.value if type(trace.field.value) is str else trace.mention.text
-                context = Context(text, near, knowledge.stated, knowledge.requests, self._today)
-                match = trace.match = explain(trace.mention, context) or trace.match
-                if match is None or match.may_be_chance:
-                    unexplained.append(trace)
-                elif trace.mention.kind != "identifier":
-                    near.append(
-                        Stated(trace.mention, match.sources[0] if len(match.sources) == 1 else trace.field)
-                    )
-            if not unexplained or (pending is not traces and len(unexplained) == len(pending)):
-                break
-        return [trace for trace in unexplained if not self._is_given(trace)]
+        context = Context("", [], knowledge.stated, knowledge.requests, self._today)
+        unexplained = _try(knowledge.look_up, traces, context)
+        if not unexplained:
+            return []
+        unexplained = _work_out(
+            [trace for trace in unexplained if not self._is_given(trace)], knowledge, context
+        )
+        if knowledge.thoughts and any(trace.mention.kind in NUMERIC for trace in unexplained):
+            thoughts = list(knowledge.thoughts)
+            knowledge.thoughts.clear()
+            for thought in thoughts:
+                steps = [_part_of(thought, found) for found in find_values(thought.value[:_LONGEST_THOUGHT])]
+                self._explain(steps, knowledge)
+                self._take_in(steps, knowledge)
+            unexplained = _work_out(unexplained, knowledge, context)
+        return unexplained
 
     def _is_given(self, trace: Trace) -> bool:
         """Whether the contract or a tool's definition supplies the value."""
@@ -240,10 +243,33 @@ class ValueFold:
             if trace.invented is PROVEN:
                 self._invented.add(trace.mention.key)
             elif trace.match and not trace.match.may_be_chance and trace.mention.kind in NUMERIC:
-                sources = trace.match.sources
-                knowledge.stated.append(
-                    Stated(trace.mention, sources[0] if len(sources) == 1 else trace.field)
-                )
+                knowledge.stated.append(trace.stated(trace.match))
+
+
+def _part_of(field: Field, mention: Mention) -> Trace:
+    return Trace(mention, Field(field.record, field.key, mention.start, mention.end))
+
+
+def _try(
+    explain: Callable[[Mention, Context], Match | None], traces: list[Trace], context: Context
+) -> list[Trace]:
+    """Returns the values that stay unexplained. The others join the context."""
+    unexplained = []
+    for trace in traces:
+        text = trace.field.value
+        context.text = text if type(text) is str else trace.mention.text
+        match = trace.match = explain(trace.mention, context) or trace.match
+        if match is None or match.may_be_chance:
+            unexplained.append(trace)
+        elif trace.mention.kind != "identifier":
+            context.near.append(trace.stated(match))
+    return unexplained
+
+
+def _work_out(traces: list[Trace], knowledge: Knowledge, context: Context) -> list[Trace]:
+    """A total may stand before its subtotals, so what the first round grounds may help in a second."""
+    unexplained = _try(knowledge.work_out, traces, context)
+    return _try(knowledge.work_out, unexplained, context) if len(unexplained) < len(traces) else unexplained
 
 
 def _is_constant(mention: Mention) -> bool:

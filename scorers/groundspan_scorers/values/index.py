@@ -23,9 +23,10 @@ _CSV_ROW = re.compile(r'[A-Za-z"],[\w"]|\d,[A-Za-z"]|[\[(]\d+,\d')
 _CSV_CELL = re.compile(r"(?<![^,\n\[(])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\n\])])")
 _TIME_PART = re.compile(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']?(\d{1,4})\b""")
 _TIME_WORDS = {word + s: word for word in ("year", "month", "day", "hour", "minute") for s in ("", "s")}
+_UNPADDED_CLOCK = re.compile(r"(\d\d?):(\d)(?!\d)")
 _NAMED_TIMES = re.compile(r"\b(?:(noon|midday)|midnight)\b")
 _EPOCH_SECONDS = (9e8, 4e9)
-_CACHED_TEXT = range(200, 100_000)
+_LONGEST_CACHED_TEXT = 30_000
 
 
 class Figure(Struct, gc=False):
@@ -87,7 +88,9 @@ class Index:
             yield from reversed(self._by_value[value].values())
 
     def _add_text(self, record: Record, key: Any, text: str) -> None:
-        mentions = _cached_evidence(text) if len(text) in _CACHED_TEXT else _evidence(text)
+        if text.isalpha():
+            return
+        mentions = _cached_evidence(text) if len(text) <= _LONGEST_CACHED_TEXT else _evidence(text)
         if not mentions:
             return
         echoed = [
@@ -200,6 +203,11 @@ def _evidence(text: str) -> list[Mention]:
         for cell in _CSV_CELL.finditer(text):
             if number := read_number(cell[0].lstrip("-"), 0):
                 mentions.append(Mention("number", cell[0], *cell.span(), number.readings))
+    if ":" in text:
+        mentions += [
+            Mention("clock", clock[0], *clock.span(), minutes=(int(clock[1]) % 24 * 60 + int(clock[2]),))
+            for clock in _UNPADDED_CLOCK.finditer(text)
+        ]
     if " " not in text:
         return mentions
     if mentions and (parts := list(_TIME_PART.finditer(text))):
@@ -213,5 +221,5 @@ def _evidence(text: str) -> list[Mention]:
     return [*spelled_numbers(text), *mentions]
 
 
-# Instructions and documents recur from run to run.
-_cached_evidence = lru_cache(maxsize=256)(_evidence)
+# Instructions, documents and field values recur, within a run and between runs.
+_cached_evidence = lru_cache(maxsize=2048)(_evidence)

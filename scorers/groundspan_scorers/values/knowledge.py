@@ -15,15 +15,15 @@ from groundspan_scorers.values.match_times import (
     match_date,
     match_span,
 )
-from groundspan_scorers.values.mention import NUMERIC, Mention
+from groundspan_scorers.values.mention import NUMERIC, SMALL_COUNT, Mention
+from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.seen import Seen
 from groundspan_scorers.values.stance import hedge_of
 from groundspan_scorers.values.tables import Tables
 from groundspan_scorers.values.units import conflict, unit_of_field
 
-SMALL_COUNT = 12
-"""Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
-
+_LONGEST_REQUEST = 5000
+_WORD_END = re.compile(r"[.,;?!]?(?:\s|\Z)")
 _LIST_ITEM = re.compile(r"^ {0,3}(?:[-*•|]|\d{1,3}[.)]) ", re.M)
 
 
@@ -39,6 +39,8 @@ class Knowledge:
         """How it reached each figure or date that it did not copy, so that it may repeat them."""
         self.passed: dict[object, Field] = {}
         """Values of its own that it gave to tools."""
+        self.thoughts: deque[Field] = deque(maxlen=4)
+        """Scratchpad text that has not been traced yet. It is no evidence, but may show a sum's steps."""
         self.looked_up = False
         """Whether a tool or a retrieval has shown it anything."""
         self.blind_spot: str | None = None
@@ -61,7 +63,7 @@ class Knowledge:
             return Match("reformatted", [field]) if field else match_date(mention, seen.index)
         if kind == "clock":
             return match_clock(mention, seen.index)
-        return match_name(mention, context.text, seen)
+        return self._as_typed(mention) or match_name(mention, context.text, seen)
 
     def work_out(self, mention: Mention, context: Context) -> Match | None:
         """How the value follows from several seen ones."""
@@ -69,6 +71,21 @@ class Knowledge:
         if match and not match.may_be_chance:
             self.worked_out[mention.key, mention.unit] = match
         return match
+
+    def _as_typed(self, mention: Mention) -> Match | None:
+        """Most names that fill no field were typed by the user, and this finds them with no index."""
+        for request in reversed(self.requests):
+            text = request.value
+            start = text.find(mention.text, 0, _LONGEST_REQUEST)
+            end = start + len(mention.text)
+            if (
+                start >= 0
+                and text[start - 1 : start] in " "
+                and _WORD_END.match(text, end)
+                and not request.record.echoes
+            ):
+                return Match("copied", [Field(request.record, 0, start, end)])
+        return None
 
     def _figure(self, mention: Mention, context: Context) -> Match | None:
         return match_figure(mention, hedge_of(mention, context.text), self.seen.index)
@@ -78,7 +95,7 @@ class Knowledge:
             return implied_date(mention, self.seen.index, context)
         if mention.kind == "clock":
             return implied_clock(mention, self.seen.index, context)
-        if not mention.readings:
+        if not mention.readings or not mention.readings[0].value:
             return None
         self._tables = (self._tables or Tables(self.seen)).update()
         reading = mention.readings[0]
@@ -94,7 +111,10 @@ class Knowledge:
                 mention, (reading.value - 0.5, reading.value + 0.5), context, self._tables
             )
             return match if match and match.how in ("sum", "product") else None
-        bounds = window(reading, hedge_of(mention, context.text))
+        hedge = hedge_of(mention, context.text)
+        bounds = window(reading, hedge)
+        if hedge and significant_digits(reading) > 2 and not mention.parts:  # its operands were rounded too
+            bounds = bounds[0] - reading.step / 2, bounds[1] + reading.step / 2
         return match_span(mention, bounds, self.seen.index, context) or match_arithmetic(
             mention, bounds, context, self._tables
         )

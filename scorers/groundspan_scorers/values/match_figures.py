@@ -24,9 +24,7 @@ def window(reading: Reading, hedge: Hedge | None) -> tuple[float, float]:
     if zeros > 1:
         slack = min(step * zeros / 2, value * (_ROUGHLY if hedge else _SILENTLY_ROUNDED))
         below, above = max(below, slack), max(above, slack)
-    if hedge == "about":
-        below, above = max(below, min(step, value / 10)), max(above, min(step, value / 10))
-    elif hedge:
+    if hedge in ("over", "under"):
         reach = max(step, min(step * zeros, value * _BOUND))
         below, above = (below, reach) if hedge == "over" else (reach, above)
     noise = value * _FLOAT_NOISE

@@ -9,9 +9,9 @@ from itertools import combinations, islice
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.index import Figure, Index
 from groundspan_scorers.values.match import Context, Match
-from groundspan_scorers.values.mention import Day, Mention
+from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention
 from groundspan_scorers.values.stance import sentence_of
-from groundspan_scorers.values.units import DAYS, MINUTES
+from groundspan_scorers.values.units import DAYS, HOURS, MINUTES
 
 _WEEKDAYS = (
     "monday|montag|lundi|lunes",
@@ -77,6 +77,9 @@ def match_clock(mention: Mention, index: Index) -> Match | None:
 
 def implied_clock(mention: Mention, index: Index, context: Context) -> Match | None:
     """A time that lies a seen duration from a seen one, or is one in another time zone."""
+    for figure in index.between(mention.minutes[0], mention.minutes[0]):
+        if figure.unit == MINUTES:  # `4:41` as a duration
+            return Match("reformatted", [figure.field])
     clocks = _clocks(index, context)
     for duration in _durations(index, context, MINUTES.factor, DAYS.factor):
         shift = round(duration.value / MINUTES.factor)
@@ -95,6 +98,9 @@ def match_span(mention: Mention, bounds: tuple[float, float], index: Index, cont
     if mention.unit is None or mention.unit.dimension != "duration":
         return None
     low, high = (bound * mention.unit.factor for bound in bounds)
+    value = mention.readings[0].value
+    if mention.unit == HOURS and value > SMALL_COUNT and (field := index.clocks.get(round(value * 60))):
+        return Match("reformatted", [field])  # `20 hours` or `20h` as a time of day
     if mention.unit.factor < DAYS.factor:
         for (one, first), (other, second) in combinations(_clocks(index, context), 2):
             if any(low <= gap % _DAY_MINUTES * MINUTES.factor <= high for gap in (one - other, other - one)):

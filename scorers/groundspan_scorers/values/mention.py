@@ -21,6 +21,8 @@ Kind = Literal[
     "clock",
 ]
 NUMERIC: frozenset[Kind] = frozenset({"amount", "quantity", "number"})
+SMALL_COUNT = 12
+"""Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from groundspan_core.trajectory import Gap, Trajectory
 from groundspan_scorers.case import Case
+from groundspan_scorers.gaps import HIDES_STEPS
 from groundspan_scorers.tools import is_scratchpad
 from groundspan_scorers.values.fold import Trace, ValueFold
 
 
-_BLINDING = ("no_content", "cut_content", "missing_spans", "dropped_attributes")
+_BLINDING = HIDES_STEPS | {"cut_content"}
 
 
 class Provenance(NamedTuple):

@@ -18,7 +18,7 @@ _PHONE = re.compile(
     r"|\d{3} \d{3} \d{4}|\d{3}-(?!\d\d00)\d{4}|0\d{2,4}[ /]\d{3,8}+(?: \d{2,4}+){0,2})(?![\w-]|[.,]\d)"
 )
 _ADDRESS = re.compile(
-    r"\d{1,5} (?:[A-Z][a-z]{1,20}\.? |\d{1,3}(?:st|nd|rd|th) ){1,3}"
+    r"(?!(?:1[89]|20)\d\d \w+ (?:Court|Place|Way))\d{1,5} (?:[A-Z][a-z]{1,20}\.? |\d{1,3}(?:st|nd|rd|th) ){1,3}"
     r"(?:Street|St|Avenue|Ave|Road|Rd|Drive|Dr|Lane|Ln|Boulevard|Blvd|Court|Way|Place|Terrace|Parkway)\b"
 )
 # A number with words attached (`24-hour`, `5000mAh`, `2h31min`, `3x4`), or a range.

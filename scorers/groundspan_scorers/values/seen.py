@@ -12,6 +12,8 @@ from groundspan_scorers.values.mention import squash
 _SEARCHED_CHARACTERS = 400_000
 _SEARCHED_RECORDS = 2_000
 
+_Fields = dict[object, tuple[Record, Any]]
+
 
 class Seen:
     """The evidence of one agent at one point of a run."""
@@ -20,8 +22,9 @@ class Seen:
         self.roots: list[Record] = []
         """One record for each step, in order."""
         self._records: list[Record] = []
-        self._whole: dict[object, tuple[Record, Any]] = {}
-        self._walked = 0
+        self._outermost: _Fields = {}
+        self._nested: _Fields = {}
+        self._skimmed = self._walked = 0
         self._index: Index | None = None
         self._indexed = 0
         self._squashed: dict[str, str] = {}
@@ -30,10 +33,14 @@ class Seen:
         self.roots.append(root_record(content, step, echoes))
 
     def whole(self, value: str | float) -> Field | None:
-        """The latest field that holds exactly this value. This is the cheap lookup: it reads no text."""
-        if self._walked < len(self.roots):
+        """A field that holds exactly this value, the outermost and latest first. It reads no text."""
+        while self._skimmed < len(self.roots):
+            _note_fields(self.roots[self._skimmed], self._outermost)
+            self._skimmed += 1
+        found = self._outermost.get(value)
+        if found is None and self._walked < len(self.roots):
             self._walk()
-        found = self._whole.get(value)
+        found = found or self._nested.get(value)
         return Field(*found) if found else None
 
     @property
@@ -72,19 +79,25 @@ class Seen:
         return None
 
     def _walk(self) -> None:
-        whole = self._whole
         for root in self.roots[self._walked :]:
-            records, echoes = [root], root.echoes
+            records = [root]
             for record in records:
-                for key, value in record.items():
-                    kind = type(value)
-                    if kind is str or kind is int or kind is float:
-                        if not echoes or value not in echoes:
-                            whole[value] = (record, key)
-                    elif kind is dict or kind is list:
-                        records.append(child_record(record, key, value))
+                records += [child_record(record, *item) for item in _note_fields(record, self._nested)]
             self._records += records
         self._walked = len(self.roots)
+
+
+def _note_fields(record: Record, fields: _Fields) -> list[tuple[Any, Any]]:
+    """Enter a record's strings and numbers. Returns the items that are records themselves."""
+    echoes, nested = record.echoes, []
+    for key, value in record.items():
+        kind = type(value)
+        if kind is str or kind is int or kind is float:
+            if value not in echoes:
+                fields[value] = (record, key)
+        elif kind is dict or kind is list:
+            nested.append((key, value))
+    return nested
 
 
 def _locate(squashed: str, text: str) -> tuple[int, int] | None:

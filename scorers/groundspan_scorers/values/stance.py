@@ -26,7 +26,7 @@ _EXAMPLE = re.compile(
 _TENTATIVE = re.compile(
     r"\b(?:if|could|might|may(?! \d)|maybe|perhaps|probably|likely|suggest\w*|recommend\w*|propos\w+|assum\w+"
     r"|estimat\w+|typical\w*|usually|generally|normally|often|commonly|how about|ideal\w*|try|aim|let's|let me"
-    r"|(?:I|we|you)(?: can| would|['’]d)|(?:I|we)(?: will|['’]ll))\b",
+    r"|(?:I|we|you)(?: can(?!['’]t)| would|['’]d)|(?:I|we)(?: will|['’]ll))\b",
     re.I,
 )
 _DENIAL = re.compile(r"\b(?:no|not|cannot|unable|invalid|unknown|failed|nicht|kein\w*|pas)\b|n['’]t\b", re.I)
@@ -67,8 +67,9 @@ def is_example(mention: Mention, text: str, reach: int) -> bool:
 
 def is_tentative(mention: Mention, text: str) -> bool:
     """Whether it is asked, proposed, supposed or offered as a rule of thumb."""
-    sentence = sentence_of(mention, text)
-    return sentence.endswith(("?", "？")) or _TENTATIVE.search(sentence) is not None
+    rest = after(mention, text)
+    clause = before(mention, text)[-100:] + " " + rest.partition(",")[0]
+    return rest.endswith(("?", "？")) or _TENTATIVE.search(clause) is not None
 
 
 def is_denied(mention: Mention, text: str) -> bool:

@@ -96,7 +96,11 @@ class Tables:
 
 def _is_measure(figure: Figure) -> bool:
     field = figure.field
-    if not figure.value or (field.start is None and _NO_MEASURE.intersection(name_words(field.name)[-1:])):
+    if (
+        not figure.value
+        or field.text.startswith("00")
+        or (field.start is None and _NO_MEASURE.intersection(name_words(field.name)[-1:]))
+    ):
         return False
     return (
         figure.unit is not None
