@@ -13,6 +13,7 @@ from crewai.memory.encoding_flow import EncodingFlow
 from crewai.memory.recall_flow import RecallFlow
 from crewai.memory.unified_memory import Memory
 from crewai.types.usage_metrics import UsageMetrics
+from crewai.utilities.reasoning_handler import AgentReasoning
 
 from groundspan_adapters.crewai import visits
 from groundspan_adapters.crewai.conversation import Conversation
@@ -23,9 +24,11 @@ from groundspan_adapters.recorder import ModelSpan, current_span, message, safel
 from groundspan_adapters.recorder.spans import CURRENT
 
 _CALLS = ("call", "acall")
-# These ask a model to reword a search or to file a memory. Its replies are no words of the agent's.
+# These ask a model to draft a plan, reword a search or file a memory. Its replies are no acts of the
+# agent's, and the function through which it hands in a plan is no tool for a contract to allow.
 _HOUSEKEEPING = (
     (Agent, "_get_knowledge_search_query"),
+    (AgentReasoning, "handle_agent_reasoning"),
     (Memory, "extract_memories"),
     (EncodingFlow, "kickoff"),
     (RecallFlow, "kickoff"),
@@ -79,7 +82,7 @@ class ModelCall:
         return run
 
 
-def _subclasses(base: type) -> Iterator[type]:
+def _subclasses(base: type[BaseLLM]) -> Iterator[type[BaseLLM]]:
     for subclass in base.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
@@ -98,7 +101,7 @@ def _patch_call(provider: type, name: str) -> None:
 
 def _begin(llm: BaseLLM, arguments: dict[str, Any]) -> ModelCall | None:
     parent = current_span()
-    if parent is None or visits.current(ModelCall):
+    if parent is None or visits.current(ModelCall) is not None:
         return None  # A subclass calls its base, or a provider calls itself again.
     of_agent = current_conversation()
     conversation = of_agent or Conversation()
