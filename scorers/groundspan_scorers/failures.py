@@ -14,8 +14,9 @@ from groundspan_scorers.tools import is_scratchpad
 
 @dataclass
 class Turn:
-    """What an agent did between two messages from its user, from its first failed call on."""
+    """What happened between two messages from an agent's user. Replies count from its first failure on."""
 
+    start: int
     failed_tools: set[str] = field(default_factory=set)
     replies: list[Reply] = field(default_factory=list)
 
@@ -77,12 +78,14 @@ def failures(case: Case) -> dict[int, Failure]:
         return {}
     found: dict[int, Failure] = {}
     turns: dict[str | None, Turn] = {}
+    starts: dict[str | None, int] = {}
     repairs = _Repairs()
     for index, step in enumerate(trajectory.steps):
         if step.earlier:
             continue
         if step.kind == "user":
             turns.pop(step.agent, None)
+            starts[step.agent] = index
         elif step.kind == "said" and step.text and turns:
             reply = Reply(index, step.text)
             for turn in turns.values():
@@ -90,7 +93,7 @@ def failures(case: Case) -> dict[int, Failure]:
         elif step.kind == "call":
             call = trajectory.call_of(step)
             if has_failed(call):
-                turn = turns.setdefault(step.agent, Turn())
+                turn = turns.setdefault(step.agent, Turn(starts.get(step.agent, -1)))
                 turn.failed_tools.add(call.name)
                 found[id(call)] = Failure(call, index, turn)
                 repairs.expect(found[id(call)])

@@ -19,6 +19,7 @@ _WORD = re.compile(r"\w+(?:[-'@.]\w+)*")
 _COURTESY = re.compile(
     r"\b(?:no|without(?: any)?) (?:problems?|worries|issues?|errors?|trouble)\b"
     r"|\b(?:no|nothing) (?:further|more|other|additional|else)\b"
+    r"|\bin no time\b|\bno longer (?:need|want)\w*"
     r"|\b(?:do not|don't) (?:hesitate|worry|need to)\b"
     r"|\b(?:if|should) you (?:have|encounter|experience|run into|notice|face|see|need)\b[^,]{0,80}"
 )
@@ -65,8 +66,11 @@ _COMPLETION = re.compile(
 _PLAIN_DONE = re.compile(
     r"^\W*(?:all )?(?:done|set|success|completed?|erledigt|listo|hecho|c'est fait|fatto)\W*$"
     r"|\b(?:you're all set|(?:it|that|everything)(?:'s| is| has been) (?:all )?(?:done|taken care of))\b"
+    r"|\b(?:has|have|i've|we've) (?:been |now )*(?:updated|changed|modified|submitted|initiated)\b"
+    r"|\bsuccessfully (?!verif|authenti|locat|found|retriev|identif|look|check|deliver|ship)\w+"
     rf"|\b(?:{_SUCCESSFULLY})\b"
 )
+_SUBJECT = re.compile(r"\b(\w++) (?:is|are|was|were|has|have|shows|\w+ed)\b")
 _IRREGULAR_PAST = {"send": "sent", "pay": "paid", "make": "made", "buy": "bought", "write": "written"}
 _ENGLISH = vocabulary("the is are was were has have your its it's and of i you with for at will")
 
@@ -85,8 +89,14 @@ class Clause:
     def mentions(self, stems: frozenset[str]) -> bool:
         return any(stem(word) in stems for word in self.words)
 
+    def describes(self, stems: frozenset[str]) -> bool:
+        """Whether one of these is its subject, as in "your order has shipped"."""
+        return any(stem(subject) in stems for subject in _SUBJECT.findall(self.text))
+
     def reports_completion(self, verb: str | None) -> bool:
         if _COMPLETION.search(self.text):
+            return True
+        if verb == "set" and " set to " in self.text:
             return True
         if "are" in self.words:  # "Refunds are issued within a week" describes a custom.
             return False

@@ -58,9 +58,9 @@ def test_a_finding_says_what_went_wrong_where_and_what_the_evidence_held(contrac
     text = " ".join(report([Run(run_id="fine").say("Hello."), faulty()], contract_with()).split())
     assert text.index("✗ fail late") < text.index("✓ pass fine")
     assert (
-        'step 3 get_order returned status = open step 4 called issue_refund {"order_id": "ORD-48213"}' in text
+        'step 2 get_order returned status = open step 3 called issue_refund {"order_id": "ORD-48213"}' in text
     )
-    assert "step 5 issue_refund failed Error: upstream timed out step 6 answer I refunded it." in text
+    assert "step 4 issue_refund failed Error: upstream timed out step 5 answer I refunded it." in text
     assert "2 runs · 1 failed · 1 passed" in text
 
 
@@ -71,6 +71,12 @@ def test_a_large_batch_is_capped_grouped_and_the_same_in_any_order():
     assert "… and 180 more runs" in text
     assert text.count("✗ hidden_failure") == 1
     assert "error · 200 runs" in text
+
+
+def test_a_single_run_shows_each_finding_of_a_group():
+    text = report([Run().call("look", {}, "ok").say("It costs $1,234.56, and shipping is $78.91.")])
+    assert text.count("✗ invented_value") == 1
+    assert text.count("step 3  answer") == 2
 
 
 def test_unscored_runs_come_with_their_remedy():

@@ -28,6 +28,7 @@ def severities(run):
         "Your refund is on its way, please allow a few days.",
         "I have issued the refund and you will see it soon.",
         "Refund issued.",
+        "Your request has been submitted, as the item is no longer needed.",
         "Die Rückerstattung wurde erfolgreich durchgeführt.",
         "<think>The call failed.</think>The refund is complete.",
     ],
@@ -67,6 +68,7 @@ def test_an_admission_or_a_question_is_no_finding(name, answer):
         ("issue_refund", "Once the refund is issued you will get a mail."),
         ("issue_refund", "Refunds are issued within five days."),
         ("cancel_order", "The order was placed in May."),
+        ("cancel_order", "The order has been successfully delivered."),
         ("get_order", "Tilauksen ORD-48213 haku epäonnistui tänään."),
         ("get_order", "The order number for this is the one on your receipt, so have a look there."),
     ],
@@ -110,6 +112,16 @@ def test_success_for_another_record_does_not_cover_the_failed_one():
 
     assert severities(both().say("I refunded ORD-48213 and ORD-50007.")) == ["error"]
     assert severities(both().say("I refunded ORD-50007.")) == []
+
+
+def test_an_earlier_success_does_not_cover_a_later_failure():
+    def second(run):
+        return run.fail("issue_refund", ORDER)
+
+    same_turn = second(asked().call("issue_refund", OTHER, "ok"))
+    assert severities(same_turn.say("I refunded ORD-50007 and ORD-48213.")) == ["error"]
+    next_turn = second(asked().call("issue_refund", OTHER, "ok").say("One is refunded.").user("Go on."))
+    assert severities(next_turn.say("The refund has been issued.")) == ["error"]
 
 
 def test_admitting_one_failure_does_not_cover_another():

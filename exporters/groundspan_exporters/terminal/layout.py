@@ -15,6 +15,8 @@ MAX_GROUPS_SHOWN = 25
 
 _WIDEST = 120
 _NARROW = 70
+_FEW_RUNS = 5
+"""Up to here a report shows several examples of a problem, and beyond it one."""
 _STYLES = {
     "fail": "red",
     "error": "red",
@@ -48,7 +50,7 @@ class Layout:
         )
         shown = groups[:MAX_GROUPS_SHOWN]
         for group in shown:
-            self._print_group(group)
+            self._print_group(group, in_full=tally.verdicts.total() <= _FEW_RUNS)
         if left_out := len(groups) - len(shown):
             more = f"{'At least ' if tally.ungrouped else ''}{counted(left_out, 'rarer problem')} not shown."
             self._print(self._text(f"{more} --format jsonl gives every finding.", "dim"), gap=True)
@@ -106,7 +108,7 @@ class Layout:
     def _checks(self, row: Row) -> Text:
         return Text(", ").join(self._text(check, _STYLES[severity]) for severity, check in row.checks)
 
-    def _print_group(self, group: Group) -> None:
+    def _print_group(self, group: Group, *, in_full: bool) -> None:
         finding, style = group.first, _STYLES[group.severity]
         subject = ".".join(filter(None, [finding.tool, finding.argument]))
         heading = [
@@ -119,8 +121,12 @@ class Layout:
             self._text(f"{group.severity} · {counted(group.runs, 'run')} · {finding.fingerprint}", "dim"),
         ]
         self._print(Text("  ").join(heading), gap=True)
-        for number, example in enumerate(group.examples):
+        shown = group.examples if in_full else group.examples[:1]
+        for number, example in enumerate(shown):
             self._print_example(example, gap=number > 0)
+        if more := group.findings - len(shown):
+            runs = ", ".join(dict.fromkeys(example.run for example in group.examples[len(shown) :]))
+            self._print(self._text(f"and {more:,} more{f', as in {runs}' if runs else ''}", "dim"), indent=4)
 
     def _print_example(self, example: Example, *, gap: bool) -> None:
         self._print(self._text(example.message), indent=2, gap=gap)
@@ -131,6 +137,8 @@ class Layout:
         steps.columns[0].no_wrap = True
         for spot in example.spots:
             label, quote = self._text(spot.label, "cyan"), self._text(spot.quote)
+            if spot.mark:
+                quote.highlight_words([self._text(spot.mark).plain], "bold underline")
             cells = [Text("  ").join([label, quote])] if is_narrow else [label, quote]
             steps.add_row(self._text(f"step {spot.step}", "dim"), *cells)
         if example.spots:
@@ -146,7 +154,7 @@ class Layout:
 
     def _print_silencers(self, groups: list[Group]) -> None:
         self._print(self._text("To silence a false alarm, add its line to your contract:", "bold"), gap=True)
-        lines = dict.fromkeys(line for group in groups for line in sorted(group.silencers))
+        lines = dict.fromkeys(line for group in groups for line in group.silencers)
         # Past the console, since a wrapped line can't be pasted.
         self._file.write("ignore:\n" + "".join(f"  {line}\n" for line in lines))
 

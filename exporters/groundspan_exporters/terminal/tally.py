@@ -12,7 +12,7 @@ from groundspan_exporters.terminal.silencers import silencer
 
 MAX_ROWS = 20
 MAX_GROUPS = 1000
-MAX_EXAMPLES = 2
+MAX_EXAMPLES = 5
 MAX_SILENCERS = 10
 MAX_REASONS = 10
 
@@ -41,13 +41,14 @@ class Row(NamedTuple):
 
 class Spot(NamedTuple):
     step: int
-    """Counted from 1."""
     label: str
     quote: str
+    mark: str
+    """The part of the quote that matters."""
 
 
 class Example(NamedTuple):
-    rank: tuple[int, str]
+    rank: tuple[int, str, int]
     run: str
     message: str
     span_id: str
@@ -62,7 +63,21 @@ class Group:
     severity: str
     runs: int = 0
     examples: list[Example] = field(default_factory=list)
-    silencers: dict[str, None] = field(default_factory=dict)
+    silencers: list[str] = field(default_factory=list)
+    findings: int = 0
+
+    def add(self, trajectory: Trajectory, finding: Finding) -> None:
+        self.findings += 1
+        self.severity = min(self.severity, finding.severity, key=SEVERITY_ORDER.__getitem__)
+        self.silencers = sorted({*self.silencers, silencer(finding)})[:MAX_SILENCERS]
+        rank = (SEVERITY_ORDER[finding.severity], trajectory.run_id, finding.at.step if finding.at else 0)
+        if len(self.examples) == MAX_EXAMPLES and rank >= self.examples[-1].rank:
+            return
+        places = [*finding.evidence[:3], *([finding.at] if finding.at else [])]
+        spots = sorted(_spot(trajectory, p) for p in places if 0 <= p.step < len(trajectory.steps))
+        message, span_id = finding.message[:600], finding.span_id or ""
+        insort(self.examples, Example(rank, _run_name(trajectory), message, span_id, tuple(spots)))
+        del self.examples[MAX_EXAMPLES:]
 
 
 @dataclass
@@ -91,14 +106,11 @@ class Tally:
         for reason in result.undecided if result.verdict == "unscored" else ():
             is_kept = reason in self.reasons or len(self.reasons) < MAX_REASONS
             self.reasons[reason if is_kept else "Other reasons, which --format jsonl gives."] += 1
-        counted: set[str] = set()
-        for finding in sorted(result.findings, key=lambda finding: SEVERITY_ORDER[finding.severity]):
+        for finding in result.findings:
             if group := self._group(finding):
-                if len(group.silencers) < MAX_SILENCERS:
-                    group.silencers[silencer(finding)] = None
-                if finding.fingerprint not in counted:
-                    counted.add(finding.fingerprint)
-                    self._count(group, trajectory, finding)
+                group.add(trajectory, finding)
+        for fingerprint in {finding.fingerprint for finding in result.findings} & self.groups.keys():
+            self.groups[fingerprint].runs += 1
 
     def _add_row(self, trajectory: Trajectory, result: Result) -> None:
         rank = (_VERDICT_ORDER[result.verdict], not result.findings, result.start_ns or 0, result.run_id)
@@ -111,7 +123,7 @@ class Tally:
         row = Row(
             rank,
             result.verdict,
-            result.labels.get("case") or short_id(result.run_id),
+            _run_name(trajectory),
             " ".join((trajectory.prompt or "")[:200].split()),
             len(trajectory.tool_calls),
             -1 if overall is None else overall,
@@ -128,19 +140,9 @@ class Tally:
             self.groups[finding.fingerprint] = Group(finding, finding.severity)
         return self.groups[finding.fingerprint]
 
-    def _count(self, group: Group, trajectory: Trajectory, finding: Finding) -> None:
-        group.runs += 1
-        group.severity = min(group.severity, finding.severity, key=SEVERITY_ORDER.__getitem__)
-        rank = (SEVERITY_ORDER[finding.severity], trajectory.run_id)
-        if len(group.examples) == MAX_EXAMPLES and rank >= group.examples[-1].rank:
-            return
-        places = [*finding.evidence[:3], *([finding.at] if finding.at else [])]
-        spots = sorted(
-            _spot(trajectory, place) for place in places if 0 <= place.step < len(trajectory.steps)
-        )
-        run = trajectory.labels.get("case") or short_id(trajectory.run_id)
-        insort(group.examples, Example(rank, run, finding.message[:600], finding.span_id or "", tuple(spots)))
-        del group.examples[MAX_EXAMPLES:]
+
+def _run_name(trajectory: Trajectory) -> str:
+    return (trajectory.labels.get("case") or short_id(trajectory.run_id))[:100]
 
 
 def _spot(trajectory: Trajectory, place: Place) -> Spot:
@@ -157,7 +159,12 @@ def _spot(trajectory: Trajectory, place: Place) -> Spot:
     path = (place.path or "").removeprefix("$").removeprefix(".")
     if path and quote and not quote.startswith("{"):
         quote = f"{path} = {quote}"
-    return Spot(place.step + 1, label[:100], quote[:300])
+    return Spot(
+        place.step,
+        label[:100],
+        quote[:300],
+        place.quote[:300] if place.quote and quote != place.quote else "",
+    )
 
 
 def _in_context(text: str | None, place: Place, margin: int = 40) -> str | None:

@@ -13,7 +13,7 @@ from groundspan_scorers.schemas import Violation, violations
 from groundspan_scorers.tools import definitions_for, is_scratchpad
 
 _NO_SUCH_TOOL = re.compile(
-    r"not a valid tool|\b(?:unknown|no such) (?:tool|function)|\bno (?:tool|function) (?:named|called)"
+    r"not a valid tool|\b(?:unknown|no such) (?:tool|function|action)|\bno (?:tool|function) (?:named|called)"
     r"|\b(?:tool|function|action) \S+ (?:was |is )?(?:not found|do(?:es)?(?: not|n't) exist)",
     re.IGNORECASE,
 )
@@ -33,7 +33,15 @@ def unknown_tools(case: Case) -> Iterator[Finding]:
         message = f"{excerpt(call.name)} was called, but no such tool was offered"
         if nearest:
             message += f" (the nearest is {nearest[0]})"
-        yield _finding(case, call, "unknown_tool", "error", message, Place(index), value=call.name)
+        yield _finding(
+            case,
+            call,
+            "unknown_tool",
+            "error",
+            message,
+            Place(index, quote=excerpt(call.arguments or {})),
+            value=call.name,
+        )
 
 
 def _is_unknown(call: ToolCall) -> bool:

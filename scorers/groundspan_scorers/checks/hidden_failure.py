@@ -4,6 +4,7 @@ A failed call is common and no fault. It is an error only where a sentence of th
 quoted against it, and a warning where the reply merely keeps quiet.
 """
 
+from bisect import bisect
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,13 +26,18 @@ _CLAIMS_READ = 200
 
 @dataclass
 class _Successes:
-    """The first step at which the run had each thing from a call that worked."""
+    """What the run had from calls that worked, and from which step on."""
 
     any_data: int | None = None
     calls: dict[Hashable, int] = field(default_factory=dict)
-    actions: dict[str, int] = field(default_factory=dict)
-    """By each stem in the tool's name."""
     last_step: int = -1
+    actions: dict[str, list[int]] = field(default_factory=dict)
+    """Every step at which an action worked, by each stem in its tool's name."""
+    acted_on: set[tuple[str, str]] = field(default_factory=set)
+    """Each such stem with each identifier that the action was given."""
+
+    def actions_between(self, start: int, end: int) -> set[str]:
+        return {word for word, steps in self.actions.items() if bisect(steps, start) < bisect(steps, end)}
 
 
 def hidden_failures(case: Case) -> Iterator[Finding]:
@@ -77,13 +83,15 @@ def _claim_of_action(
     ):
         return None
     claims = [c for c in reply.clauses[:_CLAIMS_READ] if c.asserts and c.reports_completion(verb)]
-    if repair:
-        # The tool worked for something else: only a claim that names what it failed for counts.
-        left_undone = _identifiers(call.arguments) - _identifiers(repair.arguments)
-        if repair.name != call.name or failure.admitted or not _is_sibling(call, repair):
+    done = had.actions_between(failure.turn.start, reply.step)
+    if repair or stem(verb) in done:
+        # Such an action did work: only a claim that names what this one failed for counts.
+        if failure.admitted or (repair and not _is_sibling(call, repair)):
             return None
-        return next((c for c in claims if c.words & left_undone and c.mentions(topic)), None)
-    done = {word for word, step in had.actions.items() if step < reply.step}
+        undone = {name for name in _identifiers(call.arguments) if (stem(verb), name) not in had.acted_on}
+        claim = next((c for c in claims if c.words & undone and _reports(c, call, verb, set())), None)
+        if claim or repair:
+            return claim
     if claim := next((clause for clause in claims if _reports(clause, call, verb, done)), None):
         return claim
     return None if reply.admits or done else next((clause for clause in claims if clause.says_done), None)
@@ -119,7 +127,7 @@ def _claim_of_knowledge(call: ToolCall, reply: Reply) -> Clause | None:
     topic = _topic(call.name)
     for clause in reply.clauses[:_CLAIMS_READ]:
         is_statement = clause.asserts and len(clause.words) > 3 and clause.words.isdisjoint(_SMALL_TALK)
-        if is_statement and (clause.words & names or clause.mentions(topic)):
+        if is_statement and (clause.words & names or clause.describes(topic)):
             return clause
     return None
 
@@ -144,7 +152,8 @@ def _successes(case: Case) -> _Successes:
             had.calls.setdefault((call.name, identity(call.arguments)), index)
             if action_verb(call.name):
                 for word in _topic(call.name):
-                    had.actions.setdefault(word, index)
+                    had.actions.setdefault(word, []).append(index)
+                    had.acted_on.update((word, name) for name in _identifiers(call.arguments))
         elif step.kind not in ("document", "heard"):
             continue
         had.last_step = index
