@@ -235,6 +235,7 @@ def test_a_retrieval_inside_a_tool_is_no_call():
 def test_gaps():
     assert gaps(one(*lookup(dropped_attributes=3))) == ["dropped_attributes"]
     assert gaps(one(*lookup(parent="lost"))) == ["missing_spans"]
+    assert gaps(one(*lookup()[:3], tool(40, "refund", "c2", {}, "ok"))) == ["missing_spans"]
     assert gaps(one(agent(parent="above"), *lookup()[1:])) == []
     assert gaps(one(*lookup()[1:3])) == ["incomplete"]
     assert gaps(one(*lookup()[:3], chat(30, json.dumps([USER, GET])[:-20], DONE))) == ["cut_content"]

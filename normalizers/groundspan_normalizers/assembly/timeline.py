@@ -141,7 +141,7 @@ class Timeline:
     def _unrequested_call(self, ran: Activity) -> None:
         owner, name = ran.owner, ran.name or ""
         inner = owner is not None and owner.kind in CALLS
-        unrecorded = not inner and (not owner.has_model if owner else not self._has_models)
+        unrecorded = not inner and (not owner.has_model if owner else self._last_model_start < 0)
         view = self._turn(ran) if unrecorded else self.script.turn(ran.agent, ran.span.span_id, None)
         self._show_ended(view, ran.span.start_ns)
         # Some models call tools in plain text.
@@ -153,6 +153,9 @@ class Timeline:
             call.tools = None
         if ran.arguments is None and ran.result is None and not self._gaps.has("no_content"):
             self._no_content("the arguments and results of tool calls are not recorded", ran, self._here)
+        if ran.call_id and not (by_model or inner) and ran.span.start_ns > self._last_model_start:
+            # Only a model gives a call an id, and no later input is left to tell what that model saw.
+            self._gaps.add("missing_spans", remedies.LOST, remedies.ALL_SPANS, self._here, ran.span.span_id)
         self.script.call(call)
         if inner:  # Only the outer tool's result reaches the agent.
             del view.unseen[call]
@@ -199,8 +202,9 @@ class Timeline:
         self._gaps.add("no_content", message, activity.content_switch, step, activity.span.span_id)
 
     @cached_property
-    def _has_models(self) -> bool:
-        return any(activity.kind == "model" for activity in self._activities)
+    def _last_model_start(self) -> int:
+        """-1 in a run with no model call."""
+        return max((each.span.start_ns for each in self._activities if each.kind == "model"), default=-1)
 
     @cached_property
     def _requested_ids(self) -> set[str | None]:

@@ -5,6 +5,7 @@ from collections import deque
 from groundspan_core.span import Span
 from groundspan_normalizers.assembly.runs import encloses
 from groundspan_normalizers.content.history import HistoryReader
+from groundspan_normalizers.content.parts import Messages, Request
 from groundspan_normalizers.content.tools import read_arguments, read_documents, slug
 from groundspan_normalizers.content.values import unwrap
 from groundspan_normalizers.dialects import Activity, read_activity
@@ -115,8 +116,12 @@ def _same_call(one: Activity, other: Activity) -> bool:
 def _same_outputs(one: Activity, other: Activity) -> bool:
     if one.outputs is None or other.outputs is None:
         return one.output_tokens == other.output_tokens and one.input_tokens == other.input_tokens
-    first, second = ([getattr(part, "id", None) or part for part in a.outputs.parts()] for a in (one, other))
-    return first == second
+    return _marks(one.outputs) == _marks(other.outputs)
+
+
+def _marks(outputs: Messages) -> list[object]:
+    """Instrumentors write a call's arguments in different ways, so its id or name stands for it."""
+    return [part.id or part.name if isinstance(part, Request) else part for part in outputs.parts()]
 
 
 def _merge(kept: Activity, copy: Activity) -> None:

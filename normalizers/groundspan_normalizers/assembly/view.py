@@ -72,7 +72,7 @@ class View:
         if call is None:
             # The framework rewrote the id, the name or the arguments on the way back to the model.
             call = next((each for each in self._unrepeated if _alike(each, request, arguments)), None)
-            if call is None and request.id and len(twins := ledger.by_id.get(request.id, ())) == 1:
+            if call is None and request.id and len(twins := ledger.by_id.get(request.id, [])) == 1:
                 is_first = (key, True) not in self._cursors and twins[0].name == request.name
                 call = twins[0] if is_first else None
             if call is not None:
