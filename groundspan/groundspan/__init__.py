@@ -6,7 +6,7 @@ from groundspan._lazy import load_export
 
 if TYPE_CHECKING:
     from groundspan.live import Capture, capture, flush, label, observe, tool
-    from groundspan.pipeline import score
+    from groundspan.pipeline import BatchError, score
     from groundspan_core.contract import Contract, load_contract
     from groundspan_core.errors import GroundspanError
     from groundspan_core.result import Finding, Result
@@ -22,6 +22,7 @@ else:
 
 
 __all__ = [
+    "BatchError",
     "Capture",
     "Contract",
     "Finding",

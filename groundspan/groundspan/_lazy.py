@@ -5,7 +5,7 @@ from typing import Any
 
 _HOMES = {
     "groundspan.live": ("Capture", "capture", "flush", "label", "observe", "tool"),
-    "groundspan.pipeline": ("score",),
+    "groundspan.pipeline": ("BatchError", "score"),
     "groundspan_core.contract": ("Contract", "load_contract"),
     "groundspan_core.errors": ("GroundspanError",),
     "groundspan_core.result": ("Finding", "Result"),
