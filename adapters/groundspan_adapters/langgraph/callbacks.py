@@ -7,7 +7,15 @@ from uuid import UUID
 from langchain_core.callbacks.base import BaseCallbackHandler
 
 from groundspan_adapters.langgraph import messages as convert
-from groundspan_adapters.langgraph.steps import GraphRun, Step, end_if_signal, innermost, is_pause, steps_of
+from groundspan_adapters.langgraph.steps import (
+    GraphRun,
+    ModelRun,
+    Step,
+    end_if_signal,
+    innermost,
+    is_pause,
+    steps_of,
+)
 from groundspan_adapters.recorder import (
     Message,
     ModelSpan,
@@ -33,12 +41,13 @@ class _Handler(BaseCallbackHandler):
         steps = steps_of(current)
         if graph := steps.starting.pop(current, None):
             steps.chains[run_id] = Step(graph.span, graph, owns_span=True)
+            steps.forget_stream_handle()
             if (thread_id := (event.get("metadata") or {}).get("thread_id")) is not None:
                 current.recording.set_conversation(str(thread_id))
             return
         outer = steps.chains.get(event.get("parent_run_id"))
         parent, graph = innermost(current, outer), outer.graph if outer else None
-        if graph and graph.shows_nodes and _is_node(event.get("tags") or []):
+        if graph and not graph.is_prebuilt and _is_node(event.get("tags") or []):
             steps.chains[run_id] = Step(NodeSpan(parent, event["name"]), graph, owns_span=True)
         else:
             steps.chains[run_id] = Step(parent, graph)
@@ -73,13 +82,18 @@ class _Handler(BaseCallbackHandler):
 
     @safely
     def on_llm_end(self, response: Any, *, run_id: UUID, **event: Any) -> None:
-        if (span := _ended_model(run_id)) is None:
+        if (model := _ended_model(run_id)) is None:
             return
         choices = response.generations[0]
+        replies = [convert.to_reply(choice) for choice in choices]
+        if model.fills_schema:
+            replies = [convert.as_spoken(reply, real_tools=()) for reply in replies]
+        if model.graph and replies:
+            model.graph.last_reply = model.span, replies[0]
         reply = getattr(choices[0], "message", None) if choices else None
         usage = getattr(reply, "usage_metadata", None) or {}
-        span.finish(
-            [convert.to_reply(choice) for choice in choices],
+        model.span.finish(
+            replies,
             input_tokens=usage.get("input_tokens"),
             output_tokens=usage.get("output_tokens"),
             response_id=reply.response_metadata.get("id") if reply else None,
@@ -87,8 +101,8 @@ class _Handler(BaseCallbackHandler):
 
     @safely
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **event: Any) -> None:
-        if (span := _ended_model(run_id)) and not end_if_signal(span, error):
-            span.fail(error)
+        if (model := _ended_model(run_id)) and not end_if_signal(model.span, error):
+            model.span.fail(error)
 
 
 class HandlerInRuns:
@@ -109,7 +123,7 @@ def _ended_chain(run_id: UUID) -> Step | None:
     return steps_of(current).chains.pop(run_id, None) if current else None
 
 
-def _ended_model(run_id: UUID) -> ModelSpan | None:
+def _ended_model(run_id: UUID) -> ModelRun | None:
     current = current_span()
     return steps_of(current).models.pop(run_id, None) if current else None
 
@@ -119,13 +133,18 @@ def _start_model(inputs: list[Message], event: Mapping[str, Any]) -> None:
         return
     steps = steps_of(current)
     metadata, request = event.get("metadata") or {}, event.get("invocation_params") or {}
-    steps.models[event["run_id"]] = ModelSpan(
-        innermost(current, steps.chains.get(event.get("parent_run_id"))),
+    chain = steps.chains.get(event.get("parent_run_id"))
+    span = ModelSpan(
+        innermost(current, chain),
         metadata.get("ls_model_name") or request.get("model"),
         inputs,
         convert.tool_definitions(request),
         provider=metadata.get("ls_provider"),
     )
+    # With a provider's own JSON mode, real tools can be offered beside the schema.
+    wants_structure = "ls_structured_output_format" in (event.get("options") or {})
+    fills_schema = wants_structure and bool(request.get("tool_choice")) and "response_format" not in request
+    steps.models[event["run_id"]] = ModelRun(span, chain.graph if chain else None, fills_schema)
 
 
 def _finish_graph(graph: GraphRun, state: Any) -> None:
@@ -133,9 +152,17 @@ def _finish_graph(graph: GraphRun, state: Any) -> None:
         if graph.is_paused:
             graph.span.pause()
         elif answer := convert.answer_in(state):
+            if graph.last_reply and graph.is_prebuilt and convert.structured_response(state) is not None:
+                _restate_as_spoken(*graph.last_reply, graph.tool_names)
             graph.span.finish(answer)
         else:
             # A subgraph's state is work in progress, not something that it said.
             graph.span.returned(None if graph.span.parent or convert.messages_in(state) else state)
     finally:
         graph.release()
+
+
+def _restate_as_spoken(span: ModelSpan, reply: Message, real_tools: set[str]) -> None:
+    """Only the agent's final state shows that its model's last "call" was the structured response."""
+    spoken = convert.as_spoken(reply, real_tools)
+    span.set_content("gen_ai.output.messages", [{**spoken, "finish_reason": "stop"}])

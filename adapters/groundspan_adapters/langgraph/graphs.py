@@ -61,7 +61,8 @@ def _start(graph: Any, call: dict[str, Any]) -> GraphRun | None:
         parent = parent_for(parent, config.get("callbacks") or inherited.get("callbacks"))
     caller = _caller_name(parent)
     name = _own_name(graph) or caller or (parent.agent if parent else None) or _UNNAMED
-    workflow = not (is_prebuilt or caller or _runs_tools(graph))
+    tool_names = {tool for node in graph.nodes.values() for tool in getattr(node.bound, "tools_by_name", ())}
+    workflow = not (is_prebuilt or caller or tool_names)
     open_run: RunOpener | None = getattr(graph, _OPEN_RUN, None)
     span: AgentSpan | None = None
     # Only the outermost graph's input is recorded as the user's. An inner one's may be a model's words.
@@ -77,7 +78,7 @@ def _start(graph: Any, call: dict[str, Any]) -> GraphRun | None:
         return None
     if resumes:
         span.recording.spans[0].attributes.pop(ours.PAUSED, None)
-    run = GraphRun(span, span.recording.hold(), shows_nodes=not is_prebuilt)
+    run = GraphRun(span, span.recording.hold(), is_prebuilt, tool_names)
     steps_of(span).starting[span] = run
     if _has_breakpoints(graph, call):
         call["config"] = merge_configs(call.get("config"), {"callbacks": [_Breakpoints()]})
@@ -96,10 +97,6 @@ def _caller_name(parent: OpenSpan | None) -> str | None:
     if isinstance(parent, ToolSpan):
         return parent.call.name
     return parent.span.attributes.get(ours.NODE) if parent else None
-
-
-def _runs_tools(graph: Any) -> bool:
-    return any(hasattr(node.bound, "tools_by_name") for node in graph.nodes.values())
 
 
 def _has_breakpoints(graph: Any, call: dict[str, Any]) -> bool:

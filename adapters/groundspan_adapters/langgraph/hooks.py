@@ -43,7 +43,7 @@ def _patch_graphs_when_defined(module: ModuleType) -> None:
     # The module is half imported: it was its own import of LangChain that loaded this adapter.
     from langchain_core.runnables import Runnable
 
-    def notice(subclass: Any, **options: Any) -> None:
+    def notice(subclass: Any, /, **options: Any) -> None:
         super(Runnable, subclass).__init_subclass__(**options)
         if (subclass.__module__, subclass.__name__) == (_PREGEL_MODULE, "Pregel"):
             del Runnable.__init_subclass__

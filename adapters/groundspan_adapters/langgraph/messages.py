@@ -1,6 +1,6 @@
 """LangChain's messages, tool definitions and states, in the recorder's shapes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
@@ -39,6 +39,17 @@ def to_message(item: BaseMessage) -> Message:
 def to_reply(generation: Any) -> Message:
     reply = getattr(generation, "message", None)
     return to_message(reply) if reply else message("assistant", text_part(generation.text))
+
+
+def as_spoken(reply: Message, real_tools: Container[str]) -> Message:
+    """A reply in which each call that only fills in an output schema stands as the text that it is."""
+    parts = [
+        text_part(as_text(part["arguments"]))
+        if part["type"] == "tool_call" and part["name"] not in real_tools
+        else part
+        for part in reply["parts"]
+    ]
+    return {**reply, "parts": parts}
 
 
 def result_of(item: ToolMessage) -> Any:
@@ -109,11 +120,15 @@ def inputs_in(given: Any) -> list[Message]:
     return [message("user", text_part(as_text(next(iter(given.values())) if only_field else given)))]
 
 
+def structured_response(state: Any) -> Any:
+    return state.get("structured_response") if isinstance(state, Mapping) else None
+
+
 def answer_in(state: Any) -> str | None:
     """A finished graph's answer: its text, its structured response, or the reply that its messages end in."""
     if isinstance(state, str):
         return state
-    if isinstance(state, Mapping) and state.get("structured_response") is not None:
-        return as_text(state["structured_response"])
+    if (response := structured_response(state)) is not None:
+        return as_text(response)
     last = next(reversed(messages_in(state)), None)
     return str(last.text) if isinstance(last, AIMessage) and not last.tool_calls else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from groundspan_adapters.recorder import AgentSpan, ModelSpan, OpenSpan, Recording
+from groundspan_adapters.recorder import AgentSpan, Message, ModelSpan, OpenSpan, Recording
 
 
 @dataclass
@@ -15,8 +15,11 @@ class GraphRun:
 
     span: AgentSpan
     release: Callable[[], None]
-    shows_nodes: bool
+    is_prebuilt: bool
+    """Made by `create_agent`, whose nodes are the framework's business and get no spans."""
+    tool_names: set[str]
     is_paused: bool = False
+    last_reply: tuple[ModelSpan, Message] | None = None
 
 
 @dataclass(slots=True)
@@ -28,14 +31,33 @@ class Step:
     owns_span: bool = False
 
 
+@dataclass(slots=True)
+class ModelRun:
+    span: ModelSpan
+    graph: GraphRun | None
+    fills_schema: bool
+    """The model answers by calling a "tool" that is only the schema of `with_structured_output`."""
+
+
 class Steps:
     """What is running in one observed run. Each key is written by one thread, so there is no lock."""
 
-    def __init__(self, _recording: Recording) -> None:
+    def __init__(self, recording: Recording) -> None:
         self.chains: dict[UUID | None, Step] = {}
-        self.models: dict[UUID, ModelSpan] = {}
+        self.models: dict[UUID, ModelRun] = {}
         self.starting: dict[OpenSpan, GraphRun] = {}
         """Graphs that have a span, and whose run id the next callback will tell."""
+        self._root = recording.spans[0]
+        recording.before_reading(self._forget_unread_handle)
+
+    def forget_stream_handle(self) -> None:
+        """A function that ends before its graph starts has returned a handle on the stream, not an answer."""
+        if self._root.end_ns:
+            self._root.attributes.pop("gen_ai.output.messages", None)
+
+    def _forget_unread_handle(self) -> None:
+        if self.starting:
+            self.forget_stream_handle()
 
 
 def steps_of(span: OpenSpan) -> Steps:
