@@ -201,6 +201,7 @@ def test_status_misleads_both_ways():
 def test_an_unlisted_tool_is_unknown_only_if_it_did_not_run():
     assert one(*lookup(tools=["other"])).tool_calls[0].offered is True
     assert one(*lookup("Error: get is not a valid tool", tools=["other"])).tool_calls[0].offered is False
+    assert one(*lookup("Unknown action get_it", tools=["other"])).tool_calls[0].offered is False
     assert one(*lookup(tools=None)).tool_calls[0].offered is None
 
 

@@ -13,6 +13,7 @@ from groundspan_exporters.text import counted, inert
 
 MAX_GROUPS_SHOWN = 25
 
+_COLUMNS = ("verdict", "run", "agent", "calls", "score", "findings", "prompt")
 _WIDEST = 120
 _NARROW = 70
 _FEW_RUNS = 5
@@ -67,6 +68,8 @@ class Layout:
         wanted = {"findings": checks_width} if any(row.checks for row in rows) else {}
         if any(row.overall >= 0 for row in rows):
             wanted["score"] = 5
+        if len({row.agent for row in rows}) > 1:
+            wanted["agent"] = min(max(5, *(self._text(row.agent).cell_len for row in rows)), 28)
         wanted["calls"] = 5
         for name, needs in wanted.items():  # A narrow terminal keeps the columns that matter most.
             room = width - sum(columns.values()) - 2 * len(columns)
@@ -75,9 +78,7 @@ class Layout:
         room = width - sum(columns.values()) - 2 * len(columns)
         if room >= 12 and any(row.prompt for row in rows):
             columns["prompt"] = room
-        names = [
-            name for name in ("verdict", "run", "calls", "score", "findings", "prompt") if name in columns
-        ]
+        names = [name for name in _COLUMNS if name in columns]
         table = Table(box=None, pad_edge=False, header_style="dim")
         for name in names:
             table.add_column(
@@ -95,6 +96,7 @@ class Layout:
             cells = {
                 "verdict": self._text(f"{_MARKS[row.verdict]} {row.verdict}", f"bold {_STYLES[row.verdict]}"),
                 "run": self._text(row.run),
+                "agent": self._text(row.agent),
                 "calls": self._text(str(row.calls)),
                 "score": self._text(f"{row.overall:.2f}" if row.overall >= 0 else "-"),
                 "findings": self._checks(row),

@@ -31,6 +31,7 @@ class Row(NamedTuple):
     rank: tuple[int, bool, int, str]
     verdict: str
     run: str
+    agent: str
     prompt: str
     calls: int
     overall: float
@@ -124,6 +125,7 @@ class Tally:
             rank,
             result.verdict,
             _run_name(trajectory),
+            " ".join(filter(None, (result.name, result.version)))[:100],
             " ".join((trajectory.prompt or "")[:200].split()),
             len(trajectory.tool_calls),
             -1 if overall is None else overall,

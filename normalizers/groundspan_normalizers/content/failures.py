@@ -38,6 +38,7 @@ _RETRY_PROMPT = "Fix the errors and try again."  # How Pydantic AI ends the text
 _NO_SUCH_TOOL = re.compile(
     r"""(?:error:?\ )?(?:
         (?:unknown|no\ such|invalid|unrecogni[sz]ed)\ (?:tool|function)(?:\ name)?(?::|\ ['"`]|\ \w+_\w|\.?$)
+      | unknown\ action:?\ ['"`]?\w+_\w
       | no\ (?:tool|function)\ (?:named|called)\b
       | (?:requested\ )?(?:tool|function):?\ (?:\S{1,100}\ )?(?:was\ |is\ )?(?:not\ found|does\ not\ exist)
       | \S{1,100}\ is\ not\ a\ valid\ tool
