@@ -58,7 +58,7 @@ def test_an_observed_crew_is_one_run(way):
         assert type(observed) is Crew
         assert kick_off(observed).raw == shop.ANSWER
     assert_careful(model)
-    assert shop.QUESTION in model.trajectory.prompt
+    assert model.trajectory.prompt == shop.QUESTION
     assert all(call.input_tokens and call.output_tokens for call in model.trajectory.model_calls)
 
 
@@ -147,7 +147,7 @@ def test_a_second_turn_stands_on_the_first():
     with playing(script=lambda request: CAREFUL[len(request.texts("tool"))]) as model:
         groundspan.observe(model.agent()).kickoff(history)
     assert_careful(model)
-    assert "Please refund it." in model.trajectory.prompt
+    assert model.trajectory.prompt == "Please refund it."
 
 
 def test_structured_output():
@@ -291,13 +291,17 @@ def test_two_tasks_of_two_agents(in_background):
         groundspan.observe(Crew(agents=[support, writer], tasks=[settle, write])).kickoff()
     run = model.trajectory
     assert ([call.agent for call in run.tool_calls], model.checks) == (["support", "support"], [])
-    assert (shop.QUESTION in run.prompt, run.final_answer) == (True, f"Dear customer, {shop.ANSWER}")
+    assert [(step.agent, step.source) for step in run.steps if step.kind == "heard"] == [
+        ("writer", "support")
+    ]
+    assert (run.prompt, run.final_answer) == (shop.QUESTION, f"Dear customer, {shop.ANSWER}")
 
 
-def test_the_demo():
+def test_the_demo(caplog):
     results = {result.version: result for result in play("crewai").results}
     assert (results["careful"].verdict, results["hasty"].verdict) == ("pass", "fail")
     assert "skipped_precondition" in [finding.check for finding in results["hasty"].findings]
+    assert caplog.text == ""
 
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "crewai_agent.py"

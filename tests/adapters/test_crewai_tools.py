@@ -208,6 +208,18 @@ def test_delegation(text):
     assert (model.trajectory.final_answer, model.checks) == (shop.ANSWER, [])
 
 
+def test_delegating_an_invented_id_does_not_ground_it():
+    order = {"task": "Look up order ORD-99173 for me.", "context": "", "coworker": "support"}
+    delegate, look = Call("delegate_work_to_coworker", order), Call("get_order", {"order_id": "ORD-99173"})
+
+    def script(request):
+        return "Done." if request.turn else delegate if delegate.name in request.tools else look
+
+    with playing(script=script) as model:
+        run(crew_of(model.agent(role="manager", tools=[], allow_delegation=True), model.agent()))
+    assert "invented_argument" in model.checks
+
+
 def test_the_steps_of_a_plan_pass_the_gate_and_the_plan_does_not():
     step = {"step_number": 1, "description": "Find ORD-48213", "tool_to_use": "get_order", "depends_on": []}
     plan = Call("create_reasoning_plan", {"plan": "Look.", "ready": True, "steps": [step]})

@@ -34,9 +34,10 @@ _REMINDER = "\n\n" + I18N_DEFAULT.slice("tools").partition("{")[0]
 
 
 class Conversation:
-    """`tools` are the agent's own tool objects."""
+    """`tools` are the agent's own tool objects, and `task` is what it was asked to do."""
 
-    def __init__(self, tools: Iterable[Any] = ()) -> None:
+    def __init__(self, tools: Iterable[Any] = (), task: str = "") -> None:
+        self._task = task.strip()
         self._tools = {sanitize_tool_name(tool.name): tool for tool in tools}
         self._opening: int | None = None
         self._text_calls: list[tuple[str, Part]] = []
@@ -61,6 +62,8 @@ class Conversation:
                 call, rest = made
                 messages += [message(role, call), *(_observation(call, rest) if rest else ())]
                 unanswered = None if rest else call
+            elif role == "user" and index == self._opening - 1 and self._task and self._task in text:
+                messages += _framed(self._task, text)
             else:
                 # CrewAI's own prodding between two steps is no new turn of the user's.
                 is_prodding = role == "user" and has_replied and index >= self._opening
@@ -149,6 +152,12 @@ def _native_calls(calls: Iterable[Any]) -> list[Part]:
 
 def _action_part(call_id: str, action: AgentAction) -> Part:
     return tool_call_part(call_id, sanitize_tool_name(action.tool), as_arguments(action.tool_input))
+
+
+def _framed(task: str, prompt: str) -> list[Message]:
+    """Only the task is the user's. CrewAI wrote what stands around it."""
+    pieces = zip(("system", "user", "system"), prompt.partition(task), strict=True)
+    return [message(role, text_part(piece)) for role, piece in pieces if piece.strip()]
 
 
 def _observation(call: Part, text: str) -> list[Message]:

@@ -141,9 +141,7 @@ def _begin(subject: Any, arguments: dict[str, Any]) -> Kickoff | None:
     is_agent = isinstance(subject, Agent | LiteAgent)
     name = (subject.role if is_agent else subject.name or type(subject).__name__).strip()
     inputs = _inputs(arguments)
-    conversation = (
-        Conversation([*(subject.tools or ()), *(arguments.get("tools") or ())]) if is_agent else None
-    )
+    conversation = _conversation(subject, arguments) if is_agent else None
     parent = current_span()
     span = None
     if open_run := opener_of(subject):
@@ -157,6 +155,14 @@ def _begin(subject: Any, arguments: dict[str, Any]) -> Kickoff | None:
     kickoff = Kickoff(span, subject, conversation)
     visits.register(kickoff)
     return kickoff
+
+
+def _conversation(agent: Any, arguments: dict[str, Any]) -> Conversation:
+    task = arguments["task"].description if "task" in arguments else arguments.get("messages")
+    if isinstance(task, list):
+        task = task[-1].get("content") if task else None
+    tools = [*(agent.tools or ()), *(arguments.get("tools") or ())]
+    return Conversation(tools, task if isinstance(task, str) else "")
 
 
 def _inputs(arguments: dict[str, Any]) -> list[Message]:

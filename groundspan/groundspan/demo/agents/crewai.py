@@ -1,7 +1,12 @@
+import logging
+
 from crewai import LLM, Agent, Crew, Task
 from crewai.tools import tool
 
 from groundspan.demo import shop
+
+# It warns before each request that it can only estimate tokens.
+logging.getLogger("crewai.llms.base_llm").setLevel(logging.ERROR)
 
 
 def ask(model_url: str, question: str) -> str:
@@ -11,7 +16,6 @@ def ask(model_url: str, question: str) -> str:
         backstory=shop.INSTRUCTIONS,
         llm=LLM(model="openai/gpt-4o-mini", base_url=model_url, api_key="unused"),
         tools=[tool(shop.get_order), tool(shop.issue_refund)],
-        respect_context_window=False,  # It would warn that it can only estimate tokens.
     )
     task = Task(description=question, expected_output="A reply to the customer.", agent=agent)
     return str(Crew(agents=[agent], tasks=[task], tracing=False).kickoff())
