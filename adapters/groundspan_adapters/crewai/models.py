@@ -82,7 +82,7 @@ class ModelCall:
         return run
 
 
-def _subclasses(base: type[BaseLLM]) -> Iterator[type[BaseLLM]]:
+def _subclasses(base: type[Any]) -> Iterator[type[Any]]:
     for subclass in base.__subclasses__():
         yield subclass
         yield from _subclasses(subclass)
