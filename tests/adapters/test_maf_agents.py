@@ -254,6 +254,7 @@ def test_a_stream_that_outlives_the_call_keeps_the_run_open(build):
     assert [(run.final_answer, len(run.tool_calls)) for run in runs.trajectories] == [(DELIVERED, 1)] * 2
 
 
+@pytest.mark.filterwarnings("ignore:coroutine .RawAgent.run.* was never awaited")
 @pytest.mark.parametrize("left", ["unread", "closed", "dropped"])
 def test_an_abandoned_stream_ends_its_run_without_an_answer(build, left):
     agent = groundspan.observe(build(DELIVERED))
@@ -273,7 +274,7 @@ def test_an_abandoned_stream_ends_its_run_without_an_answer(build, left):
     assert [(run.final_answer, run.error) for run in runs.trajectories] == [(None, None)]
 
 
-def test_a_run_that_is_cancelled_before_it_starts_ends(build):
+def test_a_run_that_is_never_awaited_ends(build):
     agent = groundspan.observe(build(DELIVERED))
     with groundspan.capture() as runs:
         agent.run(shop.QUESTION).close()

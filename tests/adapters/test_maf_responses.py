@@ -7,12 +7,12 @@ import uuid
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from agent_framework import Agent
+from agent_framework import Agent, AgentSession
 from agent_framework.openai import OpenAIChatClient
 
 import groundspan
 from groundspan.demo import shop
-from support.maf import DELIVERED, LOOK, asked, assert_clean, calls, connection
+from support.maf import DELIVERED, LOOK, asked, assert_clean, calls, connection, findings, observed
 
 CALL = {"name": LOOK.name, "arguments": json.dumps(LOOK.arguments)}
 
@@ -59,6 +59,17 @@ def test_history_that_the_service_keeps_is_evidence(service):
     assert [call.name for call in runs.trajectories[1].earlier_calls] == ["get_order"]
     assert_clean(runs.results[0])
     assert_clean(runs.results[1])
+
+
+def test_history_from_another_process_is_a_gap(service):
+    service.outputs = [[said("It cost $84.50.")]]
+    agent = Agent(service.client, name="refunds")
+    session = AgentSession(service_session_id="resp_elsewhere")
+
+    run, result, _ = observed(lambda: agent.run("What did it cost?", session=session))
+    assert service.requests[0]["previous_response_id"] == "resp_elsewhere"
+    assert [gap.kind for gap in run.gaps] == ["cut_content"]
+    assert ("invented_value", "error") not in findings(result)
 
 
 def test_a_hosted_tools_result_is_evidence(service):

@@ -28,11 +28,11 @@ def _wrap_with_overrides(base: Any, method: str, wrapper: Callable[..., Any]) ->
     """Wrap a method in a class and in each subclass that overrides it, also those defined later."""
 
     @safely
-    def wrap(cls: type) -> None:
+    def wrap(cls: type[object]) -> None:
         own = vars(cls).get(method)
         if own is not None and getattr(own, "_self_wrapper", None) is not wrapper:
             wrapt.wrap_function_wrapper(cls, method, wrapper)
-        for subclass in type.__subclasses__(cls):
+        for subclass in cls.__subclasses__():
             wrap(subclass)
 
     original = vars(base).get("__init_subclass__")

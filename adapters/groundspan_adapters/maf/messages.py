@@ -1,6 +1,6 @@
 """The framework's messages in the recorder's shapes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import agent_framework as af
@@ -32,7 +32,7 @@ def recorded(messages: Iterable[af.Message]) -> list[Message]:
 
 def given(value: object) -> list[Message]:
     """What an agent or workflow was started with. A workflow takes any object."""
-    items = value if isinstance(value, list | tuple) else [value]
+    items: Sequence[Any] = value if isinstance(value, list | tuple) else [value]
     if all(isinstance(item, str | af.Content | af.Message) for item in items):
         return recorded(af.normalize_messages(items))
     if isinstance(value, af.AgentExecutorRequest):

@@ -31,7 +31,11 @@ class _ServiceHistories:
         self._lock = threading.Lock()
 
     def recall(self, conversation_id: str | None) -> list[Message]:
-        return self._by_id.get(conversation_id, []) if conversation_id else []
+        if not conversation_id:
+            return []
+        # A reference marks the input as incomplete, so a value from an unseen turn isn't called invented.
+        unseen = [message("system", {"type": "file", "file_id": conversation_id})]
+        return self._by_id.get(conversation_id, unseen)
 
     def remember(self, conversation_id: str, messages: list[Message]) -> None:
         with self._lock:
