@@ -1,16 +1,13 @@
 """Telling what each argument of a call is: a name for something that must exist, a figure, or free text."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
-from groundspan_core.trajectory import ToolDefinition
 from groundspan_scorers.values.fields import Field
-from groundspan_scorers.values.mention import Mention, Reading, squash
+from groundspan_scorers.values.mention import Mention, Reading
 from groundspan_scorers.values.numerals import kind_of
 from groundspan_scorers.values.scan import find_values
-from groundspan_scorers.values.stance import is_example
 from groundspan_scorers.values.units import name_words, unit_of_field
 
 Role = Literal["reference", "text", "generated", "other"]
@@ -18,20 +15,23 @@ Role = Literal["reference", "text", "generated", "other"]
 _REFERENCE = (
     "id ids uuid guid ref reference sku isbn iban vin pnr zip zipcode postcode account phone tracking"
 )
-_TEXT = """query q queries search keyword keywords term terms text content contents message body summary subject title
-    description note notes comment reason thought prompt question task instruction instructions input context
-    command cmd script sql pattern regex expression answer response output name label tag tags path file filename
-    dir directory branch version model format encoding timezone tz locale language color colour range period interval
-    str string diff patch selector cell cells sort order_by field fields column columns table"""
+_TEXT = """
+    query q queries search keyword keywords term terms text content contents message body summary subject
+    title description note notes comment reason thought prompt question task instruction instructions
+    input context command cmd script sql pattern regex expression answer response output name label tag
+    tags path file filename dir directory branch version model format encoding timezone tz locale
+    language color colour range period interval str string diff patch selector cell cells sort order_by
+    field fields column columns table
+"""
 _GENERATED = "idempotency nonce password passphrase salt seed correlation"
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(_TEXT.split(), "text"),
     **dict.fromkeys(_REFERENCE.split(), "reference"),
 }
+_REQUESTS = frozenset({"query", "q", "queries", "search", "keywords", "question", "task", "prompt", "input"})
 _NUMBERED = frozenset(
     {"order", "account", "invoice", "phone", "card", "ticket", "tracking", "serial", "flight"}
 )
-_MADE_UP = re.compile(r"\b(?:generate|random|make (?:one )?up|invent|choose|client-generated)\b", re.I)
 _PLAIN_IDENTIFIER = re.compile(r"#?[A-Za-z]{1,12}[-_]?\d{5,20}")
 _EXPRESSION = re.compile(
     r"(?=.*\d[\s)]*[-+*/^%×])(?:[\d\s.,+\-*/^%()×]|sqrt|round|abs|sum|min|max|pow|math)+"
@@ -55,6 +55,11 @@ def role_of(name: str) -> Role:
     if "id" in words or (words[-1] in ("number", "numbers", "no") and _NUMBERED.intersection(words)):
         return "reference"
     return _ROLES.get(words[-1], "other")
+
+
+def is_request(name: str) -> bool:
+    """Whether the argument asks for something, as a search's query or another agent's task does."""
+    return not _REQUESTS.isdisjoint(name_words(name))
 
 
 def argument_name(field: Field) -> str:
@@ -102,53 +107,3 @@ def is_calculation(tool: str, fields: list[Field]) -> bool:
         and role_of(fields[0].name) == "text"
         and _EXPRESSION.fullmatch(fields[0].text[:500]) is not None
     )
-
-
-class Schemas:
-    """What the tools' definitions told the agent."""
-
-    def __init__(self, tools: list[ToolDefinition] | None) -> None:
-        self._tools = tools or []
-        self._values: dict[object, bool] | None = None
-
-    def offers(self, mention: Mention) -> bool | None:
-        """True for an enum member, a default or a stated fact; False for an example; else None."""
-        if self._values is None:
-            self._values = {}
-            for tool in self._tools:
-                for key, is_fact in _schema_values({"description": tool.description, "of": tool.parameters}):
-                    self._values[key] = is_fact or self._values.get(key, False)
-        return self._values.get(mention.key)
-
-    def asks_to_make_up(self, tool: str, name: str) -> bool:
-        """Whether the argument's description tells the agent to think of a value."""
-        for definition in self._tools:
-            if definition.name == tool:
-                properties = (definition.parameters or {}).get("properties")
-                schema = properties.get(name) if isinstance(properties, dict) else None
-                return (
-                    isinstance(schema, dict) and _MADE_UP.search(str(schema.get("description"))) is not None
-                )
-        return False
-
-
-def _schema_values(schema: Any) -> Iterator[tuple[object, bool]]:
-    pending: list[tuple[str, Any]] = [("", schema)]
-    for keyword, node in pending:
-        if isinstance(node, dict):
-            pending += [
-                (keyword if keyword.startswith("example") else str(key), value) for key, value in node.items()
-            ]
-        elif isinstance(node, list):
-            pending += [(keyword, item) for item in node]
-        elif keyword == "description" and isinstance(node, str):
-            yield from _described_values(node)
-        elif keyword in ("enum", "const", "default", "minimum", "maximum", "example", "examples"):
-            is_fact = not keyword.startswith("example")
-            yield squash(str(node)), is_fact
-            yield from ((mention.key, is_fact) for mention in find_values(str(node)))
-
-
-@lru_cache(maxsize=4096)
-def _described_values(description: str) -> list[tuple[object, bool]]:
-    return [(mention.key, not is_example(mention, description, 200)) for mention in find_values(description)]

@@ -19,7 +19,7 @@ Outcome = tuple[float, str, Sequence[Figure]]
 _CONVINCING = 0.05
 """The share of neighbouring figures that a family may explain, and still count as an explanation."""
 _POSSIBLE = 0.15
-"""Past this share (twice it, for money) a hit is disregarded. Between the two, it turns an error into a warning."""
+"""Past this share (twice it, for money) a hit is disregarded. Between the two, it leaves a warning."""
 _FEW = 3
 _STATED, _GROUPS, _ROW, _SUBSETS, _MEASURES, _SOURCES = 14, 60, 10, 9, 200, 50
 _MULTIPLES = range(2, 10)
@@ -87,6 +87,7 @@ class _Calculations:
             lambda: self.weighted_totals(columns),
             lambda: _pairs(stated),
             lambda: self.products(self.stated),
+            lambda: self.products([*self.just_before, *self.tables.measures[-_ROW:]]),
             lambda: self.multiples(stated),
             lambda: _subsets(near),
             lambda: (o for column in columns for o in _runs(self.alike(column.figures[-_STATED:]))),
@@ -110,7 +111,7 @@ class _Calculations:
             elif figure.unit is None:
                 # A bare figure may be anything, unless it is a small count or a word of some text.
                 is_field = not isinstance(figure.field.value, str) and figure.value > SMALL_COUNT
-                found += [figure] if is_field or figure.value % 1 else []
+                found += [figure] if is_field or (figure.value % 1 and unit.dimension == "money") else []
             elif figure.unit.dimension == unit.dimension:
                 value = figure.unit.convert(figure.value, unit) if figure.unit.certain else figure.value
                 found.append(Figure(value, unit, figure.field))

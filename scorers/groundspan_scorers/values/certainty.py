@@ -29,10 +29,12 @@ _STANDARD = re.compile(
     re.I,
 )
 _LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b")
+_YEAR_OR_VERSION = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|[-_]\d{3})|(?<=[A-Za-z-])\d{1,3}(?:\.\d{1,3})+")
 _ALTERNATION = re.compile(r"[A-Za-z]\d|\d(?=[A-Za-z])")
 _IDIOM = re.compile(r"24/7|24x7|50/50|\b(?:911|112)\b")
 _LABEL = re.compile(
-    r"(?:\b(?:step|option|passage|section|item|part|chapter|page|line|figure|table|top|port|http|status) #?|\[\^?)\Z",
+    r"(?:\b(?:step|option|passage|section|item|part|chapter|page|line|figure|table|top|port"
+    r"|http|status) #?|\[\^?)\Z",
     re.I,
 )
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
@@ -42,7 +44,8 @@ _EXACT_DIGITS = 3
 
 def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: bool) -> Certainty:
     """For a value in the agent's own words."""
-    if mention.key in knowledge.passed and stance.is_denied(mention, text):
+    passed = knowledge.passed.get(mention.key)
+    if passed and stance.is_denied(mention, text):
         return HARMLESS  # "there is no order 123": the call is judged, not its report
     if mention.kind == "quotation":
         return PROVEN if knowledge.looked_up and stance.is_attributed(mention, text) else HARMLESS
@@ -52,9 +55,30 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
         certainty = _of_name(mention, knowledge)
         if certainty is PROVEN and stance.is_example(mention, text, 24):
             return _EXAMPLE
-    if certainty is PROVEN and not (has_tools or knowledge.looked_up or knowledge.seen.index.figures):
-        return _COMMON_KNOWLEDGE  # an agent with nothing to consult can only answer from memory
+    if certainty is PROVEN and passed:
+        if passed.refused:
+            return Certainty("likely", "it may only be reporting a call that failed")
+        if passed.written:
+            return Certainty("likely", "it repeats what the agent wrote to a tool")
+    if certainty is PROVEN and _may_be_from_memory(mention, text, knowledge, has_tools):
+        return _COMMON_KNOWLEDGE
     return certainty
+
+
+def _may_be_from_memory(mention: Mention, text: str, knowledge: Knowledge, has_tools: bool) -> bool:
+    """Whether the agent consulted nothing, was given nothing of the kind, and speaks of the world."""
+    if knowledge.looked_up or stance.is_about_the_user(mention, text):
+        return False
+    if has_tools and mention.kind not in ("quantity", "number", "date", "clock"):
+        return False
+    index = knowledge.seen.index
+    if mention.unit:
+        return mention.unit.dimension not in index.dimensions
+    if mention.kind == "number":
+        return sum(figure.value > SMALL_COUNT for figure in index.figures[-200:]) < 2
+    if mention.kind in ("date", "clock"):  # one alone is probably "now"
+        return len(index.dates if mention.days else index.clocks) < 3
+    return not any(kind == mention.kind and not key.isdecimal() for key, (kind, _) in index.names.items())
 
 
 def of_argument(mention: Mention, tool: str, name: str, knowledge: Knowledge) -> Certainty:
@@ -74,6 +98,16 @@ def of_argument(mention: Mention, tool: str, name: str, knowledge: Knowledge) ->
     return PROVEN
 
 
+def is_clear_name(mention: Mention) -> bool:
+    """Whether it is an identifier that no word, product or standard could be mistaken for."""
+    text = mention.text
+    if mention.kind != "identifier" or _STANDARD.fullmatch(text):
+        return False
+    if len(text) >= 6 and text.isalnum() and len(_ALTERNATION.findall(text)) >= (2 if text.isupper() else 4):
+        return True
+    return sum(map(str.isdecimal, _YEAR_OR_VERSION.sub("", text))) >= 4
+
+
 def shape_of(name: str) -> str:
     """`aaa999` for `HAT110`: identifiers of one kind share it."""
     return "".join("9" if character.isdecimal() else "a" for character in squash(name))
@@ -88,15 +122,14 @@ def _of_name(mention: Mention, knowledge: Knowledge) -> Certainty:
         return PROVEN
     if _STANDARD.fullmatch(text):
         return HARMLESS
-    digits = sum(map(str.isdecimal, text))
-    if digits >= 4 or (
-        len(text) >= 6 and text.isalnum() and not text.islower() and len(_ALTERNATION.findall(text)) > 1
-    ):
+    if is_clear_name(mention):
         return PROVEN
     # A short code is as likely a product or a term, unless the agent saw others just like it.
     shape = shape_of(text)
     names = islice(reversed(knowledge.seen.index.names), 2000)
-    if digits >= 2 and any(len(name) == len(shape) and shape_of(name) == shape for name in names):
+    if sum(map(str.isdecimal, text)) >= 2 and any(
+        len(name) == len(shape) and shape_of(name) == shape for name in names
+    ):
         return PROVEN if len(shape) >= 5 else Certainty("likely", "it is short enough to be a common name")
     return HARMLESS
 
@@ -118,7 +151,7 @@ def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
 
 
 def _committed_digits(mention: Mention, knowledge: Knowledge) -> int:
-    """The significant digits of a figure that is not round, and is of a kind that the agent's tools report."""
+    """The significant digits of a figure that is not round, and of a kind that tools reported."""
     if mention.unit is None or not knowledge.looked_up:
         return 0
     reading = (mention.parts[-1] if mention.parts else mention).readings[0]

@@ -4,51 +4,26 @@ from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from msgspec import Struct
-
 from groundspan_core.contract import Contract
-from groundspan_core.result import Place, TracedValue
 from groundspan_core.trajectory import Step, ToolCall, ToolDefinition
 from groundspan_scorers.values import certainty
-from groundspan_scorers.values.arguments import Schemas, argument_name, is_calculation, role_of, values_in
+from groundspan_scorers.values.arguments import argument_name, is_calculation, is_request, role_of, values_in
 from groundspan_scorers.values.certainty import HARMLESS, PROVEN, Certainty
-from groundspan_scorers.values.fields import Field, leaves, root_record, shorten
-from groundspan_scorers.values.knowledge import Knowledge
-from groundspan_scorers.values.match import Context, Match, Stated
+from groundspan_scorers.values.definitions import Definitions
+from groundspan_scorers.values.fields import Field, leaves, root_record
+from groundspan_scorers.values.hearsay import Hearsay
+from groundspan_scorers.values.knowledge import Knowledge, Passed
+from groundspan_scorers.values.match import Context, Match
 from groundspan_scorers.values.mention import NUMERIC, SMALL_COUNT, Mention, squash
 from groundspan_scorers.values.nearest import nearest
 from groundspan_scorers.values.scan import find_stated_values, find_values
 from groundspan_scorers.values.seen import Seen
+from groundspan_scorers.values.trace import Trace, explain_each, part_of, work_out
+from groundspan_scorers.values.units import MONEY
 
 _CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600})
 _LONGEST_THOUGHT = 4000
-_BY_CHANCE = Certainty("likely", "it can be derived from what the agent saw, but so can many other values")
-
-
-class Trace(Struct):
-    """A value that an agent stated or passed, and where it got it."""
-
-    mention: Mention
-    field: Field
-    """Where it stands."""
-    match: Match | None = None
-    invented: Certainty = HARMLESS
-    nearest: Field | None = None
-    """For an invented value, the closest one that the agent saw."""
-    note: str | None = None
-    """For an invented value, where it stands without being evidence."""
-    blind_spot: str | None = None
-    """Set in place of `invented` when the trace may not show the value's source."""
-
-    def stated(self, match: Match) -> Stated:
-        return Stated(self.mention, match.sources[0] if len(match.sources) == 1 else self.field)
-
-    def traced(self) -> TracedValue:
-        at = self.field.place()
-        if self.match is None:
-            return TracedValue(self.mention.text, at, "unseen")
-        sources: tuple[Place, ...] = tuple([field.place() for field in self.match.sources])
-        return TracedValue(self.mention.text, at, self.match.how, sources)
+_BY_CHANCE = Certainty("likely", "it may have been worked out, but that can't be told from coincidence")
 
 
 class ValueFold:
@@ -62,13 +37,12 @@ class ValueFold:
         is_scratchpad: Callable[[ToolCall], bool] = lambda call: False,
     ) -> None:
         self._contract, self._is_scratchpad = contract, is_scratchpad
-        self._schemas, self._has_tools = Schemas(tools), bool(tools)
+        self._definitions, self._has_tools = Definitions(tools), bool(tools)
         self._today = datetime.fromtimestamp(now_ns // 10**9, UTC).date() if now_ns else None
         self._agents: defaultdict[str | None, Knowledge] = defaultdict(Knowledge)
         self._known: set[object] | None = None
         self._blind_spot: str | None = None
-        self._invented: set[object] = set()
-        self._spoken: set[str] = set()
+        self._hearsay = Hearsay()
         self._echoes: dict[int | None, set[object] | None] = {}
         """By call: what its result may merely repeat, or None when nothing in it is evidence."""
 
@@ -81,19 +55,21 @@ class ValueFold:
         self._blind_spot = self._blind_spot or reason
 
     def feed(self, index: int, step: Step, call: ToolCall | None = None) -> list[Trace]:
-        """Take in one step, with its call if it is a `call` or a `result`. Returns the values that it puts forward."""
+        """Take in one step, with its call if it has one. Returns the values that it puts forward."""
         knowledge = self._agents[step.agent]
         if step.kind == "said" and not step.earlier:
             return self._said(index, step.text or "", knowledge)
         if step.kind == "call" and call and not step.earlier:
             return self._call(index, step, call, knowledge)
         if step.cut:
-            knowledge.blind_spot = f"the trace holds only part of what the agent saw at step {index}"
+            knowledge.blind_spot = f"The trace holds only part of what the agent saw at step {index}."
         if call and step.kind != "document":
             self._see_call(index, step, call, knowledge)
         elif step.text:
-            repeats_an_agent = step.kind == "heard" or step.text in self._spoken
-            knowledge.seen.add(step.text, index, frozenset(self._invented) if repeats_an_agent else ())
+            unfounded = self._hearsay.in_text(step.text, step.kind == "heard")
+            if step.kind == "instruction":
+                unfounded = {*unfounded, *self._definitions.examples_in(step.text)}
+            knowledge.seen.add(step.text, index, unfounded)
             knowledge.looked_up |= step.kind == "document"
             if step.kind == "user":
                 knowledge.requests.append(Field(knowledge.seen.roots[-1], 0))
@@ -117,23 +93,24 @@ class ValueFold:
         echoes = () if step.earlier else self._echoes.get(step.call, ())
         content = call.error if call.result is None else call.result
         if echoes is not None:
-            from_an_agent = isinstance(content, str) and content in self._spoken
-            knowledge.seen.add(content, index, {*echoes, *self._invented} if from_an_agent else echoes)
+            hearsay = self._hearsay.in_result(content)
+            knowledge.seen.add(content, index, {*echoes, *hearsay} if hearsay else echoes)
 
     def _said(self, index: int, text: str, knowledge: Knowledge) -> list[Trace]:
         whole = Field(root_record(text, index), 0)
-        traces = [_part_of(whole, mention) for mention in find_stated_values(text)]
+        traces = [part_of(whole, mention) for mention in find_stated_values(text)]
         for trace in self._explain(traces, knowledge):
             mention = trace.mention
             passed = knowledge.passed.get(mention.key)
-            if passed and mention.kind in ("quantity", "number", "date", "clock") and passed.start is None:
-                trace.match = Match("chosen", [passed])  # it reports a setting of its own
+            if passed and passed.written and mention.kind != "amount":
+                trace.match = Match("chosen", [passed.field])  # it reports a choice of its own
             else:
                 self._accuse(
                     trace, certainty.of_statement(mention, text, knowledge, self._has_tools), knowledge
                 )
         self._take_in(traces, knowledge)
-        self._spoken.add(text)
+        if invented := {trace.mention.key for trace in traces if trace.invented is PROVEN}:
+            self._hearsay.note_words(text, invented)
         return traces
 
     def _call(self, index: int, step: Step, call: ToolCall, knowledge: Knowledge) -> list[Trace]:
@@ -151,7 +128,11 @@ class ValueFold:
         elif own:
             self._echoes[step.call] = {echo for trace in own for echo in _echoes_of(trace)}
             for trace in own:
-                knowledge.passed[trace.mention.key] = trace.field
+                passed = Passed(trace.field, call.error is not None, _is_written(trace))
+                yearless = [day._replace(year=None) for day in trace.mention.days]
+                knowledge.passed.update(dict.fromkeys([trace.mention.key, *yearless], passed))
+                if trace.field.start is not None and certainty.is_clear_name(trace.mention):
+                    self._hearsay.note_brief(trace.field.value, trace.mention.key)
         self._take_in(traces, knowledge)
         return traces
 
@@ -161,7 +142,7 @@ class ValueFold:
             mentions, is_value = values_in(field)
             for mention in mentions:
                 traces.append(
-                    Trace(mention, field) if is_value and len(mentions) == 1 else _part_of(field, mention)
+                    Trace(mention, field) if is_value and len(mentions) == 1 else part_of(field, mention)
                 )
                 if is_value:
                     judged.add(id(traces[-1]))
@@ -180,20 +161,20 @@ class ValueFold:
     def _explain(self, traces: list[Trace], knowledge: Knowledge) -> list[Trace]:
         """Find each value's source. Returns the values that have none, or only a doubtful one."""
         context = Context("", [], knowledge.stated, knowledge.requests, self._today)
-        unexplained = _try(knowledge.look_up, traces, context)
+        unexplained = explain_each(knowledge.look_up, traces, context)
         if not unexplained:
             return []
-        unexplained = _work_out(
+        unexplained = work_out(
             [trace for trace in unexplained if not self._is_given(trace)], knowledge, context
         )
         if knowledge.thoughts and any(trace.mention.kind in NUMERIC for trace in unexplained):
             thoughts = list(knowledge.thoughts)
             knowledge.thoughts.clear()
             for thought in thoughts:
-                steps = [_part_of(thought, found) for found in find_values(thought.value[:_LONGEST_THOUGHT])]
+                steps = [part_of(thought, found) for found in find_values(thought.value[:_LONGEST_THOUGHT])]
                 self._explain(steps, knowledge)
                 self._take_in(steps, knowledge)
-            unexplained = _work_out(unexplained, knowledge, context)
+            unexplained = work_out(unexplained, knowledge, context)
         return unexplained
 
     def _is_given(self, trace: Trace) -> bool:
@@ -206,7 +187,7 @@ class ValueFold:
             }
         if trace.mention.key in self._known or squash(trace.mention.text) in self._known:
             trace.match = Match("known")
-        elif self._schemas.offers(trace.mention):
+        elif self._definitions.offers(trace.mention):
             trace.match = Match("defined")
         else:
             return False
@@ -221,7 +202,7 @@ class ValueFold:
         return (
             bool(listed)
             or role_of(field.name) == "generated"
-            or self._schemas.asks_to_make_up(call.name, path)
+            or self._definitions.asks_to_make_up(call.name, path)
         )
 
     def _accuse(self, trace: Trace, invented: Certainty, knowledge: Knowledge) -> None:
@@ -233,43 +214,15 @@ class ValueFold:
         mention = trace.mention
         trace.invented = _BY_CHANCE if trace.match else invented
         trace.nearest = nearest(mention, knowledge.seen.index)
-        if self._schemas.offers(mention) is False:
+        if self._definitions.offers(mention) is False:
             trace.note = "It is an example in a tool's definition."
         elif passed := knowledge.passed.get(mention.key):
-            trace.note = f"The agent itself passed {shorten(passed.text)} at step {passed.record.step}."
+            trace.note = f"The agent itself passed it at step {passed.field.record.step}."
 
     def _take_in(self, traces: list[Trace], knowledge: Knowledge) -> None:
         for trace in traces:
-            if trace.invented is PROVEN:
-                self._invented.add(trace.mention.key)
-            elif trace.match and not trace.match.may_be_chance and trace.mention.kind in NUMERIC:
+            if trace.match and not trace.match.may_be_chance and trace.mention.kind in NUMERIC:
                 knowledge.stated.append(trace.stated(trace.match))
-
-
-def _part_of(field: Field, mention: Mention) -> Trace:
-    return Trace(mention, Field(field.record, field.key, mention.start, mention.end))
-
-
-def _try(
-    explain: Callable[[Mention, Context], Match | None], traces: list[Trace], context: Context
-) -> list[Trace]:
-    """Returns the values that stay unexplained. The others join the context."""
-    unexplained = []
-    for trace in traces:
-        text = trace.field.value
-        context.text = text if type(text) is str else trace.mention.text
-        match = trace.match = explain(trace.mention, context) or trace.match
-        if match is None or match.may_be_chance:
-            unexplained.append(trace)
-        elif trace.mention.kind != "identifier":
-            context.near.append(trace.stated(match))
-    return unexplained
-
-
-def _work_out(traces: list[Trace], knowledge: Knowledge, context: Context) -> list[Trace]:
-    """A total may stand before its subtotals, so what the first round grounds may help in a second."""
-    unexplained = _try(knowledge.work_out, traces, context)
-    return _try(knowledge.work_out, unexplained, context) if len(unexplained) < len(traces) else unexplained
 
 
 def _is_constant(mention: Mention) -> bool:
@@ -277,8 +230,14 @@ def _is_constant(mention: Mention) -> bool:
     return value is None or value in _CONSTANTS or (value <= SMALL_COUNT and value % 1 == 0)
 
 
+def _is_written(trace: Trace) -> bool:
+    if trace.field.start is not None and trace.mention.kind != "date":
+        return not is_request(trace.field.name)
+    return trace.invented is not PROVEN and trace.mention.unit != MONEY and trace.field.name != "amount"
+
+
 def _echoes_of(trace: Trace) -> list[object]:
-    """How a result could repeat this value. A search may truly find what its query names, so text counts whole."""
+    """How a result could repeat this value. A search may find what it names, so text counts whole."""
     if trace.field.start is not None:
         return [trace.field.value]
     if trace.mention.kind == "identifier" and trace.invented is not PROVEN:

@@ -2,12 +2,13 @@
 
 import re
 from collections import deque
+from typing import NamedTuple
 
 from groundspan_scorers.values.arithmetic import match_arithmetic
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.match import Context, Match, Stated
 from groundspan_scorers.values.match_figures import match_figure, window
-from groundspan_scorers.values.match_names import ending_of, match_name
+from groundspan_scorers.values.match_names import digits_of_name, match_name
 from groundspan_scorers.values.match_times import (
     implied_clock,
     implied_date,
@@ -27,6 +28,15 @@ _WORD_END = re.compile(r"[.,;?!]?(?:\s|\Z)")
 _LIST_ITEM = re.compile(r"^ {0,3}(?:[-*•|]|\d{1,3}[.)]) ", re.M)
 
 
+class Passed(NamedTuple):
+    """A value of the agent's own that it gave to a tool."""
+
+    field: Field
+    refused: bool
+    written: bool
+    """True when the agent set or wrote it; False when it asked about it, or it names what must exist."""
+
+
 class Knowledge:
     """What one agent may rely on."""
 
@@ -37,8 +47,7 @@ class Knowledge:
         """Its latest grounded figures."""
         self.worked_out: dict[object, Match] = {}
         """How it reached each figure or date that it did not copy, so that it may repeat them."""
-        self.passed: dict[object, Field] = {}
-        """Values of its own that it gave to tools."""
+        self.passed: dict[object, Passed] = {}
         self.thoughts: deque[Field] = deque(maxlen=4)
         """Scratchpad text that has not been traced yet. It is no evidence, but may show a sum's steps."""
         self.looked_up = False
@@ -54,7 +63,7 @@ class Knowledge:
             field = seen.whole(mention.readings[0].value)
             if field and not conflict(mention.unit, unit_of_field(field.name)):
                 return Match("copied" if field.text == mention.text else "reformatted", [field])
-            return self._figure(mention, context) or ending_of(mention, context.text, seen)
+            return self._figure(mention, context) or digits_of_name(mention, context.text, seen)
         if field := seen.whole(mention.text):
             return Match("copied", [field])
         if kind == "date":

@@ -40,7 +40,15 @@ def match_name(mention: Mention, text: str, seen: Seen) -> Match | None:
     return _copy(mention, field) if field else None
 
 
-def ending_of(mention: Mention, text: str, seen: Seen) -> Match | None:
+def digits_of_name(mention: Mention, text: str, seen: Seen) -> Match | None:
+    """The name that a bare number stands for, as in `flight 1172`."""
+    if mention.kind != "number":
+        return None
+    field = seen.index.pieces.get(mention.text)
+    return Match("part", [field]) if field else _ending(mention, text, seen)
+
+
+def _ending(mention: Mention, text: str, seen: Seen) -> Match | None:
     """The name that `ending in 4242` or `****4242` shortens."""
     key = squash(_MASK.sub("", mention.text))
     if key == mention.text.casefold() and not _ABBREVIATED.search(
@@ -63,7 +71,7 @@ def _adapted_identifier(mention: Mention, text: str, key: str, seen: Seen) -> Ma
         return Match("prefixed", [found[1]])
     if key.isdecimal() and (found := names.get(key.lstrip("0"))):
         return Match("reformatted", [found[1]])
-    if match := ending_of(mention, text, seen):
+    if match := _ending(mention, text, seen):
         return match
     if (_HEX.fullmatch(key) and not key.isdecimal()) or text.startswith(("...", "…"), mention.end):
         field = _by_affix(key, seen, phone=False)

@@ -23,7 +23,8 @@ _WEEKDAYS = (
     "sunday|sonntag|dimanche|domingo|weekend",
 )
 _OFFSETS = {
-    1: r"tomorrow|(?:next|following) (?:day|morning)|day (?:after|later)|overnight|\+1|morgen|demain|mañana|明天|明日",
+    1: r"tomorrow|(?:next|following) (?:day|morning)|day (?:after|later)|overnight|\+1"
+    "|morgen|demain|mañana|明天|明日",
     2: "day after tomorrow|übermorgen|après-demain|pasado mañana",
     -1: "yesterday|last night|previous day|day (?:before|earlier)|gestern|hier|ayer|昨天|昨日",
     -2: "day before yesterday|vorgestern|avant-hier|anteayer",

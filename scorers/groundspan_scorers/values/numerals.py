@@ -18,7 +18,8 @@ _NUMERAL = re.compile(
 )
 _SUFFIX = re.compile(
     r"\*{0,2}[ \u00a0\u202f-]?(?:(?:business|working|calendar|more|degrees?|US) )?"
-    rf"(°\s?[CF]\b|km/h|m/s|per cent|[%％°℃℉¢{CURRENCY_SIGNS}円元원万億亿秒天]|分钟|小时|時間|公里|[A-Za-zÀ-ž]{{1,12}})"
+    rf"(°\s?[CF]\b|km/h|m/s|per cent|[%％°℃℉¢{CURRENCY_SIGNS}円元원万億亿秒天]"
+    r"|分钟|小时|時間|公里|[A-Za-zÀ-ž]{1,12})"
 )
 _CURRENCY_BEFORE = re.compile(
     rf"(?:[{CURRENCY_SIGNS}]|\b(?:{CURRENCY_CODES.replace(' ', '|')}|Rs\.?))[ \u00a0]?-?\Z"

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from groundspan_core.trajectory import Gap, Trajectory
 from groundspan_scorers.case import Case
-from groundspan_scorers.gaps import HIDES_STEPS
+from groundspan_scorers.gaps import HIDES_STEPS, explain
 from groundspan_scorers.tools import is_scratchpad
-from groundspan_scorers.values.fold import Trace, ValueFold
-
+from groundspan_scorers.values.fold import ValueFold
+from groundspan_scorers.values.trace import Trace
 
 _BLINDING = HIDES_STEPS | {"cut_content"}
 
@@ -32,11 +32,9 @@ def provenance(case: Case) -> Provenance:
         traces += fold.feed(index, step, None if step.call is None else trajectory.call_of(step))
     case.values += [trace.traced() for trace in traces]
     if hidden := next((trace for trace in traces if trace.blind_spot), None):
-        remedy = next((gap.remedy for gap in trajectory.gaps if gap.remedy and gap.kind in _BLINDING), None)
-        case.undecided.append(
-            f"Whether {hidden.field.place().quote} at step {hidden.field.record.step} was invented is unknown: "
-            f"{str(hidden.blind_spot).rstrip('.')}.{f' {remedy}' if remedy else ''}"
-        )
+        why = next((explain(gap) for gap in trajectory.gaps if gap.kind in _BLINDING), hidden.blind_spot)
+        place = hidden.field.place()
+        case.undecided.append(f'Whether "{place.quote}" at step {place.step} was invented is unknown. {why}')
     return Provenance(fold, traces)
 
 

@@ -18,7 +18,8 @@ _PHONE = re.compile(
     r"|\d{3} \d{3} \d{4}|\d{3}-(?!\d\d00)\d{4}|0\d{2,4}[ /]\d{3,8}+(?: \d{2,4}+){0,2})(?![\w-]|[.,]\d)"
 )
 _ADDRESS = re.compile(
-    r"(?!(?:1[89]|20)\d\d \w+ (?:Court|Place|Way))\d{1,5} (?:[A-Z][a-z]{1,20}\.? |\d{1,3}(?:st|nd|rd|th) ){1,3}"
+    r"(?!(?:1[89]|20)\d\d \w+ (?:Court|Place|Way))"
+    r"\d{1,5} (?:[A-Z][a-z]{1,20}\.? |\d{1,3}(?:st|nd|rd|th) ){1,3}"
     r"(?:Street|St|Avenue|Ave|Road|Rd|Drive|Dr|Lane|Ln|Boulevard|Blvd|Court|Way|Place|Terrace|Parkway)\b"
 )
 # A number with words attached (`24-hour`, `5000mAh`, `2h31min`, `3x4`), or a range.
@@ -36,6 +37,7 @@ _CODE_BLOCK = re.compile(
     r"```(?!json|text|markdown|md\b)[\w+-]+\n.*?(?:```|\Z)|<think>.*?(?:</think>|\Z)", re.S
 )
 _LIST_MARKER = re.compile(r"(?:\A|\n)[ \t>#*_-]*\Z")
+_LONGEST_MEASURE = 30
 _SHORTEST_QUOTATION = 5
 _SHORTEST_NUMERIC_IDENTIFIER = 6
 
@@ -98,7 +100,7 @@ def _at_digit(text: str, start: int) -> Mention | None:
     if number is None or number.kind == "amount":
         return number
     token = _DOTTED.match(text, start) or _TOKEN.match(text, start)
-    if token and token.end() > number.end and not _MEASURE.fullmatch(token[0].rstrip("_")):
+    if token and token.end() > number.end and not _is_measure(token[0]):
         return _span("identifier", text, start, token.end())
     if number.text.isdecimal() and (
         len(number.text) >= _SHORTEST_NUMERIC_IDENTIFIER
@@ -106,6 +108,10 @@ def _at_digit(text: str, start: int) -> Mention | None:
     ):
         return Mention("identifier", number.text, start, number.end, readings_of(number.text))
     return number
+
+
+def _is_measure(token: str) -> bool:
+    return len(token) <= _LONGEST_MEASURE and _MEASURE.fullmatch(token.rstrip("_")) is not None
 
 
 def _span(kind: Kind, text: str, start: int, end: int) -> Mention:

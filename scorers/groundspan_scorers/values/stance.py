@@ -13,22 +13,26 @@ _HEDGE = re.compile(
     r"""(?:(?P<about>[~≈]|\b(?:about|around|approx(?:\.|imately)?|roughly|near|close\ to|some|estimated|circa
             |ca\.|etwa|rund|ungefähr|environ|unos|aproximadamente|cerca\ de)|约|約)
         |(?P<over>[>≥]|\b(?:over|above|more\ than|at\ least|exceed(?:s|ing)?|über|mehr\ als|plus\ de|más\ de))
-        |(?P<under>[<≤]|\b(?:under|below|less\ than|fewer\ than|up\ to|at\ most|nearly|almost|knapp|fast|casi))
+        |(?P<under>[<≤]|\b(?:under|below|less\ than|fewer\ than|up\ to|at\ most|nearly|almost
+            |knapp|fast|casi))
     )[ *]{0,3}(?:(?:an?|km|kilometer|mile)\ )?(?:[$€£]?[\d.,]{1,12}\ ?(?:[-–]|to|or|and)\ ?)?\Z""",
     re.I | re.X,
 )
 _HEDGE_AFTER = re.compile(r"(\+(?! ?[\d$]))|-?ish\b| or so\b")
 _EXAMPLE = re.compile(
-    r"\be\.g\.|\b(?:for (?:example|instance)|example|such as|(?<!would )(?<!'d )(?<!’d )(?<!you )like|say,|format"
+    r"\be\.g\.|\b(?:for (?:example|instance)|example|such as"
+    r"|(?<!would )(?<!'d )(?<!’d )(?<!you )like|say,|format"
     r"|suppose|imagine|z\. ?b\.|par exemple|por ejemplo)(?![\w@.])",
     re.I,
 )
 _TENTATIVE = re.compile(
     r"\b(?:if|could|might|may(?! \d)|maybe|perhaps|probably|likely|suggest\w*|recommend\w*|propos\w+|assum\w+"
-    r"|estimat\w+|typical\w*|usually|generally|normally|often|commonly|how about|ideal\w*|try|aim|let's|let me"
+    r"|estimat\w+|typical\w*|usually|generally|normally|often|commonly|how about|ideal\w*|try|aim"
+    r"|let's|let me"
     r"|(?:I|we|you)(?: can(?!['’]t)| would|['’]d)|(?:I|we)(?: will|['’]ll))\b",
     re.I,
 )
+_POSSESSIVE = re.compile(r"\b(?:your|our|ihre?|deine?|votre)\b", re.I)
 _DENIAL = re.compile(r"\b(?:no|not|cannot|unable|invalid|unknown|failed|nicht|kein\w*|pas)\b|n['’]t\b", re.I)
 _ATTRIBUTION = re.compile(
     r"\b(?:sa(?:ys?|id|ying)|stat(?:es?|ed|ing)|wr(?:ote|ites)|reads|quot\w+|according to|told|not(?:es|ed)"
@@ -70,6 +74,10 @@ def is_tentative(mention: Mention, text: str) -> bool:
     rest = after(mention, text)
     clause = before(mention, text)[-100:] + " " + rest.partition(",")[0]
     return rest.endswith(("?", "？")) or _TENTATIVE.search(clause) is not None
+
+
+def is_about_the_user(mention: Mention, text: str) -> bool:
+    return _POSSESSIVE.search(sentence_of(mention, text)) is not None
 
 
 def is_denied(mention: Mention, text: str) -> bool:

@@ -35,7 +35,8 @@ _DAY_FIRST = re.compile(
     rf"(?:\.?,?[ -](?:de )?({_YEAR})\b)?"
 )
 _AFTER_MONTH = re.compile(
-    rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
+    rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?"
+    rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
 _CLOCK = re.compile(

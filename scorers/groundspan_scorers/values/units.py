@@ -109,6 +109,12 @@ def unit_of_field(name: str) -> Unit | None:
     words = name_words(name)
     if "per" in words or "rate" in words or "count" in words:
         return None
+    if (
+        len(words) > 1
+        and words[-1] in ("c", "f")
+        and words[-2] in ("temp", "temperature", "like", "high", "low")
+    ):
+        return UNITS[f"°{words[-1]}"]
     spelt = [UNITS[word] for word in words if word in UNITS and word not in _NO_UNIT_IN_A_NAME]
     if spelt:
         return spelt[0] if len(spelt) == 1 else None
