@@ -48,7 +48,9 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
     if passed and stance.is_denied(mention, text):
         return HARMLESS  # "there is no order 123": the call is judged, not its report
     if mention.kind == "quotation":
-        return PROVEN if knowledge.looked_up and stance.is_attributed(mention, text) else HARMLESS
+        is_suggested = stance.is_example(mention, text, 40) or stance.is_tentative(mention, text)
+        is_cited = knowledge.looked_up and stance.is_attributed(mention, text) and not is_suggested
+        return PROVEN if is_cited else HARMLESS
     if mention.kind in ("amount", "quantity", "number", "date", "clock"):
         certainty = _of_measure(mention, text, knowledge)
     else:

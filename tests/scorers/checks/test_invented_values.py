@@ -122,6 +122,7 @@ HARMLESS = [
     "It runs at http://localhost:8080/docs now.",
     "Use S3Client or Base64Encoder with numpy-1.26.4 for report_2024.",
     "You owe $0.00, and it is 100% done.",
+    'You could say "please hold my parcel until Monday".',
     'Click "Send me a new link" below.',
 ]
 ONLY_LIKELY = [
