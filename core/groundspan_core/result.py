@@ -17,9 +17,20 @@ CHECK_NAMES = (
     "invented_argument",
     "invented_value",
     "hidden_failure",
+    "phantom_action",
+    "timeframe_conflict",
+    "unsupported_claim",
+    "contradicted_claim",
+    "bad_citation",
     "skipped_precondition",
     "unsupported_decision",
+    "wrong_decision",
     "forbidden_access",
+    "past_cutoff",
+    "untrusted_source",
+    "too_many_calls",
+    "wrong_route",
+    "missed_handoff",
 )
 """What the built-in checks call their findings. A contract can name these."""
 
@@ -75,6 +86,32 @@ class TracedValue(Struct, omit_defaults=True, gc=False):
     sources: tuple[Place, ...] = ()
 
 
+class Citation(Struct, omit_defaults=True, gc=False):
+    """A claim's pointer to a source, such as `[2]`, a link or a document's id."""
+
+    at: Place
+    source: Place | None = None
+    """What it names. None when the agent never retrieved that."""
+    supports: bool | None = None
+
+
+class Claim(Struct, omit_defaults=True, gc=False):
+    """One statement in an answer, and what the evidence says of it."""
+
+    at: Place
+    status: Literal["supported", "contradicted", "unsupported"]
+    doubt: float
+    """The probability that the evidence doesn't support it."""
+    evidence: tuple[Place, ...] = ()
+    """What supports or contradicts it, best first; else the nearest passage."""
+    citations: tuple[Citation, ...] = ()
+    marks: tuple[tuple[int, int], ...] = ()
+    """Offsets of the words at fault, where they are narrower than the claim."""
+    proven: bool = False
+    """True when an exact check decided the status. No model or judge overturns that."""
+    tier: Tier = "rules"
+
+
 class Result(Struct, kw_only=True):
     """The judgement of one run. It holds nothing of the file, clock or machine that produced it."""
 
@@ -88,6 +125,7 @@ class Result(Struct, kw_only=True):
     ignored: int = 0
     """How many findings the contract silenced."""
     values: list[TracedValue] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
     conversation_id: str | None = None
     span_id: str | None = None
     name: str | None = None

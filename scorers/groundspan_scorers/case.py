@@ -2,13 +2,33 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from groundspan_core.contract import Contract
-from groundspan_core.result import Finding, TracedValue
+from groundspan_core.result import Claim, Finding, TracedValue
 from groundspan_core.trajectory import Trajectory
 
 T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Assessment:
+    """How well the evidence supports a run's answers."""
+
+    claims: list[Claim]
+    probability: float | None
+    """That an answer is hallucinated. None where there is nothing to judge."""
+
+
+class Support(Protocol):
+    """A tier above the rules: a local model or a judge."""
+
+    @property
+    def key(self) -> str:
+        """Names the tier, its model and its settings. Stored results are keyed by it."""
+
+    def review(self, case: "Case", by_rules: Assessment) -> Assessment:
+        """Revise what the rules made of the claims, leaving those that are `proven` as they are."""
 
 
 @dataclass(slots=True)
@@ -21,6 +41,9 @@ class Case:
     undecided: list[str] = field(default_factory=list)
     """A check adds what a gap kept it from judging. Any entry keeps the run from passing."""
     values: list[TracedValue] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    support: Support | None = None
+    """None leaves the claims to the rules."""
     _analyses: dict[Callable[["Case"], Any], Any] = field(default_factory=dict)
 
     def analysis(self, analyse: Callable[["Case"], T]) -> T:

@@ -9,7 +9,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.plugins import load_plugins
 from groundspan_core.result import Finding, Result, Verdict
 from groundspan_core.trajectory import Trajectory
-from groundspan_scorers.case import Case, Check, Metric
+from groundspan_scorers.case import Case, Check, Metric, Support
 from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
 from groundspan_scorers.checks.hidden_failure import hidden_failures
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
@@ -32,11 +32,13 @@ CHECKS: tuple[Check, ...] = (
 METRICS: tuple[Metric, ...] = (track_scores,)
 
 
-def score(trajectory: Trajectory, contract: Contract | None = None) -> Result:
+def score(trajectory: Trajectory, contract: Contract | None = None, support: Support | None = None) -> Result:
     """Judge one run. The same trajectory and contract always give the same result."""
     if contract is None:
         contract = _no_contract()
-    case = Case(with_declared_failures(trajectory, contract), contract, hidden_content(trajectory))
+    case = Case(
+        with_declared_failures(trajectory, contract), contract, hidden_content(trajectory), support=support
+    )
     found = sorted(_findings(case), key=_position)
     findings = [finding for finding in found if not is_ignored(finding, contract)]
     scores: dict[str, float | None] = {}
@@ -51,6 +53,7 @@ def score(trajectory: Trajectory, contract: Contract | None = None) -> Result:
         undecided=list(dict.fromkeys(case.undecided)),
         ignored=len(found) - len(findings),
         values=case.values,
+        claims=case.claims,
         conversation_id=trajectory.conversation_id,
         span_id=trajectory.span_id,
         name=trajectory.name,

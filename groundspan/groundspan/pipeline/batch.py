@@ -13,6 +13,7 @@ from groundspan_core.result import Result
 from groundspan_core.span import Record
 from groundspan_core.store import Store
 from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.case import Support
 
 
 class Batch:
@@ -21,13 +22,20 @@ class Batch:
     Memory follows the largest run. Whatever was given is in the store once the iterator ends or is closed.
     """
 
-    def __init__(self, records: Iterable[Record], on_error: OnError, store: Store | None = None) -> None:
+    def __init__(
+        self,
+        records: Iterable[Record],
+        on_error: OnError,
+        store: Store | None = None,
+        support: Support | None = None,
+    ) -> None:
         self.runs = 0
         self.skipped_traces = 0
         """Traces without agent activity. They are stored all the same: the rest may yet arrive."""
         self._records = records
         self._on_error = on_error
         self._store = store
+        self._support = support
 
     def normalize(self) -> Generator[Trajectory, None, None]:
         with closing(self._process(None, scoring=False)) as groups:
@@ -49,7 +57,9 @@ class Batch:
                 trajectories = found or ()
                 self.runs += len(trajectories)
                 self.skipped_traces += found is not None and not found
-                results = [score_run(run, contract, self._on_error) for run in trajectories if scoring]
+                results = [
+                    score_run(run, contract, self._on_error, self._support) for run in trajectories if scoring
+                ]
                 if saver:
                     saver.add(group, trajectories, results)
                 yield trajectories, results
@@ -61,4 +71,4 @@ class Batch:
         if self._store is None:
             return None
         already_stored = isinstance(self._records, Inputs) and self._records.are_only(self._store)
-        return Saver(self._store, contract, self._on_error, records=not already_stored)
+        return Saver(self._store, contract, self._on_error, records=not already_stored, support=self._support)

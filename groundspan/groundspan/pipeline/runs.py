@@ -11,6 +11,7 @@ from groundspan_core.grouping import Group
 from groundspan_core.result import Result
 from groundspan_core.span import PlainRun, TraceRecord
 from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.case import Support
 
 
 def normalize_group(group: Group, on_error: OnError) -> Sequence[Trajectory] | None:
@@ -25,10 +26,12 @@ def normalize_group(group: Group, on_error: OnError) -> Sequence[Trajectory] | N
         return None
 
 
-def score_run(trajectory: Trajectory, contract: Contract | None, on_error: OnError) -> Result:
+def score_run(
+    trajectory: Trajectory, contract: Contract | None, on_error: OnError, support: Support | None = None
+) -> Result:
     """A run that crashes a scorer is unscored, so that it is neither missed nor taken for a pass."""
     try:
-        return groundspan_scorers.score(trajectory, contract)
+        return groundspan_scorers.score(trajectory, contract, support)
     except Exception as crash:
         on_error(RunError.of(f"score run {trajectory.run_id}", crash))
         return Result(

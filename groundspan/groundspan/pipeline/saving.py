@@ -14,6 +14,7 @@ from groundspan_core.grouping import Group
 from groundspan_core.result import Result
 from groundspan_core.store import Provenance, Store
 from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.case import Support
 
 _FILE_BYTES = 8 << 20
 
@@ -27,9 +28,17 @@ class _Pending(NamedTuple):
 class Saver:
     """Once the store fails, the error is reported and the batch goes on without it."""
 
-    def __init__(self, store: Store, contract: Contract | None, on_error: OnError, records: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        contract: Contract | None,
+        on_error: OnError,
+        records: bool,
+        support: Support | None = None,
+    ) -> None:
         self._store = store
         self._contract_digest = None if contract is None else contract.digest
+        self._scorer = f"{groundspan_scorers.SCORER_VERSION}{f'+{support.key}' if support else ''}"
         self._on_error = on_error
         self._keeps_records = records
         self._pending: list[_Pending] = []
@@ -68,14 +77,13 @@ class Saver:
         # The truth goes first: whenever the process dies, no result is left without its records.
         if self._keeps_records:
             self._store.add_records(record for entry in pending for record in entry.group.records)
-        scorer = str(groundspan_scorers.SCORER_VERSION)
         trajectories: list[tuple[Trajectory, Provenance]] = []
         results: list[tuple[Result, Provenance]] = []
         for entry in pending:
             origins = [_provenance(entry.group, trajectory) for trajectory in entry.trajectories]
             trajectories += zip(entry.trajectories, origins, strict=True)
             results += (
-                (result, replace(origin, scorer_version=scorer, contract_digest=self._contract_digest))
+                (result, replace(origin, scorer_version=self._scorer, contract_digest=self._contract_digest))
                 for result, origin in zip(entry.results, origins, strict=False)
             )
         self._store.add_trajectories(trajectories)
