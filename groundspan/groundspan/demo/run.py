@@ -7,12 +7,11 @@ from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 
-from groundspan_exporters.terminal import TerminalReport
-
 from groundspan.demo import shop
 from groundspan.demo.model import scripted_model
 from groundspan.live import Capture, capture, label, observe
 from groundspan.live.settings import Settings
+from groundspan_exporters.terminal import TerminalReport
 
 NEEDS = {
     "crewai": ("crewai",),
