@@ -7,31 +7,29 @@ from typing import Any
 
 import msgspec
 
-from groundspan_core.errors import GroundspanError
 from groundspan_core.lenient_json import TOO_DEEP, loads
 from groundspan_core.limits import MAX_NESTING
 from groundspan_core.otlp import wire
+from groundspan_core.otlp.batch import (
+    KINDS,
+    SPAN_ID_BYTES,
+    STATUS_CODES,
+    TRACE_ID_BYTES,
+    Batch,
+    OtlpError,
+    check_span,
+    enum_number,
+    event_time,
+)
 from groundspan_core.span import LogRecord, Span, SpanEvent, SpanLink
 
-_TRACE_ID_BYTES, _SPAN_ID_BYTES = 16, 8
-_KINDS = {"UNSPECIFIED": 0, "INTERNAL": 1, "SERVER": 2, "CLIENT": 3, "PRODUCER": 4, "CONSUMER": 5}
-_STATUS_CODES = {"UNSET": 0, "OK": 1, "ERROR": 2}
-_OLD_NAMES = {"instrumentationLibrarySpans": "scopeSpans", "instrumentationLibrary": "scope"}
+_OLD_NAMES = {
+    "instrumentationLibrarySpans": "scopeSpans",
+    "instrumentationLibrary": "scope",
+    "instrumentationLibraryLogs": "scopeLogs",
+}
 
 _decode_whole = msgspec.json.Decoder(wire.WholeRequest, strict=False).decode
-
-
-class OtlpError(GroundspanError):
-    """The data as a whole is no OTLP request."""
-
-
-class Batch(msgspec.Struct):
-    """What one request held. Logs that belong to no span are left out."""
-
-    spans: list[Span] = []
-    logs: list[LogRecord] = []
-    rejected: list[str] = []
-    """For each span or log record that was refused, which one and why."""
 
 
 def decode_json(data: bytes | str) -> Batch:
@@ -65,7 +63,7 @@ def _batch(request: wire.Envelope) -> Batch:
                     checked = span if type(span) is wire.Span else _convert(span, wire.Span)
                     batch.spans.append(_span(checked, resource, scoped.scope.name))
                 except ValueError as error:
-                    batch.rejected.append(f"span {len(batch.spans) + len(batch.rejected) + 1}: {error}")
+                    batch.reject_span(error)
     logs = (log for group in request.resource_logs for scope in group.scope_logs for log in scope.log_records)
     for number, log in enumerate(logs, 1):
         try:
@@ -83,23 +81,20 @@ def _convert(value: Any, message: type) -> Any:
 
 
 def _span(span: wire.Span, resource: dict[str, Any], scope: str) -> Span:
-    trace_id, span_id = _id(span.trace_id, _TRACE_ID_BYTES), _id(span.span_id, _SPAN_ID_BYTES)
-    if not (trace_id and span_id):
-        raise ValueError("its trace id or span id is empty")
+    trace_id, span_id = _id(span.trace_id, TRACE_ID_BYTES), _id(span.span_id, SPAN_ID_BYTES)
     start, end, code, kind = span.start_time_unix_nano, span.end_time_unix_nano, span.status.code, span.kind
-    if not (0 <= start < 2**63 and 0 <= end < 2**63):
-        raise ValueError("its start or end is no time in nanoseconds since 1970")
+    check_span(trace_id, span_id, start, end)
     return Span(
         trace_id,
         span_id,
-        _id(span.parent_span_id, _SPAN_ID_BYTES) or None,
+        _id(span.parent_span_id, SPAN_ID_BYTES) or None,
         span.name,
         start,
         end,
         _attributes(span.attributes),
-        _enum(code, _STATUS_CODES) if code else 0,
+        enum_number(code, STATUS_CODES) if code else 0,
         span.status.message,
-        _enum(kind, _KINDS) if kind else 0,
+        enum_number(kind, KINDS) if kind else 0,
         tuple(map(_event, span.events)) if span.events else (),
         tuple(map(_link, span.links)) if span.links else (),
         resource,
@@ -110,20 +105,20 @@ def _span(span: wire.Span, resource: dict[str, Any], scope: str) -> Span:
 
 
 def _event(event: wire.Event) -> SpanEvent:
-    return SpanEvent(event.name, event.time_unix_nano, _attributes(event.attributes))
+    return SpanEvent(event.name, event_time(event.time_unix_nano), _attributes(event.attributes))
 
 
 def _link(link: wire.Link) -> SpanLink:
-    ids = _id(link.trace_id, _TRACE_ID_BYTES), _id(link.span_id, _SPAN_ID_BYTES)
+    ids = _id(link.trace_id, TRACE_ID_BYTES), _id(link.span_id, SPAN_ID_BYTES)
     return SpanLink(*ids, _attributes(link.attributes))
 
 
 def _log(log: wire.Log) -> LogRecord:
     attributes = _attributes(log.attributes)
     return LogRecord(
-        _id(log.trace_id, _TRACE_ID_BYTES),
-        _id(log.span_id, _SPAN_ID_BYTES),
-        log.time_unix_nano or log.observed_time_unix_nano,
+        _id(log.trace_id, TRACE_ID_BYTES),
+        _id(log.span_id, SPAN_ID_BYTES),
+        event_time(log.time_unix_nano or log.observed_time_unix_nano),
         log.event_name or str(attributes.get("event.name", "")),
         None if log.body is None else _value(log.body, 0),
         attributes,
@@ -145,12 +140,6 @@ def _id(text: str, size: int) -> str:
     if len(raw) != size:
         raise ValueError(f"the id {text[:40]!r} is not {size} bytes in hex or base64")
     return raw.hex() if any(raw) else ""
-
-
-def _enum(value: int | str, names: dict[str, int]) -> int:
-    if isinstance(value, str):
-        value = int(value) if value.isdecimal() else names.get(value.rpartition("_")[2].upper(), 0)
-    return value if 0 <= value < len(names) else 0
 
 
 def _attributes(pairs: tuple[wire.KeyValue, ...], depth: int = 0) -> dict[str, Any]:
