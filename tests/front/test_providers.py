@@ -1,0 +1,168 @@
+import sys
+import traceback
+
+import pytest
+
+from groundspan.providers import (
+    CallResult,
+    ModelError,
+    ModelReply,
+    ModelRequest,
+    OfferedTool,
+    UserTurn,
+    connect,
+)
+from groundspan_core.errors import GroundspanError, MissingExtraError
+from support.model_server import KEY, Fail, Hangup, Raw, Say, model_server
+
+SEARCH = OfferedTool(
+    "search", "Find records.", {"type": "object", "properties": {"query": {"type": "string"}}}
+)
+HELLO = ModelRequest(messages=[UserTurn("Hello")])
+
+both = pytest.mark.parametrize("provider", ["openai", "anthropic"])
+
+
+@pytest.fixture(autouse=True)
+def no_settings(monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+
+
+def converse(provider):
+    """Two parallel calls and their results. Gives the body of the second request."""
+    with model_server(Say("Looking.", [("search", {"query": "a"}), ("search", {})]), Say("Done.")) as server:
+        client = server.client(provider)
+        reply = client.complete(HELLO)
+        first, second = reply.calls
+        messages = [*HELLO.messages, reply, CallResult(first.id, "1 hit"), CallResult(second.id, "no", True)]
+        request = ModelRequest(
+            instructions="Be brief.", messages=messages, tools=[SEARCH], forced_tool="search", temperature=0
+        )
+        assert client.complete(request).text == "Done."
+    assert [call.arguments for call in reply.calls] == [{"query": "a"}, {}]
+    assert server.bodies[1]["temperature"] == 0
+    assert "temperature" not in server.bodies[0]
+    return server.bodies[1]
+
+
+def test_openai_conversation():
+    body = converse("openai")
+    assert [message["role"] for message in body["messages"]] == [
+        "system",
+        "user",
+        "assistant",
+        "tool",
+        "tool",
+    ]
+    assert body["messages"][2]["tool_calls"][0]["function"] == {
+        "name": "search",
+        "arguments": '{"query": "a"}',
+    }
+    assert body["messages"][3] == {"role": "tool", "tool_call_id": "call_1_0", "content": "1 hit"}
+    assert body["tools"][0]["function"]["parameters"] == SEARCH.parameters
+    assert body["tool_choice"] == {"type": "function", "function": {"name": "search"}}
+
+
+def test_anthropic_conversation():
+    body = converse("anthropic")
+    assert body["system"] == "Be brief."
+    assert [turn["role"] for turn in body["messages"]] == ["user", "assistant", "user"]
+    results = body["messages"][2]["content"]
+    assert [(r["tool_use_id"], r["is_error"]) for r in results] == [("toolu_1_0", False), ("toolu_1_1", True)]
+    assert body["tools"][0]["input_schema"] == SEARCH.parameters
+    assert body["tool_choice"] == {"type": "tool", "name": "search"}
+
+
+@both
+@pytest.mark.parametrize("stop", ["done", "cut", "refused"])
+def test_reply_tells_why_it_stopped_and_what_it_cost(provider, stop):
+    with model_server(Say("The total is", stop=stop, tokens=(12, 3))) as server:
+        assert server.client(provider).complete(HELLO) == ModelReply("The total is", (), stop, 12, 3)
+
+
+@both
+@pytest.mark.parametrize("written", ['{"query": "Ac', "[1]", "null"])
+def test_malformed_arguments_are_kept_as_written(provider, written):
+    with model_server(Say(calls=[("search", written)])) as server:
+        (call,) = server.client(provider).complete(HELLO).calls
+    assert (call.arguments, call.malformed_arguments) == (None, written)
+
+
+@both
+def test_passing_failures_are_retried(provider):
+    with model_server(Fail(429), Fail(529), Hangup(), Say("Here.")) as server:
+        assert server.client(provider).complete(HELLO).text == "Here."
+    assert len(server.bodies) == 4
+
+
+@both
+def test_retries_end(provider):
+    with model_server(Fail(500, "Overloaded")) as server, pytest.raises(ModelError) as raised:
+        server.client(provider, retries=2).complete(HELLO)
+    assert str(raised.value) == f"scripted at {server.url} answered 500: Overloaded"
+    assert not raised.value.lasting
+    assert len(server.bodies) == 3
+
+
+@both
+def test_a_refused_key_is_not_retried_or_repeated(provider):
+    with model_server(Fail(401, f"Wrong key {KEY}.")) as server, pytest.raises(ModelError) as raised:
+        server.client(provider).complete(HELLO)
+    assert raised.value.lasting
+    assert len(server.bodies) == 1
+    assert KEY in str(server.headers[0])
+    assert KEY not in "".join(traceback.format_exception(raised.value))
+    assert raised.value.__context__ is None
+    assert f"{provider.upper()}_API_KEY" in str(raised.value)
+
+
+@both
+@pytest.mark.parametrize("reply", [Raw("<html>Sign in</html>", "text/html"), Raw("{}"), Raw("{"), Raw("[]")])
+def test_a_reply_in_another_format_is_a_model_error(provider, reply):
+    with model_server(reply) as server, pytest.raises(ModelError, match=f"no reply in the {provider} format"):
+        server.client(provider).complete(HELLO)
+
+
+@both
+def test_half_a_surrogate_pair_is_sent(provider):
+    with model_server(Say("Fine.")) as server:
+        assert server.client(provider).complete(ModelRequest(messages=[UserTurn("a\ud83d")])).text == "Fine."
+
+
+@both
+def test_a_server_on_this_machine_needs_no_key(provider, monkeypatch):
+    with model_server(Say("Hi.")) as server:
+        monkeypatch.setenv(f"{provider.upper()}_BASE_URL", server.url)
+        assert connect("scripted", provider=provider).complete(HELLO).text == "Hi."
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "complaint"),
+    [
+        ("gpt-x", {}, "Set OPENAI_API_KEY"),
+        ("claude-x", {}, "Set ANTHROPIC_API_KEY"),
+        ("gpt-x", {"api_key": "sk-one\ntwo"}, "line break"),
+        ("gpt-x", {"base_url": "localhost:8080"}, "must look like"),
+        ("gpt-x", {"provider": "acme"}, "openai or anthropic"),
+        ("openai:gpt-x", {"provider": "anthropic"}, "another provider"),
+        ("openai:", {}, "empty"),
+    ],
+)
+def test_a_wrong_setting_is_reported_before_any_call(model, settings, complaint):
+    with pytest.raises(GroundspanError, match=complaint):
+        connect(model, **settings)
+
+
+def test_a_colon_in_a_name_is_no_provider():
+    with model_server(Say()) as server:
+        client = connect("llama3:8b", base_url=server.url)
+    assert (client.provider, client.model) == ("openai", "llama3:8b")
+
+
+@both
+def test_a_missing_sdk_gives_the_install_line(provider, monkeypatch):
+    monkeypatch.setitem(sys.modules, provider, None)
+    monkeypatch.delitem(sys.modules, f"groundspan.providers.{provider}", raising=False)
+    with model_server(Say()) as server, pytest.raises(MissingExtraError, match=r"groundspan\[llm\]"):
+        server.client(provider)
