@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from groundspan_core.lenient_json import loads
 from groundspan_core.result import Place
 
 _CONTAINERS = (dict, list)
@@ -66,6 +67,17 @@ class Field(Struct, gc=False):
         return Place(
             self.record.step, self.record.path_of(self.key), self.start, self.end, shorten(self.text)
         )
+
+
+def structure_in(text: str) -> dict[str, Any] | list[Any] | None:
+    """The object or list that a text spells as JSON, if it does."""
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        structure: dict[str, Any] | list[Any] = loads(text)
+    except ValueError:
+        return None
+    return structure
 
 
 def root_record(content: object, step: int, echoes: Collection[object] = ()) -> Record:

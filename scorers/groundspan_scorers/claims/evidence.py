@@ -1,0 +1,203 @@
+"""What one agent had seen. Only its vocabulary is always read; passages are cut when first needed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Literal
+
+from groundspan_core.jsontext import portable_json
+from groundspan_core.trajectory import Step, StepKind
+from groundspan_scorers.case import Case
+from groundspan_scorers.claims.passages import Passage, passages_of, spoken
+from groundspan_scorers.claims.words import term_of, terms_in, words_in
+from groundspan_scorers.failures import has_succeeded
+from groundspan_scorers.tools import action_verb, is_scratchpad
+from groundspan_scorers.values.fields import Record, child_record, root_record, structure_in
+
+_MATERIAL = 300
+"""A user's turn of this many characters brings material to work from, and is more than a request."""
+_LATEST_POSTINGS = 200
+_ESCAPES = ("\\n", "\\t", "\\r")
+
+
+class Source:
+    """One step's content."""
+
+    __slots__ = ("_records", "kind", "root", "text", "tool")
+
+    def __init__(self, content: object, step: int, kind: StepKind, tool: str = "") -> None:
+        self.root, self.kind, self.tool = root_record(content, step), kind, tool
+        self.text = content if isinstance(content, str) else _as_json(content)
+        self._records: list[Record] | None = None
+
+    @property
+    def records(self) -> list[Record]:
+        """Every object and list in it."""
+        if self._records is None:
+            self._records = records_under(self.root)
+        return self._records
+
+
+class Evidence:
+    """It only grows, so each answer of a conversation pays for what is new."""
+
+    def __init__(self) -> None:
+        self.sources: list[Source] = []
+        self.terms: set[str] = set()
+        """Those of everything but the user's requests."""
+        self.asked: set[str] = set()
+        self.size = 0
+        """In characters, without the requests."""
+        self.shape: Literal["none", "prose", "records"] = "none"
+        self.last_action = -1
+        """The step of the latest call that changed something. What was read before it may be stale."""
+        self._passages: list[Passage] = []
+        self._passage_terms: list[frozenset[str]] = []
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        self._pairs: set[tuple[str, str]] = set()
+        self._cut = self._indexed = 0
+
+    @classmethod
+    def of(cls, passages: Iterable[Passage]) -> "Evidence":
+        evidence = cls()
+        for passage in passages:
+            evidence._passages.append(passage)
+            evidence.terms.update(terms_in(passage.text))
+            evidence.size += len(passage.text)
+            if evidence.shape != "records":
+                evidence.shape = "prose" if passage.is_prose else "records"
+        return evidence
+
+    def add(self, source: Source) -> None:
+        self.sources.append(source)
+        words = set(words_in(source.text))
+        if source.kind == "user" and len(source.text) < _MATERIAL:
+            self.asked.update(map(term_of, words))
+            return
+        if source.tool:
+            words.update(spoken(source.tool).split())
+        self.terms.update(map(term_of, words))
+        self.size += len(source.text)
+        if source.root.path is not None:
+            self.shape = "records"
+        elif self.shape == "none" and (source.kind == "document" or len(source.text) >= _MATERIAL):
+            self.shape = "prose"
+
+    @property
+    def passages(self) -> list[Passage]:
+        for source in self.sources[self._cut :]:
+            self._passages += passages_of(source.root, source.kind)
+        self._cut = len(self.sources)
+        return self._passages
+
+    @property
+    def pairs(self) -> set[tuple[str, str]]:
+        """The terms that stand next to each other, or all but."""
+        self._index()
+        return self._pairs
+
+    def terms_of(self, position: int) -> frozenset[str]:
+        return self._passage_terms[position] if 0 <= position < len(self._passage_terms) else frozenset()
+
+    def closest(self, terms: Iterable[str], count: int = 3) -> list[int]:
+        """Positions in `passages` that together hold the most of these terms, best first."""
+        self._index()
+        left, chosen = {term for term in terms if term in self._postings}, list[int]()
+        while left and len(chosen) < count:
+            shared: Counter[int] = Counter()
+            for term in left:
+                shared.update(self._postings[term][-_LATEST_POSTINGS:])
+            most = max(shared.values())
+            best = max(
+                (position for position, hits in shared.items() if hits == most),
+                key=lambda position: (-len(self._passage_terms[position]), position),
+            )
+            chosen.append(best)
+            left -= self._passage_terms[best]
+        return chosen
+
+    def holding(self, terms: frozenset[str]) -> list[Passage]:
+        """The latest passages that hold all of these terms."""
+        self._index()
+        rarest = min((self._postings.get(term, []) for term in terms), key=len, default=[])
+        return [self._passages[at] for at in rarest[-_LATEST_POSTINGS:] if terms <= self._passage_terms[at]]
+
+    def _index(self) -> None:
+        passages = self.passages
+        for position in range(self._indexed, len(passages)):
+            passage = passages[position]
+            is_question = passage.kind == "user" and passage.text.endswith("?")
+            terms = [] if is_question else terms_in(passage.text)
+            self._passage_terms.append(frozenset(terms))
+            self._pairs.update(pairwise(terms), zip(terms, terms[2:], strict=False))
+            for term in self._passage_terms[-1]:
+                self._postings[term].append(position)
+        self._indexed = len(passages)
+
+
+def answers_with_evidence(case: Case) -> Iterator[tuple[int, Step, Evidence]]:
+    """Each thing said in this turn, with its agent's evidence. That grows on once the next is asked for."""
+    by_agent: defaultdict[str | None, Evidence] = defaultdict(Evidence)
+    last_action = -1
+    for index, step in enumerate(case.trajectory.steps):
+        if step.kind == "said" and not step.earlier:
+            by_agent[step.agent].last_action = last_action
+            yield index, step, by_agent[step.agent]
+        elif source := _source(case, index, step):
+            by_agent[step.agent].add(source)
+            if step.kind == "result" and _has_acted(case, step):
+                last_action = index
+
+
+def passages_before(case: Case, step: int) -> list[Passage]:
+    """What the agent of a step had seen by then, in order."""
+    steps = case.trajectory.steps
+    cut = case.analysis(_passages_by_step)
+    passages: list[Passage] = []
+    for index in range(step):
+        if steps[index].agent == steps[step].agent:
+            if index not in cut:
+                source = _source(case, index, steps[index])
+                cut[index] = list(passages_of(source.root, source.kind)) if source else []
+            passages += cut[index]
+    return passages
+
+
+def records_under(root: Record) -> list[Record]:
+    records = [root]
+    for record in records:
+        records += [
+            child_record(record, key, value) for key, value in record.items() if type(value) in (dict, list)
+        ]
+    return records
+
+
+def _passages_by_step(case: Case) -> dict[int, list[Passage]]:
+    return {}
+
+
+def _source(case: Case, index: int, step: Step) -> Source | None:
+    if step.kind == "call" or (step.kind == "said" and not step.earlier):
+        return None
+    if step.kind == "result":
+        call = case.trajectory.call_of(step)
+        content = call.error if call.result is None else call.result
+        if content is None or call.outcome == "prevented" or is_scratchpad(case, call):
+            return None
+        return Source(content, index, "result", call.name)
+    if not step.text:
+        return None
+    return Source((step.kind == "document" and structure_in(step.text)) or step.text, index, step.kind)
+
+
+def _has_acted(case: Case, step: Step) -> bool:
+    call = case.trajectory.call_of(step)
+    return has_succeeded(call) and action_verb(call.name) is not None
+
+
+def _as_json(content: object) -> str:
+    text = portable_json(content).decode()
+    if "\\" in text:
+        for escape in _ESCAPES:
+            text = text.replace(escape, " ")
+    return text

@@ -1,0 +1,101 @@
+"""What is measured of a claim and of an answer. docs/claims.md explains each feature."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from math import log, log1p
+
+from groundspan_scorers.claims.evidence import Evidence
+from groundspan_scorers.claims.ruling import Features, Ruling
+from groundspan_scorers.claims.words import NEGATION, term_of, terms_in, words_in
+from groundspan_scorers.tools import vocabulary
+
+_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]{2,}")
+_PERSONAL = vocabulary("i my me")
+_TYPICAL_SIZE = 2000
+
+
+def novelty(text: str, terms: list[str], new: list[str], evidence: Evidence) -> Features:
+    """How much of a claim is in nothing that the agent saw. `new` is that part of its `terms`."""
+    features = {"terms": log1p(len(terms))}
+    if not new:
+        return features
+    unasked = [term for term in new if term not in evidence.asked]
+    features["new_share"] = len(unasked) / (len(terms) + 1)
+    features["new_terms"] = log1p(len(unasked))
+    features["only_asked"] = (len(new) - len(unasked)) / (len(terms) + 1)
+    if len(unasked) > 1:
+        features["new_run"] = log(_longest_run(terms, set(unasked)))
+    if names := _NAME.findall(text):
+        features["new_names"] = log1p(sum(term_of(name.lower()) in unasked for name in names))
+    return features
+
+
+def cohesion(text: str, terms: list[str], closest: list[int], evidence: Evidence) -> Features:
+    """Whether the evidence holds a claim's terms together, and not merely somewhere."""
+    wanted = set(terms)
+    if not wanted:
+        return {}
+    best = closest[0] if closest else -2
+    beside = wanted - evidence.terms_of(best)
+    around = beside - evidence.terms_of(best - 1) - evidence.terms_of(best + 1)
+    apart = wanted.difference(*map(evidence.terms_of, closest))
+    known = evidence.pairs
+    new_pairs = sum(pair not in known and pair[::-1] not in known for pair in pairwise(terms))
+    numbers = [term for term in wanted if term.isdecimal()]
+    features = {
+        "beyond_passage": len(beside) / (len(wanted) + 1),
+        "beyond_neighbours": len(around) / (len(wanted) + 1),
+        "beyond_three": len(apart) / (len(wanted) + 1),
+        "scattered_terms": log1p(len(apart)),
+        "new_pairs": new_pairs / len(terms),
+        "new_numbers": log1p(sum(number not in evidence.terms for number in numbers)),
+        "stray_numbers": log1p(sum(number in around for number in numbers)),
+        "stray_names": log1p(sum(term_of(name.lower()) in around for name in _NAME.findall(text))),
+    }
+    passage = evidence.passages[best].text if closest else ""
+    if NEGATION.search(text) and not NEGATION.search(passage):
+        features["added_negation"] = 1.0
+    if not _PERSONAL.isdisjoint(words_in(text)) and _PERSONAL.isdisjoint(words_in(passage)):
+        features["personal"] = 1.0
+    return features
+
+
+def context(evidence: Evidence) -> float:
+    """The more text there is, the less it means that a word occurs in it."""
+    return max(-3.0, min(log((evidence.size + 1) / _TYPICAL_SIZE), 2.0))
+
+
+def of_answer(rulings: Sequence[Ruling]) -> Features:
+    """What the claims' doubts come to."""
+    doubts = [min(max(ruling.doubt, 0.001), 0.999) for ruling in rulings] or [0.001]
+    all_hold = 1.0
+    for doubt in doubts:
+        all_hold *= 1 - doubt
+    return {"worst": _log_odds(max(doubts)), "any": _log_odds(min(1 - all_hold, 0.999))}
+
+
+def of_wording(text: str, evidence: Evidence) -> Features:
+    """The novelty of a whole answer, since a question or an aside can bring in a fact too."""
+    terms, words = set(terms_in(text)), words_in(text)
+    new = terms - evidence.terms
+    seen = set[str]().union(*(words_in(source.text) for source in evidence.sources if source.kind != "user"))
+    return {
+        "answer_new_share": len(new) / (len(terms) + 1),
+        "answer_new_terms": log1p(len(new - evidence.asked)),
+        "answer_new_words": sum(word not in seen for word in words) / (len(words) + 1),
+        "answer_personal": float(not (_PERSONAL - seen).isdisjoint(words)),
+        "evidence_size": context(evidence),
+    }
+
+
+def _log_odds(chance: float) -> float:
+    return log(chance / (1 - chance))
+
+
+def _longest_run(terms: list[str], new: set[str]) -> int:
+    longest = run = 0
+    for term in terms:
+        run = run + 1 if term in new else 0
+        longest = max(longest, run)
+    return longest

@@ -1,0 +1,74 @@
+"""Cuts what an agent saw into passages: sentences of text, and JSON written out field by field."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from groundspan_core.result import Place
+from groundspan_core.trajectory import StepKind
+from groundspan_scorers.claims.split import lines, sentences
+from groundspan_scorers.values.fields import Field, Record, child_record
+from groundspan_scorers.values.units import name_words
+
+_LONGEST_VALUE = 80
+_LABEL_WORDS = frozenset({"id", "name", "title", "number", "code", "sku", "label", "symbol", "ticker"})
+
+
+class Passage(Struct, gc=False):
+    """A sentence or a field that an agent saw."""
+
+    text: str
+    kind: StepKind
+    field: Field
+    is_prose: bool = True
+    """False when `text` is our own wording of a field."""
+
+    @property
+    def place(self) -> Place:
+        return self.field.place()
+
+
+def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
+    stack = [(root, "")]
+    while stack:
+        record, owner = stack.pop()
+        owner = next(iter(labels_of(record).values()), owner)
+        nested = []
+        for key, value in record.items():
+            if isinstance(value, dict | list) and value:
+                nested.append((child_record(record, key, value), owner))
+            elif isinstance(value, str) and (record.path is None or len(value) > _LONGEST_VALUE):
+                for line in lines(value):
+                    for start, end in sentences(value, *line):
+                        yield Passage(value[start:end], kind, Field(record, key, start, end))
+            else:
+                yield Passage(_worded(record, key, value, owner), kind, Field(record, key), is_prose=False)
+        stack += reversed(nested)
+
+
+def labels_of(record: Record) -> dict[str, str]:
+    """The fields that say which thing a record is about, such as its id and its name."""
+    if not isinstance(record.content, dict):
+        return {}
+    return {
+        key: str(value)
+        for key, value in record.content.items()
+        if type(value) in (str, int)
+        and not _LABEL_WORDS.isdisjoint(name_words(str(key))[-1:])
+        and 0 < len(str(value)) <= _LONGEST_VALUE
+    }
+
+
+def spoken(name: object) -> str:
+    """`delivered on` for `deliveredOn`."""
+    return " ".join(name_words(str(name))) or str(name)
+
+
+def _worded(record: Record, key: Any, value: object, owner: str) -> str:
+    name = " ".join(spoken(part) for part in (record.name, key) if part and isinstance(part, str)) or "value"
+    if isinstance(value, bool):
+        wording = "yes" if value else "no"
+    else:
+        wording = "unknown" if value is None else "none" if value in ("", [], {}) else str(value)
+    return f"The {name}{f' of {owner}' if owner and owner != wording else ''} is {wording}."

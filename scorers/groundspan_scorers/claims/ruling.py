@@ -1,0 +1,65 @@
+"""What the rules make of a claim and of an answer."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from groundspan_core.result import Claim, Place
+from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.values.fields import shorten
+
+Status = Literal["supported", "contradicted", "unsupported"]
+Setting = Literal["records", "prose", "brief"]
+"""Each has weights of its own: tools or JSON as evidence; else a long answer, or a short one."""
+Features = dict[str, float]
+
+
+class Fault(Struct, gc=False):
+    """What an exact check found wrong with a claim."""
+
+    feature: str
+    """The name under which the calibration weighs it."""
+    status: Status
+    reason: str
+    evidence: tuple[Place, ...] = ()
+    mark: tuple[int, int] | None = None
+    """The words at fault, as offsets into the answer."""
+    proven: bool = False
+
+
+class Ruling(Struct, gc=False):
+    """The judgement of one claim. Its first fields are those of a `Claim`."""
+
+    statement: Statement
+    status: Status
+    doubt: float
+    evidence: tuple[Place, ...]
+    marks: tuple[tuple[int, int], ...]
+    features: Features
+    """A feature that is left out is 0."""
+    fault: Fault | None = None
+    """The gravest one."""
+
+    @property
+    def proven(self) -> bool:
+        return self.fault is not None and self.fault.proven
+
+    @property
+    def reason(self) -> str | None:
+        return self.fault.reason if self.fault else None
+
+    def claim(self, step: int) -> Claim:
+        statement = self.statement
+        at = Place(step, None, statement.start, statement.end, shorten(statement.text, 200))
+        return Claim(at, self.status, round(self.doubt, 3), self.evidence, (), self.marks, self.proven)
+
+
+class Answer(Struct, gc=False):
+    """The judgement of one thing that an agent said."""
+
+    step: int
+    setting: Setting
+    rulings: list[Ruling]
+    features: Features
+    probability: float | None
+    """None when the agent had no tools and no material, or the trace hides some of its evidence."""
