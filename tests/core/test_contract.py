@@ -67,7 +67,7 @@ def test_a_draft_is_refused_unless_allowed(source):
             TEXT.replace("subsystem", "subsytem"),
             ":3: `tools.get_order` has an unknown key `subsytem`. Did you",
         ),
-        ("zzz: 1", ":1: the contract has an unknown key `zzz`. The keys here are contract, reviewed"),
+        ("zzz: 1", ":1: the contract has an unknown key `zzz`. The keys here are actors, agent"),
         (TEXT.replace("    require: get_order\n", ""), ":5: `rules[0]` needs `require`."),
         (TEXT.replace("issue_refund", "[]"), ":6: `rules[0].before` is empty."),
         (TEXT.replace("issue_refund", "answer"), ":5: `rules[0]` has `same`, but an answer"),

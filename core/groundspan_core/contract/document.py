@@ -25,6 +25,7 @@ MAX_DEPTH = 40
 
 Location = tuple[str | int, ...]
 
+_SECRET = "api_key"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?")
@@ -103,6 +104,8 @@ def _compose(path: Path, text: str) -> Node | None:
         elif error.context_mark and error.context_mark.line != mark.line:
             cause += f" (it began on line {error.context_mark.line + 1})"
         hint = next((f" {hint}" for sign, hint in _HINTS.items() if sign in cause), "")
+        if _SECRET in "".join(text.split("\n")[mark.line : mark.line + 1]):
+            cause = f"the line of `{_SECRET}` can't be read"
         raise ContractError(f"{path}:{mark.line + 1}: not valid YAML: {cause}.{hint}") from None
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -110,6 +113,10 @@ def _compose(path: Path, text: str) -> Node | None:
     except (YAMLError, RecursionError, ValueError, AssertionError) as error:
         raise ContractError(f"{path}: not valid YAML: {error}") from None
     return root
+
+
+def _quoted(value: str, location: Location) -> str:
+    return "the key" if _SECRET in location else f"`{value}`"
 
 
 @dataclass
@@ -125,7 +132,8 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise self._mistake(node, f"nested more than {MAX_DEPTH} deep, or an alias holds itself")
         if str(node.tag).startswith("!"):
-            raise self._mistake(node, f"`{node.tag}` is read as a YAML tag. Put the value in quotes.")
+            tag = _quoted(str(node.tag), location)
+            raise self._mistake(node, f"{tag} is read as a YAML tag. Put the value in quotes.")
         self.document.lines.setdefault(location, node.start_mark.line + 1)
         if isinstance(node, MappingNode):
             return self._mapping(node, location, depth + 1)
@@ -170,8 +178,8 @@ class _Builder:
         number = self.document.lines[location]
         line = "".join(self.source_lines[number - 1 : number])
         if lost := _VALUE_AS_COMMENT.search(line):
-            place = self.document.place(location)
-            raise ContractError(f"{place}: `{lost[1]}` is read as a comment. Put the value in quotes.")
+            place, value = self.document.place(location), _quoted(lost[1], location)
+            raise ContractError(f"{place}: {value} is read as a comment. Put the value in quotes.")
 
     def _mistake(self, node: Node, cause: str) -> ContractError:
         return ContractError(f"{self.document.name}:{node.start_mark.line + 1}: {cause}")

@@ -1,76 +1,99 @@
-"""Says what is wrong with a contract in its author's terms."""
+"""Says what is wrong with the form of a contract, in its author's terms."""
 
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from groundspan_core.contract.model import Contract
-from groundspan_core.plugins import load_plugins
-from groundspan_core.result import CHECK_NAMES
+from groundspan_core.contract.sections import keys_of
 
 if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
     from groundspan_core.contract.document import Location
 
 Mistake = tuple["Location", str]
 
 _EXPECTED = {
+    **dict.fromkeys(("bool_type", "bool_parsing"), "true or false"),
+    **dict.fromkeys(("int_type", "int_parsing", "int_from_float"), "a whole number"),
+    **dict.fromkeys(("float_type", "float_parsing"), "a number"),
+    **dict.fromkeys(("dict_type", "model_type"), "keys and values"),
     "string_type": "text",
-    "bool_type": "true or false",
-    "bool_parsing": "true or false",
     "tuple_type": "a list",
-    "dict_type": "keys and values",
-    "model_type": "keys and values",
     "invalid-json-value": "a JSON value",
 }
+_UNIONS = ("known_values", "fails_when", "fresh", "observed_run_id")
+"""Below these keys, pydantic's locations name members of a union."""
 
 
 def invalid_parts(error: ValidationError) -> Iterator[Mistake]:
     """One mistake a place. A misspelt key is not reported again as a missing one."""
     covered: set[Location] = set()
     for detail in sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden"):
-        location, kind = detail["loc"], detail["type"]
-        if location[:1] == ("known_values",):
-            location = location[:2]  # What follows names a member of the union.
+        location = _without_union_members(detail["loc"])
         if location in covered:
             continue
         covered.update(location[:length] for length in range(1, len(location) + 1))
-        if kind == "extra_forbidden":
-            keys = list(_section_at(location[:-1]).model_fields)
-            nearest = _nearest(str(location[-1]), keys)
-            covered.add((*location[:-1], nearest or ""))
-            advice = f"Did you mean `{nearest}`?" if nearest else f"The keys here are {', '.join(keys)}."
-            yield location, f"{_name(location[:-1])} has an unknown key `{location[-1]}`. {advice}"
-        elif kind == "missing":
-            yield location, f"{_name(location[:-1])} needs `{location[-1]}`."
-        elif location == ("contract",):
-            yield location, f"this release reads `contract: 1`, not {brief(detail['input'])}."
-        elif kind in _EXPECTED:
-            yield location, f"{_name(location)} must be {_EXPECTED[kind]}, not {brief(detail['input'])}."
-        elif kind in ("too_short", "string_too_short"):
-            yield location, f"{_name(location)} is empty."
-        else:
-            yield location, f"{_name(location)} {detail['msg'].removeprefix('Value error, ')}."
+        if detail["type"] != "extra_forbidden":
+            yield location, _cause(location, detail)
+            continue
+        parent, key = location[:-1], str(location[-1])
+        keys = keys_of(_section_at(parent))
+        if key in keys:
+            others = " and ".join(f"`{other}`" for other in keys if keys[other] == keys[key])
+            yield location, f"{others} mean the same. Keep one."
+            continue
+        near = nearest(key, keys)
+        covered.update((*parent, other) for other in keys if near and keys[other] == keys[near])
+        advice = f"Did you mean `{near}`?" if near else f"The keys here are {', '.join(sorted(keys))}."
+        yield location, f"{_name(parent)} has an unknown key `{key}`. {advice}"
 
 
-def bad_references(contract: Contract) -> Iterator[Mistake]:
-    """Names that are well formed, and still can't mean what was intended."""
-    names: set[str] = set()
-    for index, rule in enumerate(contract.rules):
-        if rule.name in names:
-            yield ("rules", index, "name"), f"two rules are named `{rule.name}`. Findings are grouped by it."
-        names.add(rule.name)
-    for index, entry in enumerate(contract.ignore):
-        if entry.check and entry.check not in CHECK_NAMES and entry.check not in load_plugins("checks"):
-            nearest = _nearest(entry.check, [*CHECK_NAMES, *load_plugins("checks")])
-            advice = f" Did you mean `{nearest}`?" if nearest else ""
-            yield ("ignore", index, "check"), f"there is no check `{entry.check}`.{advice}"
-
-
-def _nearest(word: str, choices: Iterable[str]) -> str | None:
+def nearest(word: str, choices: Iterable[str]) -> str | None:
     return next(iter(get_close_matches(word.lower(), list(choices), n=1)), None)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append, or nothing."""
+    by_lower = {choice.lower(): choice for choice in sorted(choices)}
+    near = nearest(word, by_lower)
+    return f" Did you mean `{by_lower[near]}`?" if near else ""
+
+
+def _cause(location: "Location", detail: "ErrorDetails") -> str:
+    kind, name = detail["type"], _name(location)
+    if kind == "missing":
+        return f"{_name(location[:-1])} needs `{location[-1]}`."
+    if location == ("contract",):
+        return f"this release reads `contract: 1`, not {_shown(detail['input'])}."
+    if kind in _EXPECTED:
+        return f"{name} must be {_EXPECTED[kind]}, not {_shown(detail['input'])}."
+    if kind in ("too_short", "string_too_short"):
+        return f"{name} is empty."
+    return f"{name} {detail['msg'].removeprefix('Value error, ').replace('Input should', 'must', 1)}."
+
+
+def _shown(given: Any) -> str:
+    """Never what a list or a mapping holds, nor what may be a mistyped `api_key:` line."""
+    if isinstance(given, dict):
+        return "keys and values"
+    if isinstance(given, list | tuple):
+        return "a list"
+    return "text" if isinstance(given, str) and "api_key" in given else brief(given)
+
+
+def _without_union_members(location: "Location") -> "Location":
+    for index, part in enumerate(location):
+        if part in _UNIONS:
+            return (
+                *location[: index + 1],
+                *(n for n in location[index + 1 : index + 2] if isinstance(n, int)),
+            )
+    return location
 
 
 def _name(location: "Location") -> str:
@@ -80,9 +103,13 @@ def _name(location: "Location") -> str:
 
 def _section_at(location: "Location") -> type[BaseModel]:
     section: type[BaseModel] = Contract
-    for part in location:
-        if field := section.model_fields.get(str(part)):
-            section = _section_in(field.annotation) or section
+    parts = iter(location)
+    for part in parts:
+        if name := keys_of(section).get(str(part)):
+            annotation = section.model_fields[name].annotation
+            section = _section_in(annotation) or section
+            if get_origin(annotation) is dict:
+                next(parts, None)  # The user's own name for an entry, which may spell one of our keys.
     return section
 
 

@@ -1,133 +1,90 @@
 """A contract: what an agent must check, and what it may touch."""
 
 import json
-import re
 from hashlib import sha256
-from typing import Annotated, Any, Final, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    JsonValue,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, PrivateAttr
 
-ANSWER: Final = "answer"
-"""In a rule's `before`, the run's final answer."""
+from groundspan_core.contract.grounding import Grounding
+from groundspan_core.contract.sections import ONE_OR_MANY, listed, spelt
+from groundspan_core.contract.settings import Calibration, RunSettings, Scoring, Thresholds
+from groundspan_core.contract.task import Task, Terms
+from groundspan_core.contract.terms import Ignore, ToolTerms
+from groundspan_core.corpus import MemoryCorpus
+from groundspan_core.result import Severity
 
 
-def _compilable(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"is no regular expression: {error}") from None
-    return pattern
+class Contract(RunSettings, Terms):
+    """What an agent must check before it acts, and what it may touch. Every section is optional."""
 
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
-Name = Annotated[str, Field(min_length=1)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
-Pattern = Annotated[Name, AfterValidator(_compilable)]
-Facts = dict[str, JsonValue]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_is_absent(cls, given: Any) -> Any:
-        """A heading with nothing under it, as is left when its entries are commented out."""
-        if isinstance(given, dict):
-            return {key: v for key, v in given.items() if v is not None or key not in cls.model_fields}
-        return {} if given is None else given
-
-
-class ToolTerms(Section):
-    subsystem: Name | None = None
-    """What the tool gives access to. A tool without one is open to every role."""
-    generated: Names = ()
-    """Arguments that the agent is meant to make up, such as an idempotency key."""
-    scratchpad: bool | None = None
-    """Whether its arguments are the agent's thoughts. Unset, the tool's name and results decide."""
-    fails_when: Facts | str | bool | None = None
-    """What marks a result as a failure: facts that it holds, a regular expression, or `false` for nothing."""
-
-    @field_validator("fails_when", mode="before")
-    @classmethod
-    def _tells_results_apart(cls, given: Any) -> Any:
-        if isinstance(given, str) and given.lower() in ("yes", "no", "on", "off"):
-            raise ValueError(f"is ambiguous: write `false` for never, or `^{given}$` to match that text")
-        if given is False or (given and isinstance(given, dict)):
-            return given
-        if given and isinstance(given, str):
-            return _compilable(given)
-        raise ValueError("must be facts such as `{ok: false}`, a regular expression, or `false`")
-
-
-class Role(Section):
-    agents: Names = ("*",)
-    """The agents that hold this role, by name. `*` and `?` are wildcards."""
-    subsystems: Names | None = None
-    """What they may use. Unset, everything."""
-
-
-class Rule(Section):
-    name: Name
-    before: Annotated[Names, Field(min_length=1)]
-    """The tools that the rule guards, or `answer`."""
-    require: Annotated[Names, Field(min_length=1)]
-    """One of these must have succeeded first."""
-    same: Names = ()
-    """Arguments that the check and the action must have in common."""
-    result: Facts = Field(default_factory=dict)
-    """Facts that the latest such check must have returned."""
-
-    @model_validator(mode="after")
-    def _answers_have_no_arguments(self) -> Self:
-        if self.same and ANSWER in self.before:
-            raise ValueError("has `same`, but an answer has no arguments to compare")
-        return self
-
-
-class Ignore(Section):
-    """Silences the findings that match every field given."""
-
-    check: Name | None = None
-    tool: Name | None = None
-    argument: Name | None = None
-    pattern: Pattern | None = None
-    """Searched for in the offending value, or in the message of a finding that has none."""
-    reason: Name
-
-    @model_validator(mode="after")
-    def _is_selective(self) -> Self:
-        if not (self.check or self.tool or self.argument or self.pattern):
-            raise ValueError("would silence every finding: give `check`, `tool`, `argument` or `pattern`")
-        return self
-
-
-class Contract(Section):
     contract: Literal[1] = 1
     """The version of this format."""
     reviewed: bool | None = None
     """A contract marked `false` is a draft, and is refused."""
     tools: dict[str, ToolTerms] = Field(default_factory=dict)
-    roles: dict[str, Role] = Field(default_factory=dict)
-    rules: tuple[Rule, ...] = ()
+    tasks: tuple[Task, ...] = spelt("tasks", "task_contracts", default=())
+    severity: dict[str, Severity] = Field(default_factory=dict)
+    """The severity of a check's findings, by its name."""
+    grounding: Grounding | None = None
+    """Where answers must come from."""
+    fail_at: Thresholds = Field(default_factory=Thresholds)
+    calibration: Calibration | None = None
+    """The weights, or the path of the file that holds them, from the contract's own folder."""
+    scoring: Scoring = Field(default_factory=Scoring)
     ignore: tuple[Ignore, ...] = ()
-    known_values: Annotated[tuple[str | int | float, ...], BeforeValidator(_listed)] = ()
+    known_values: Annotated[
+        tuple[str | int | float, ...], BeforeValidator(listed), Field(json_schema_extra={ONE_OR_MANY: True})
+    ] = ()
     """Values that the agent may state or pass without having seen them."""
+
+    _corpora: dict[str | None, MemoryCorpus] = PrivateAttr(default_factory=dict)
+
+    @property
+    def is_draft(self) -> bool:
+        if self.reviewed is not None or self.groundeval is None:
+            return self.reviewed is False
+        review = self.groundeval
+        if review.reviewed is not None:
+            return not review.reviewed
+        return review.config_status == "draft" or (
+            review.config_status is None and bool(review.generated_from_observation)
+        )
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether it asks anything that the three tracks measure."""
+        return bool(
+            self.rules or self.roles or self.tasks or self.limits or self.sources or self.as_of or self.team
+        )
 
     @property
     def digest(self) -> str:
-        """Names what the contract says. Layout, comments, key order and spelled-out defaults don't count."""
-        meaning = self.model_dump(mode="json", exclude_defaults=True, exclude={"reviewed"})
+        """Names what the contract and its artifacts say. Layout, comments, key order and defaults don't count."""
+        unsaid = {"reviewed", "artifacts_dir", *RunSettings.model_fields}
+        meaning = self.model_dump(mode="json", exclude_defaults=True, exclude=unsaid)
+        if self._corpora:
+            meaning["artifacts"] = {name or "": corpus.digest for name, corpus in self._corpora.items()}
         return sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:16]
+
+    def corpus(self, task: Task | None = None) -> MemoryCorpus | None:
+        """A task's fixtures or artifacts, else the contract's. `load_contract` reads them."""
+        return self._corpora.get(task.name if task else None) or self._corpora.get(None)
+
+    def with_corpora(self, corpora: dict[str | None, MemoryCorpus]) -> Self:
+        """A copy with these artifacts, by task name. None stands for the whole contract."""
+        copy = self.model_copy()
+        copy._corpora = {**self._corpora, **corpora}
+        return copy
+
+    def only(self, task: Task) -> Self:
+        """The contract with this as its one task, which then applies to any run."""
+        return self.model_copy(update={"tasks": (task.model_copy(update={"applies_to": None}),)})
+
+    def actor_of(self, task: Task) -> str | None:
+        """The task's actor, else the first of its own `actors`, else the contract's only one."""
+        sole = self.actors if len(self.actors) == 1 else ()
+        return task.actor or next(iter(task.actors or sole), None)
+
+    def role_of(self, task: Task) -> str | None:
+        return task.role or (self.actors | task.actors).get(self.actor_of(task) or "")
