@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from groundspan_core.tracks import TrackReport
+
 Severity = Literal["error", "warning", "info"]
 Verdict = Literal["pass", "fail", "unscored"]
 Tier = Literal["rules", "model", "judge"]
@@ -126,6 +128,8 @@ class Result(Struct, kw_only=True):
     """How many findings the contract silenced."""
     values: list[TracedValue] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
+    tracks: TrackReport | None = None
+    """The detail behind the track scores. None without a contract."""
     conversation_id: str | None = None
     span_id: str | None = None
     name: str | None = None

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from groundspan_core.contract import Contract
 from groundspan_core.result import Claim, Finding, TracedValue
+from groundspan_core.tracks import TrackReport
 from groundspan_core.trajectory import Trajectory
 
 T = TypeVar("T")
@@ -42,6 +43,7 @@ class Case:
     """A check adds what a gap kept it from judging. Any entry keeps the run from passing."""
     values: list[TracedValue] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
+    tracks: TrackReport | None = None
     support: Support | None = None
     """None leaves the claims to the rules."""
     _analyses: dict[Callable[["Case"], Any], Any] = field(default_factory=dict)

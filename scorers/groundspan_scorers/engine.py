@@ -15,7 +15,7 @@ from groundspan_scorers.checks.hidden_failure import hidden_failures
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
 from groundspan_scorers.gaps import hidden_content
 from groundspan_scorers.rules import contract_breaches, track_scores
-from groundspan_scorers.silencing import is_ignored
+from groundspan_scorers.silencing import is_ignored, with_severity
 from groundspan_scorers.tools import with_declared_failures
 
 SCORER_VERSION: Final = 1
@@ -39,7 +39,7 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
     case = Case(
         with_declared_failures(trajectory, contract), contract, hidden_content(trajectory), support=support
     )
-    found = sorted(_findings(case), key=_position)
+    found = sorted((with_severity(finding, contract) for finding in _findings(case)), key=_position)
     findings = [finding for finding in found if not is_ignored(finding, contract)]
     scores: dict[str, float | None] = {}
     for metric in METRICS:
@@ -54,6 +54,7 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
         ignored=len(found) - len(findings),
         values=case.values,
         claims=case.claims,
+        tracks=case.tracks,
         conversation_id=trajectory.conversation_id,
         span_id=trajectory.span_id,
         name=trajectory.name,
