@@ -1,17 +1,16 @@
 """JSON as producers really write it, read into values that can always be written again."""
 
 import json
-import re
 from typing import Any
 
 import msgspec
 
+from groundspan_core.jsontext import valid_text
 from groundspan_core.limits import MAX_NESTING
 
 TOO_DEEP = f"JSON is nested more than {MAX_NESTING} levels deep"
 
 _decode = msgspec.json.Decoder().decode
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # NaN and Infinity become text, since JSON has no way to write them back.
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=str)
 
@@ -45,9 +44,11 @@ def load_at(text: str, start: int) -> tuple[Any, int]:
 def plain(value: Any, depth: int = 0) -> Any:
     """A Python literal as a JSON value: string keys, lists, and valid Unicode. Raises ValueError."""
     if isinstance(value, str):
-        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+        return valid_text(value)
     if value is None or isinstance(value, int | float):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     if depth >= MAX_NESTING:
         raise ValueError(TOO_DEEP)
     if isinstance(value, dict):

@@ -1,7 +1,12 @@
 """How much input is accepted. Each limit lies well above real use, and input past it is refused at once."""
 
-MAX_DOCUMENT_BYTES = 512 * 2**20
-"""One JSON line, or one JSON document that runs over many lines. A file of lines may be any size."""
+MAX_DOCUMENT_BYTES = 256 * 2**20
+"""One line, protobuf message, or JSON document of many lines. A file of lines may be any size."""
+
+MAX_EXPANSION = 500
+"""How many times its own size a compressed input may grow to, beyond FREE_EXPANSION_BYTES."""
+
+FREE_EXPANSION_BYTES = 64 * 2**20
 
 MAX_NESTING = 128
 """Levels of JSON. A deeper record is refused; a deeper tool result is kept as text."""

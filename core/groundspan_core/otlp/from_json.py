@@ -53,6 +53,11 @@ def decode_value(request: Any) -> Batch:
         raise OtlpError(f"not an OTLP request: {error}") from None
 
 
+def decode_attributes(pairs: list[Any]) -> dict[str, Any]:
+    """A parsed list of OTLP's keys and typed values. Raises ValueError."""
+    return _attributes(_convert(_respell(pairs), tuple[wire.KeyValue, ...]))
+
+
 def _batch(request: wire.Envelope) -> Batch:
     batch = Batch()
     for group in request.resource_spans:

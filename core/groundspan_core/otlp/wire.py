@@ -52,7 +52,7 @@ class Link(_Message):
     attributes: tuple[KeyValue, ...] = ()
 
 
-class Status(_Message, frozen=True):
+class Status(Struct, frozen=True, gc=False):
     code: int | str = 0
     message: str = ""
 
@@ -84,7 +84,7 @@ class Log(_Message):
     respelled: None = field(default=None, name="trace_id")
 
 
-class Owner(_Message, frozen=True):
+class Owner(Struct, frozen=True, gc=False):
     """A resource or an instrumentation scope."""
 
     name: str = ""

@@ -1,6 +1,7 @@
 """Paths to records: files, folders, stores and standard input."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import groundspan_normalizers
 from groundspan.pipeline.problems import OnError
 from groundspan_core.errors import InputError, StoreError
 from groundspan_core.span import Record
-from groundspan_core.store import Store, is_store, read_table_file
+from groundspan_core.store import Store, is_store
 
 PathLike = str | os.PathLike[str]
 
-_DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".otlp", ".pb", ".binpb", ".parquet", ".gz", ".zst"}
+_DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".otlp", ".pb", ".binpb", ".parquet", ".gz", ".zst", ".zstd"}
+# `observe` writes these beside `observed_run.json`, and they repeat its run.
+_OBSERVED_AGAIN = re.compile(r"observed_(?:run_[a-z_]+?|scores\w*?)(_\d{8}_\d{6})?\.json")
 _MOST_HELD_ERRORS = 100
 
 
@@ -52,8 +55,6 @@ class Inputs:
                 yield from self._read_folder(path)
             elif not (named or path.is_file()):  # a pipe or socket could block for ever
                 self.other_files.append(path)
-            elif path.suffix == ".parquet":
-                yield from read_table_file(path)
             elif named or _DATA_SUFFIXES.intersection(Path(path.name.lower()).suffixes):
                 yield from groundspan_normalizers.read(path, self._on_error)
             else:
@@ -65,7 +66,10 @@ class Inputs:
 
     def _read_folder(self, folder: Path) -> Iterator[Record]:
         for path in sorted(folder.iterdir()):
-            if not path.name.startswith(".") or is_store(path):
+            again = _OBSERVED_AGAIN.fullmatch(path.name)
+            if again and path.with_name(f"observed_run{again[1] or ''}.json").exists():
+                continue
+            if not path.name.startswith((".", "__MACOSX")) or is_store(path):
                 yield from self._read(path, named=False)
 
     def _try_file(self, path: Path) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""Chat logs and retrieval records to trajectories."""
+"""Chat logs, retrieval records and saved runs to trajectories."""
 
 from typing import Any
 
@@ -6,16 +6,21 @@ from groundspan_core.span import PlainRun
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers.assembly.finish import finish
 from groundspan_normalizers.assembly.gaps import Gaps
+from groundspan_normalizers.assembly.saved import is_observed_run, is_trajectory, read_trajectory
 from groundspan_normalizers.assembly.script import Script
 from groundspan_normalizers.content.messages import parse_messages
-from groundspan_normalizers.content.parts import Part, Text
+from groundspan_normalizers.content.parts import Part, Request, Response, Text
 from groundspan_normalizers.content.tools import read_documents, read_toolset
 from groundspan_normalizers.content.values import as_text, first_of, label
 
 
 def normalize_plain(run: PlainRun) -> Trajectory:
-    """A chat log or a retrieval record as one run, however many turns it has."""
+    """A plain input as one run, however many turns it has."""
     record = run.record
+    if is_trajectory(record):
+        return read_trajectory(record)
+    if is_observed_run(record):
+        return _observed(run)
     tools = read_toolset(first_of(record, "tools", "functions"))
     script = Script()
     script.turn(None, None, tools)
@@ -42,3 +47,27 @@ def _retrieval(record: dict[str, Any]) -> list[Part]:
     question = as_text(record.get("question"))
     asked: list[Part] = [Text("user", question)] if question else []
     return [*asked, *read_documents(record.get("evidence")), Text("assistant", as_text(record.get("answer")))]
+
+
+def _observed(run: PlainRun) -> Trajectory:
+    """The file holds calls and an answer, and nothing of what any model was told."""
+    record, script, gaps = run.record, Script(), Gaps()
+    agents: dict[str | None, None] = {}
+    for number, call in enumerate(record["tool_calls"]):
+        agent = label(call.get("agent_name")) or label(call.get("node_name")) or label(call.get("agent_id"))
+        agents[agent] = None
+        script.turn(agent, None, None)
+        asked = Request(call["tool_name"], str(number), call.get("arguments"))
+        script.act([asked, Response(asked.id, call.get("return_value"), asked.name)])
+    answer = as_text(first_of(record, "final_answer", "final_output"))
+    if answer:
+        script.say(answer)
+    remedy = "record the run with `groundspan observe`"
+    gaps.add("cut_content", "the prompt and the instructions are not recorded", remedy, 0, None)
+    return Trajectory(
+        run_id=run.run_id,
+        name=label(record.get("agent_class")),
+        framework=label(record.get("framework")),
+        final_answer=answer or None,
+        **finish(script, gaps, [], [agent for agent in agents if agent], []),
+    )

@@ -1,20 +1,30 @@
 """Text as Windows tools save it, turned into plain UTF-8."""
 
 import codecs
+import re
+from collections.abc import Iterator
 from io import BufferedReader
 
-from groundspan_normalizers.formats.format import Wrapping
-from groundspan_normalizers.formats.streams import chunks_of, stream_of
+from groundspan_normalizers.formats.format import Reject, Wrapping
+from groundspan_normalizers.formats.streams import chunks_of
 
 
-def _skip_mark(stream: BufferedReader) -> BufferedReader:
+def _from(encoding: str, mark: bytes) -> Wrapping:
+    def unwrap(stream: BufferedReader, reject: Reject) -> Iterator[bytes]:
+        return (text.encode() for text in codecs.iterdecode(chunks_of(stream), encoding, "replace"))
+
+    return Wrapping(re.compile(mark), unwrap)
+
+
+def _skip_mark(stream: BufferedReader, reject: Reject) -> Iterator[bytes]:
     stream.read(len(codecs.BOM_UTF8))
-    return stream
+    return chunks_of(stream)
 
 
-def _from_utf_16(stream: BufferedReader) -> BufferedReader:
-    return stream_of(text.encode() for text in codecs.iterdecode(chunks_of(stream), "utf-16", "replace"))
-
-
-UTF_8_WITH_MARK = Wrapping((codecs.BOM_UTF8,), _skip_mark)
-UTF_16 = Wrapping((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), _from_utf_16)
+WRAPPINGS = (
+    Wrapping(re.compile(codecs.BOM_UTF8), _skip_mark),
+    _from("utf-32", codecs.BOM_UTF32_LE + b"|" + codecs.BOM_UTF32_BE),
+    _from("utf-16", codecs.BOM_UTF16_LE + b"|" + codecs.BOM_UTF16_BE),
+    _from("utf-16-le", rb"(?:[\t-~]\x00){4}"),
+    _from("utf-16-be", rb"(?:\x00[\t-~]){4}"),
+)

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
 from typing import Any
@@ -19,36 +19,48 @@ Report = Callable[[str, int | None], None]
 
 
 @dataclass(frozen=True)
+class Shape:
+    """A kind of object, whether it is a line, an item, a whole document or a table's row."""
+
+    claims: Callable[[dict[str, Any]], object]
+    read: Callable[[dict[str, Any], Reject], Iterable[Record]]
+    """May raise ValueError or GroundspanError to refuse the whole object."""
+    opening: re.Pattern[bytes] | None = None
+    read_text: Callable[[bytes, Reject], Iterable[Record]] | None = None
+    """A quicker way for text that begins with `opening`. It raises GroundspanError to decline."""
+
+
+@dataclass(frozen=True)
 class Container:
-    """A kind of file, told by its first bytes."""
+    """A kind of file, told by its first bytes. The objects in it go to the shapes."""
 
     claims: Callable[[bytes], object]
-    read: Callable[[BufferedReader, Report], Iterable[Record]]
+    read: Callable[[BufferedReader, tuple[Shape, ...], Report], Iterable[Record]]
 
 
 @dataclass(frozen=True)
 class Wrapping:
     """A compression or text encoding round a container, told by its first bytes."""
 
-    marks: tuple[bytes, ...]
-    unwrap: Callable[[BufferedReader], BufferedReader]
+    mark: re.Pattern[bytes]
+    unwrap: Callable[[BufferedReader, Reject], Iterator[bytes]]
 
 
-@dataclass(frozen=True)
-class Shape:
-    """A kind of JSON object, whether it stands on a line, in an array, or as a whole document."""
-
-    name: str
-    claims: Callable[[dict[str, Any]], object]
-    read: Callable[[dict[str, Any], Reject], Iterable[Record]]
-    opening: re.Pattern[bytes] | None = None
-    read_text: Callable[[bytes, Reject], Iterable[Record]] | None = None
-    """A quicker way for text that begins with `opening`. It raises GroundspanError to decline."""
+def at_line(line: int | None, report: Report) -> Reject:
+    return lambda cause: report(cause, line)
 
 
-def plain_run(record: dict[str, Any]) -> PlainRun:
-    """The record under its own id, else one made of its content, which no move or reordering changes."""
-    given = record.get("id")
-    if isinstance(given, str | int | float) and given != "":
-        return PlainRun(str(given), record)
-    return PlainRun(hashlib.sha256(msgspec.json.encode(record, order="sorted")).hexdigest()[:32], record)
+def within(place: str, reject: Reject) -> Reject:
+    return lambda cause: reject(f"{place}: {cause}")
+
+
+def content_id(value: Any) -> str:
+    """An id that no move or reordering of keys changes."""
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:32]
+
+
+def plain_run(record: dict[str, Any], id_key: str = "id") -> PlainRun:
+    """The record under its own id, else one made of its content."""
+    given = record.get(id_key)
+    has_id = isinstance(given, str | int | float) and given != ""
+    return PlainRun(str(given) if has_id else content_id(record), record)

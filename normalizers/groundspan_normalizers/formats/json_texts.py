@@ -1,6 +1,5 @@
 """Splits a stream into JSON texts: its lines, or one document. Salvages the whole values of a broken one."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from io import BufferedReader
@@ -11,6 +10,8 @@ from typing import Any
 from groundspan_core import limits
 from groundspan_core.lenient_json import load_at, loads
 from groundspan_normalizers.formats.format import Report
+from groundspan_normalizers.formats.lines import numbered_lines
+from groundspan_normalizers.formats.streams import over_the_limit, read_up_to
 
 _LINES_TO_TELL = 3
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -19,7 +20,7 @@ _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 
 def json_texts(stream: BufferedReader, report: Report) -> Iterator[tuple[int, bytes]]:
     """Each text that should hold one JSON value, with the number of its first line."""
-    lines = _lines(stream, report)
+    lines = numbered_lines(stream, report)
     first = list(islice(lines, _LINES_TO_TELL))
     if len(first) < 2 or _are_json_lines([text for _, text in first]):
         yield from chain(first, lines)
@@ -29,9 +30,9 @@ def json_texts(stream: BufferedReader, report: Report) -> Iterator[tuple[int, by
     for number, text in first:
         document += b"\n" * (number - previous - 1) + text
         previous = number
-    document += stream.read(max(0, limits.MAX_DOCUMENT_BYTES + 1 - len(document)))
+    document += read_up_to(stream, limits.MAX_DOCUMENT_BYTES + 1 - len(document))
     if len(document) > limits.MAX_DOCUMENT_BYTES:
-        report(f"the document is over {_limit()}; write it as JSON lines", start)
+        report(over_the_limit("the document") + "; write it as JSON lines", start)
     else:
         yield start, bytes(document)
 
@@ -81,16 +82,6 @@ def _next_object(text: str, start: int) -> int:
     return -1 if indent.strip() else text.find(f"\n{indent}{{", start)
 
 
-def _lines(stream: BufferedReader, report: Report) -> Iterator[tuple[int, bytes]]:
-    for number, text in enumerate(iter(lambda: stream.readline(limits.MAX_DOCUMENT_BYTES + 1), b""), 1):
-        if len(text) > limits.MAX_DOCUMENT_BYTES:
-            report(f"the line is over {_limit()}", number)
-            while text and not text.endswith(b"\n"):
-                text = stream.readline(2**20)
-        elif not text.isspace():
-            yield number, text.removeprefix(codecs.BOM_UTF8)  # Joined files have marks in the middle.
-
-
 def _are_json_lines(first: list[bytes]) -> bool:
     opening = first[0].strip()
     if opening == b"{" or (opening.startswith(b"[") and not _is_whole(opening)):
@@ -106,7 +97,3 @@ def _is_whole(text: bytes) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _limit() -> str:
-    return f"the limit of {limits.MAX_DOCUMENT_BYTES:,} bytes"

@@ -6,11 +6,11 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-from groundspan_core.errors import InputError
+from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.span import Record
-from groundspan_normalizers.formats.format import Report
-from groundspan_normalizers.formats.streams import with_head
-from groundspan_normalizers.formats.table import CONTAINERS, WRAPPINGS
+from groundspan_normalizers.formats.format import Report, at_line
+from groundspan_normalizers.formats.streams import Expansion, chunks_of, stream_of, with_head
+from groundspan_normalizers.formats.table import CONTAINERS, NOT_READ, SHAPES, WRAPPINGS
 
 _MAX_WRAPPINGS = 4
 
@@ -27,20 +27,36 @@ def read(path: Path | str, on_error: Callable[[InputError], None]) -> Iterator[R
 
     try:
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as stream:
-            yield from _records(stream, report)
+            yield from read_stream(stream, report)
     except OSError as error:
         report(f"can't be read: {error.strerror or error}", None)
+    except MemoryError:
+        report("doesn't fit in memory; write it as JSON lines, or split it", None)
+
+
+def read_stream(source: BinaryIO, report: Report) -> Iterator[Record]:
+    try:
+        yield from _records(source, report)
+    except InputError:  # from a callback that stops at the first fault
+        raise
+    except GroundspanError as error:
+        report(str(error), None)
 
 
 def _records(source: BinaryIO, report: Report) -> Iterator[Record]:
     head, stream = with_head(source)
-    for _ in range(_MAX_WRAPPINGS):
-        wrapping = next((each for each in WRAPPINGS if head.startswith(each.marks)), None)
+    expansion = Expansion()
+    for depth in range(_MAX_WRAPPINGS):
+        wrapping = next((each for each in WRAPPINGS if each.mark.match(head)), None)
         if wrapping is None:
             break
-        head, stream = with_head(wrapping.unwrap(stream))
-    container = next((each for each in CONTAINERS if each.claims(head)), None)
-    if container is None:
-        report("holds binary data in no format that groundspan reads", None)
+        if depth == 0:
+            stream = stream_of(expansion.source(chunks_of(stream)))
+        unwrapped = wrapping.unwrap(stream, at_line(None, report))
+        head, stream = with_head(stream_of(expansion.output(unwrapped)))
+    if kind := next((kind for mark, kind in NOT_READ.items() if head.startswith(mark)), None):
+        report(f"is {kind}", None)
+    elif container := next((each for each in CONTAINERS if each.claims(head)), None):
+        yield from container.read(stream, SHAPES, report)
     else:
-        yield from container.read(stream, report)
+        report("holds binary data in no format that groundspan reads", None)

@@ -5,8 +5,10 @@ from io import BufferedReader, RawIOBase
 from itertools import chain
 from typing import Any, BinaryIO
 
-_HEAD_BYTES = 4096
-_CHUNK_BYTES = 2**20
+from groundspan_core import limits
+from groundspan_core.errors import GroundspanError
+
+_CHUNK_BYTES = 2**16
 
 
 class _Chunks(RawIOBase):
@@ -24,6 +26,34 @@ class _Chunks(RawIOBase):
         return size
 
 
+class Expansion:
+    """Holds what comes out of an input to a multiple of what was read of it."""
+
+    def __init__(self) -> None:
+        self._allowance = limits.FREE_EXPANSION_BYTES
+
+    def source(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self.earn(len(chunk))
+            yield chunk
+
+    def output(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self.spend(len(chunk))
+            yield chunk
+
+    def earn(self, size: int) -> None:
+        self._allowance += size * limits.MAX_EXPANSION
+
+    def spend(self, size: int) -> None:
+        self._allowance -= size
+        if self._allowance < 0:
+            raise GroundspanError(
+                f"expands to over {limits.MAX_EXPANSION} times its size, which is the limit; "
+                "if that is as it should be, decompress it first"
+            )
+
+
 def chunks_of(stream: BinaryIO) -> Iterator[bytes]:
     return iter(lambda: stream.read(_CHUNK_BYTES), b"")
 
@@ -34,5 +64,20 @@ def stream_of(chunks: Iterator[bytes]) -> BufferedReader:
 
 def with_head(stream: BinaryIO) -> tuple[bytes, BufferedReader]:
     """A stream's first bytes, and the stream with those bytes still to read."""
-    head = stream.read(_HEAD_BYTES)
+    head = stream.read(_CHUNK_BYTES)
+    if isinstance(stream, BufferedReader) and stream.seekable() and stream.tell() == len(head):
+        stream.seek(0)
+        return head, stream
     return head, stream_of(chain([head], chunks_of(stream)))
+
+
+def read_up_to(stream: BinaryIO, size: int) -> bytearray:
+    """Unlike `read`, this doesn't set aside `size` bytes before it knows that they exist."""
+    data = bytearray()
+    while len(data) < size and (chunk := stream.read(min(size - len(data), 2**20))):
+        data += chunk
+    return data
+
+
+def over_the_limit(what: str) -> str:
+    return f"{what} is over the limit of {limits.MAX_DOCUMENT_BYTES:,} bytes"

@@ -1,0 +1,107 @@
+"""CSV as spreadsheets and pandas save it: retrieval records, chat logs or spans, one a row."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from io import BufferedReader
+from itertools import islice
+from typing import NamedTuple
+
+from groundspan_core import limits
+from groundspan_core.span import Record
+from groundspan_normalizers.formats.fields import fold
+from groundspan_normalizers.formats.format import Container, Report, Shape, at_line
+from groundspan_normalizers.formats.lines import numbered_lines
+from groundspan_normalizers.formats.objects import Objects
+from groundspan_normalizers.formats.retrieval_record import names_a_record
+from groundspan_normalizers.formats.streams import with_head
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 10
+_TELLING_COLUMNS = frozenset(
+    {"messages", "spanid", "contextspanid", "traceid", "runtype", "answer", "actualoutput"}
+)
+
+
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+
+
+def _find_header(head: bytes) -> _Header | None:
+    for number, line in enumerate(head.splitlines()[:_LINES_ABOVE_HEADER], 1):
+        if line.lstrip().startswith((b"{", b"[")) or b"\0" in line or b'":' in line:
+            return None
+        if line.startswith((b"|", b"#")) and not line.startswith((b"#,", b"#;")):  # Markdown, or a comment
+            continue
+        for delimiter in _DELIMITERS:
+            names = _decoded(line).split(delimiter)
+            if len(names) > 1 and (
+                names_a_record(names) or not _TELLING_COLUMNS.isdisjoint(map(fold, names))
+            ):
+                return _Header(number, delimiter)
+    return None
+
+
+def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> Iterator[Record]:
+    head, stream = with_head(stream)
+    header = _find_header(head)
+    assert header is not None  # The file was claimed by it.
+    rows = _rows(stream, header, report)
+    line, titles = next(rows, (header.line, []))
+    names = [title.strip() for title in titles]
+    if twice := next((name for name, count in Counter(names).items() if name and count > 1), None):
+        report(f"two columns are named {twice!r:.40}; rename one", line)
+        return
+    width = max((place for place, name in enumerate(names, 1) if name), default=0)
+    keys = [fold(name) if fold(name) in ("id", "messages", "tools") else name for name in names]
+    objects = Objects(shapes)
+    for line, cells in rows:
+        if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
+            advice = (
+                "it is cut short"
+                if len(cells) < width
+                else f"quote each cell that holds {header.delimiter!r}"
+            )
+            report(f"the row has {len(cells)} cells under {len(names)} columns; {advice}", line)
+        elif cells != titles:  # Joined files repeat their header.
+            row = {
+                key: cell.replace("\r\n", "\n").strip() for key, cell in zip(keys, cells, strict=False) if key
+            }
+            yield from objects.records(row, at_line(line, report))
+    yield from objects.rest(at_line(None, report))
+
+
+def _rows(stream: BufferedReader, header: _Header, report: Report) -> Iterator[tuple[int, list[str]]]:
+    """The header and each filled row, with the line on which it begins."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_DOCUMENT_BYTES))
+    lines = (
+        piece
+        for _, text in numbered_lines(stream, report, keep_blank=True)
+        for piece in text.splitlines(True)
+    )
+    below = map(_decoded, islice(lines, header.line - 1, None))
+    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    while True:
+        line = header.line + reader.line_num
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            last = header.line + reader.line_num - 1
+            lost = f", and lines up to {last} are lost with it" if last > line else ""
+            report(f"a quoted cell is not closed, or holds a quote that is not doubled{lost}", line)
+        else:
+            if any(cell.strip() for cell in cells):
+                yield line, cells
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("cp1252", "replace")  # Excel's plain "CSV"
+
+
+CONTAINER = Container(claims=_find_header, read=_read)

@@ -1,0 +1,89 @@
+"""Spans that each stand whole in one object: console output, Zipkin, Phoenix, and lists of many spellings."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from groundspan_core.otlp.batch import SPAN_ID_BYTES, TRACE_ID_BYTES
+from groundspan_core.span import LogRecord, Record, Span
+from groundspan_normalizers.formats.attributes import read_attributes
+from groundspan_normalizers.formats.fields import Fields, as_list, read_id, read_time
+from groundspan_normalizers.formats.flat_span import ATTRIBUTES, START, ids_of, read_span
+from groundspan_normalizers.formats.format import Reject, Shape, content_id, within
+
+_CHILDREN = ("childspans", "children", "spans", "subspans")
+
+
+def read_spans(items: list[Any], reject: Reject, trace_id: str = "", parent_id: str = "") -> Iterator[Span]:
+    """Spans, and those nested in them. The ids stand in for those that a span doesn't state."""
+    for number, item in enumerate(items, 1):
+        try:
+            yield from _with_children(item, within(f"span {number}", reject), trace_id, parent_id)
+        except ValueError as error:
+            reject(f"span {number}: {error}")
+
+
+def lacks_trace_id(value: dict[str, Any]) -> bool:
+    """Whether it is a span that leaves its trace to the list that holds it."""
+    return _is_span(value) and not ids_of(Fields(value))[0]
+
+
+def _with_children(value: Any, reject: Reject, trace_id: str = "", parent_id: str = "") -> Iterator[Span]:
+    fields = Fields(value)
+    if "spanid" not in fields and isinstance(inner := fields.get("span"), dict):  # a node of a tree
+        span = read_span(inner, Fields(inner), trace_id, parent_id)
+    else:
+        span = read_span(value, fields, trace_id, parent_id)
+    yield span
+    children = [child for child in as_list(fields.first(*_CHILDREN)) if isinstance(child, dict)]
+    yield from read_spans(children, reject, span.trace_id, span.span_id)
+
+
+def _is_span(value: dict[str, Any]) -> bool:
+    fields = Fields(value)
+    if fields.first(*START, *ATTRIBUTES) is None:
+        return False
+    trace_id, span_id = ids_of(fields)
+    if "id" in fields and span_id == read_id(fields["id"], SPAN_ID_BYTES) and "spanid" not in fields:
+        return bool(span_id and "name" in fields and (trace_id or "parentid" in fields))
+    return bool(span_id)
+
+
+def _is_log(value: dict[str, Any]) -> bool:
+    return (
+        ("body" in value or "Body" in value)
+        and not {"name", "starttime", "starttimeunixnano"} & Fields(value).keys()
+        and any(key in Fields(value) for key in ("spanid", "severitynumber"))
+    )
+
+
+def _read_log(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
+    fields = Fields(value)
+    trace_id, span_id = ids_of(fields)
+    if trace_id and span_id:
+        attributes = read_attributes(fields.first("attributes", "logattributes"))
+        name = fields.text("eventname") or str(attributes.get("event.name", ""))
+        time = fields.first("timeunixnano", "timestamp", "observedtimeunixnano", "observedtimestamp")
+        yield LogRecord(trace_id, span_id, read_time(time), name, fields.get("body"), attributes)
+
+
+def _read_trace(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
+    fields, spans = Fields(value), as_list(value["spans"])
+    trace_id = read_id(fields.first("traceid", "id"), TRACE_ID_BYTES) or content_id(spans)
+    logs = [item for item in spans if isinstance(item, dict) and _is_log(item)]
+    yield from read_spans(
+        [item for item in spans if not (isinstance(item, dict) and _is_log(item))], reject, trace_id
+    )
+    for log in logs:
+        yield from _read_log(log, reject)
+
+
+def _is_trace(value: dict[str, Any]) -> bool:
+    first = next(iter(as_list(value.get("spans"))), None)
+    return isinstance(first, dict) and (
+        _is_span(first) or _is_log(first) or {"name", "attributes"} <= first.keys()
+    )
+
+
+SPAN = Shape(claims=_is_span, read=_with_children)
+LOG = Shape(claims=_is_log, read=_read_log)
+TRACE = Shape(claims=_is_trace, read=_read_trace)
