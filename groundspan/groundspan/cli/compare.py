@@ -1,0 +1,63 @@
+"""`groundspan compare`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
+
+_MOST_SHOWN_ERRORS = 10
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def compare(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A run, result file, dump, folder or store.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The same, after the change.")],
+    contract: Annotated[
+        Path | None,
+        typer.Option(
+            "--contract", "--config", metavar="FILE", help="Score both sides anew under this contract."
+        ),
+    ] = None,
+    output: Annotated[
+        Format, typer.Option("--format", help="Text to read, or all of it as JSON.")
+    ] = Format.text,
+) -> int:
+    """Show what changed between two runs or two batches.
+
+    Runs pair by their `case` label, else by prompt. Exits with 1 on a regression, and with 2 when input
+    is unreadable or no runs pair.
+    """
+    from groundspan.workflow.sides import read_side
+    from groundspan_core.contract import load_contract
+    from groundspan_core.errors import GroundspanError
+    from groundspan_core.jsontext import json_line
+    from groundspan_exporters.comparison import comparison_text
+    from groundspan_scorers import comparing
+
+    errors = 0
+
+    def report(error: GroundspanError) -> None:
+        nonlocal errors
+        errors += 1
+        if errors <= _MOST_SHOWN_ERRORS:
+            say(str(error))
+
+    terms = None if contract is None else load_contract(contract)
+    comparison = comparing.compare(read_side(old, terms, report), read_side(new, terms, report))
+    if output is Format.json:
+        sys.stdout.buffer.write(json_line(comparison))
+    else:
+        sys.stdout.write(comparison_text(comparison))
+    if not comparison.pairs:
+        say("no run in OLD shares a `case` label, a prompt or an id with one in NEW")
+    if errors or not comparison.pairs:
+        return TROUBLE
+    return FAILED if comparison.regressed else PASSED

@@ -1,0 +1,46 @@
+"""The scored runs on one side of a comparison."""
+
+from pathlib import Path
+
+from groundspan.pipeline import Batch
+from groundspan.pipeline.inputs import Inputs
+from groundspan.pipeline.problems import OnError
+from groundspan.pipeline.runs import score_run
+from groundspan.workflow.result_files import read_result_file
+from groundspan_core.contract import Contract
+from groundspan_core.errors import GroundspanError, InputError
+from groundspan_core.store import Store, is_store
+from groundspan_scorers.comparing import ScoredRun
+
+
+def read_side(name: str, contract: Contract | None, on_error: OnError) -> list[ScoredRun]:
+    """Results that were kept stand as they were judged, unless a contract is given. The rest is scored."""
+    runs = _kept(Path(name).expanduser(), contract, on_error) if name not in ("", "-") else None
+    if not runs:
+        runs = [ScoredRun(*scored) for scored in Batch(Inputs([name], on_error), on_error).score(contract)]
+    elif contract:
+        trajectories = [run.trajectory for run in runs if run.trajectory and run.trajectory.steps]
+        if len(trajectories) < len(runs):
+            raise InputError(name, "it holds results without their runs, so --contract can't be applied")
+        runs = [ScoredRun(run, score_run(run, contract, on_error)) for run in trajectories]
+    if not runs:
+        raise GroundspanError(f"{name}: no runs or results were found")
+    return runs
+
+
+def _kept(path: Path, contract: Contract | None, on_error: OnError) -> list[ScoredRun] | None:
+    if path.is_file():
+        return read_result_file(path)
+    if is_store(path):
+        return None if contract else _stored(Store(path), on_error)
+    return [
+        run for file in sorted(path.glob("observed_scores*.json")) for run in read_result_file(file) or ()
+    ]
+
+
+def _stored(store: Store, on_error: OnError) -> list[ScoredRun]:
+    results = {origin.run_key: result for result, origin in store.results(on_error)}
+    return [
+        ScoredRun(run, results.get(origin.run_key) or score_run(run, None, on_error))
+        for run, origin in store.trajectories(on_error)
+    ]
