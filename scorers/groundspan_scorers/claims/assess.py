@@ -1,13 +1,22 @@
 """Judges every answer of a run."""
 
+from bisect import bisect_left
+from collections import defaultdict
+
 from groundspan_scorers.case import Assessment, Case
 from groundspan_scorers.claims import features as measure
-from groundspan_scorers.claims.calibration import probability, shipped
-from groundspan_scorers.claims.evidence import answers_with_evidence
-from groundspan_scorers.claims.judge import judge
+from groundspan_scorers.claims.calibration import Calibration, calibration_for, probability
+from groundspan_scorers.claims.empty import empty_look_ups, from_nothing
+from groundspan_scorers.claims.evidence import Evidence, answers_with_evidence
+from groundspan_scorers.claims.judge import PROVEN_DOUBT, judge
 from groundspan_scorers.claims.ruling import Answer, Setting
 from groundspan_scorers.claims.split import split_claims
-from groundspan_scorers.values import provenance
+from groundspan_scorers.replies import Reply
+from groundspan_scorers.values import Trace, provenance
+
+_SHORT_ANSWER = 500
+_SNIPPET = 700
+"""Evidence of fewer characters leaves a faithful answer little to do but repeat it."""
 
 
 def assessment(case: Case) -> Assessment:
@@ -23,23 +32,65 @@ def assessment(case: Case) -> Assessment:
 
 
 def by_rules(case: Case) -> list[Answer]:
-    answers = []
-    traces = case.analysis(provenance).traces
-    for index, step, evidence in answers_with_evidence(case):
-        setting: Setting = "records" if evidence.shape == "records" else "prose"
-        rulings = [
-            judge(
-                s,
-                [t for t in traces if t.field.record.step == index and s.start <= t.mention.start < s.end],
-                evidence,
-                setting,
-                shipped().claim[setting],
-            )
-            for s in split_claims(step.text or "")
-        ]
-        if rulings:
-            features = measure.of_answer(rulings)
-            answers.append(
-                Answer(index, setting, rulings, features, probability(shipped().answer[setting], features))
-            )
-    return answers
+    """One judgement for each thing said in this turn, unless a gap hides some of its evidence."""
+    traced = case.analysis(provenance)
+    traces: defaultdict[int, list[Trace]] = defaultdict(list)
+    for trace in traced.traces:
+        traces[trace.field.record.step].append(trace)
+    calibration = calibration_for(case.contract)
+    answers = [
+        _judge_answer(case, index, step.text, traces[index], evidence, calibration)
+        for index, step, evidence in answers_with_evidence(case)
+        if step.text and index not in traced.blind_steps
+    ]
+    return [answer for answer in answers if answer.rulings or answer.probability is not None]
+
+
+def _judge_answer(
+    case: Case, step: int, text: str, traces: list[Trace], evidence: Evidence, calibration: Calibration
+) -> Answer:
+    statements = split_claims(text)
+    setting = _setting(case, evidence, text, len(statements))
+    empty, reply = empty_look_ups(case, step), Reply(step, text)
+    traces.sort(key=lambda trace: trace.mention.start)
+    starts = [trace.mention.start for trace in traces]
+    rulings = [
+        judge(
+            statement,
+            traces[bisect_left(starts, statement.start) : bisect_left(starts, statement.end)],
+            evidence,
+            setting,
+            calibration.claim[setting],
+            from_nothing(statement, reply, empty, evidence) if empty else None,
+        )
+        for statement in statements
+    ]
+    features = measure.of_answer(rulings)
+    if setting != "records":
+        features |= measure.of_wording(text, evidence)
+    chance: float | None = probability(calibration.answer[setting], features)
+    if any(ruling.proven for ruling in rulings) or any(trace.invented.level == "proven" for trace in traces):
+        chance = max(chance or 0.0, PROVEN_DOUBT)
+    elif not _is_meant_to_be_grounded(case, evidence) or not (rulings or setting == "snippet"):
+        chance = None
+    return Answer(step, setting, rulings, features, chance)
+
+
+def _setting(case: Case, evidence: Evidence, answer: str, claims: int) -> Setting:
+    if evidence.shape == "records" or (_has_tools(case) and not evidence.has_read):
+        return "records"
+    if len(answer) < _SHORT_ANSWER and not _has_tools(case):
+        if evidence.size < _SNIPPET:
+            return "snippet"
+        if claims == 1:
+            return "sentence"
+    return "prose"
+
+
+def _is_meant_to_be_grounded(case: Case, evidence: Evidence) -> bool:
+    """An agent with no tools and no material can only answer from memory, which no trace shows."""
+    return evidence.shape != "none" or _has_tools(case)
+
+
+def _has_tools(case: Case) -> bool:
+    return bool(case.trajectory.tools or case.trajectory.tool_calls)

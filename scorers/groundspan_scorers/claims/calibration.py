@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct, json
 
+from groundspan_core.contract import Contract
 from groundspan_scorers.claims.ruling import Features, Setting
 
 Weights = dict[str, float]
@@ -24,6 +25,18 @@ class Calibration(Struct):
 @cache
 def shipped() -> Calibration:
     return json.decode(files(__package__).joinpath("weights.json").read_bytes(), type=Calibration)
+
+
+def calibration_for(contract: Contract) -> Calibration:
+    """The user's own weights for the settings that they cover, and the shipped ones for the rest."""
+    own, default = contract.calibration, shipped()
+    if own is None:
+        return default
+    return Calibration(
+        1,
+        {setting: own.claim.get(setting, weights) for setting, weights in default.claim.items()},
+        {setting: own.answer.get(setting, weights) for setting, weights in default.answer.items()},
+    )
 
 
 def probability(weights: Weights, features: Features) -> float:

@@ -1,41 +1,40 @@
 """What one agent had seen. Only its vocabulary is always read; passages are cut when first needed."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal, TypeVar
+
+from msgspec import Struct
 
 from groundspan_core.jsontext import portable_json
-from groundspan_core.trajectory import Step, StepKind
+from groundspan_core.trajectory import Step, StepKind, ToolCall
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims.passages import Passage, passages_of, spoken
-from groundspan_scorers.claims.words import term_of, terms_in, words_in
+from groundspan_scorers.claims.things import Things
+from groundspan_scorers.claims.words import NEGATORS, term_of, terms_in, words_in
 from groundspan_scorers.failures import has_succeeded
 from groundspan_scorers.tools import action_verb, is_scratchpad
-from groundspan_scorers.values.fields import Record, child_record, root_record, structure_in
+from groundspan_scorers.values.fields import Record, root_record, structure_in
 
+T = TypeVar("T")
+
+_FALSE_OR_NULL = frozenset({"false", "null", "no"})
 _MATERIAL = 300
 """A user's turn of this many characters brings material to work from, and is more than a request."""
 _LATEST_POSTINGS = 200
+_CAMEL_KEY = re.compile(r'"([A-Z]?[a-z]++[A-Z][A-Za-z]*+)":')
 _ESCAPES = ("\\n", "\\t", "\\r")
 
 
-class Source:
+class Source(Struct, gc=False):
     """One step's content."""
 
-    __slots__ = ("_records", "kind", "root", "text", "tool")
-
-    def __init__(self, content: object, step: int, kind: StepKind, tool: str = "") -> None:
-        self.root, self.kind, self.tool = root_record(content, step), kind, tool
-        self.text = content if isinstance(content, str) else _as_json(content)
-        self._records: list[Record] | None = None
-
-    @property
-    def records(self) -> list[Record]:
-        """Every object and list in it."""
-        if self._records is None:
-            self._records = records_under(self.root)
-        return self._records
+    root: Record
+    kind: StepKind
+    text: str
+    call: ToolCall | None = None
 
 
 class Evidence:
@@ -49,23 +48,35 @@ class Evidence:
         self.size = 0
         """In characters, without the requests."""
         self.shape: Literal["none", "prose", "records"] = "none"
+        self.has_read = False
+        """Whether it was given a document or a long text result."""
+        self.negates = self.has_false_or_null = False
         self.last_action = -1
         """The step of the latest call that changed something. What was read before it may be stale."""
         self._passages: list[Passage] = []
         self._passage_terms: list[frozenset[str]] = []
         self._postings: defaultdict[str, list[int]] = defaultdict(list)
         self._pairs: set[tuple[str, str]] = set()
-        self._cut = self._indexed = 0
+        self._things = Things()
+        self._derived: dict[object, Any] = {}
+        self._cut = self._indexed = self._walked = 0
 
     @classmethod
     def of(cls, passages: Iterable[Passage]) -> "Evidence":
         evidence = cls()
+        evidence.negates = evidence.has_false_or_null = True
+        fields: dict[int, tuple[Record, dict[str, Any]]] = {}
         for passage in passages:
             evidence._passages.append(passage)
             evidence.terms.update(terms_in(passage.text))
             evidence.size += len(passage.text)
             if evidence.shape != "records":
                 evidence.shape = "prose" if passage.is_prose else "records"
+            field = passage.field
+            if isinstance(field.key, str):
+                fields.setdefault(id(field.record), (field.record, {}))[1][field.key] = field.value
+        for record, content in fields.values():
+            evidence._things.add(Record(content, record.step, record.path, record.name))
         return evidence
 
     def add(self, source: Source) -> None:
@@ -74,14 +85,40 @@ class Evidence:
         if source.kind == "user" and len(source.text) < _MATERIAL:
             self.asked.update(map(term_of, words))
             return
-        if source.tool:
-            words.update(spoken(source.tool).split())
+        if source.call:
+            words.update(spoken(source.call.name).split())
+        self.negates = self.negates or not NEGATORS.isdisjoint(words)
         self.terms.update(map(term_of, words))
         self.size += len(source.text)
         if source.root.path is not None:
             self.shape = "records"
-        elif self.shape == "none" and (source.kind == "document" or len(source.text) >= _MATERIAL):
-            self.shape = "prose"
+            self.has_false_or_null = self.has_false_or_null or not _FALSE_OR_NULL.isdisjoint(words)
+            if not source.text.islower():  # Keys such as `deliveredOn` hold two words.
+                self.terms.update(terms_in(" ".join(map(spoken, set(_CAMEL_KEY.findall(source.text))))))
+        elif source.kind == "document" or len(source.text) >= _MATERIAL:
+            self.has_read = self.has_read or source.kind in ("document", "result")
+            self.shape = "prose" if self.shape == "none" else self.shape
+
+    @property
+    def things(self) -> Things:
+        for source in self.sources[self._walked :]:
+            if source.root.path is not None:
+                call = source.call
+                self._things.add(source.root, call.name if call else "", call.arguments if call else None)
+        self._walked = len(self.sources)
+        return self._things
+
+    def repeats(self, key: str) -> bool:
+        """Whether two objects may have this key. It walks none."""
+        quoted = f'"{key}":'
+        return self._walked > 0 or sum([source.text.count(quoted) for source in self.sources]) != 1
+
+    def derived(self, index: Callable[[], T]) -> T:
+        """A check's own index, which it keeps up to date itself."""
+        if index not in self._derived:
+            self._derived[index] = index()
+        kept: T = self._derived[index]
+        return kept
 
     @property
     def passages(self) -> list[Passage]:
@@ -163,15 +200,6 @@ def passages_before(case: Case, step: int) -> list[Passage]:
     return passages
 
 
-def records_under(root: Record) -> list[Record]:
-    records = [root]
-    for record in records:
-        records += [
-            child_record(record, key, value) for key, value in record.items() if type(value) in (dict, list)
-        ]
-    return records
-
-
 def _passages_by_step(case: Case) -> dict[int, list[Passage]]:
     return {}
 
@@ -184,10 +212,11 @@ def _source(case: Case, index: int, step: Step) -> Source | None:
         content = call.error if call.result is None else call.result
         if content is None or call.outcome == "prevented" or is_scratchpad(case, call):
             return None
-        return Source(content, index, "result", call.name)
+        return Source(root_record(content, index), "result", _as_text(content), call)
     if not step.text:
         return None
-    return Source((step.kind == "document" and structure_in(step.text)) or step.text, index, step.kind)
+    content = (step.kind == "document" and structure_in(step.text)) or step.text
+    return Source(root_record(content, index), step.kind, _as_text(content))
 
 
 def _has_acted(case: Case, step: Step) -> bool:
@@ -195,7 +224,9 @@ def _has_acted(case: Case, step: Step) -> bool:
     return has_succeeded(call) and action_verb(call.name) is not None
 
 
-def _as_json(content: object) -> str:
+def _as_text(content: object) -> str:
+    if isinstance(content, str):
+        return content
     text = portable_json(content).decode()
     if "\\" in text:
         for escape in _ESCAPES:

@@ -7,6 +7,7 @@ from math import log, log1p
 
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Features, Ruling
+from groundspan_scorers.claims.split import without_citations
 from groundspan_scorers.claims.words import NEGATION, term_of, terms_in, words_in
 from groundspan_scorers.tools import vocabulary
 
@@ -77,6 +78,7 @@ def of_answer(rulings: Sequence[Ruling]) -> Features:
 
 def of_wording(text: str, evidence: Evidence) -> Features:
     """The novelty of a whole answer, since a question or an aside can bring in a fact too."""
+    text = without_citations(text)
     terms, words = set(terms_in(text)), words_in(text)
     new = terms - evidence.terms
     seen = set[str]().union(*(words_in(source.text) for source in evidence.sources if source.kind != "user"))

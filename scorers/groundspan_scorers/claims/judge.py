@@ -1,20 +1,27 @@
-"""Judges one claim against evidence."""
+"""Judges one claim: the exact checks look for a fault, and the calibration weighs all that was found."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from groundspan_core.contract import Contract
+from groundspan_core.result import Place
 from groundspan_core.trajectory import Step
 from groundspan_scorers.claims import features as measure
+from groundspan_scorers.claims import statuses, timetables
+from groundspan_scorers.claims.binding import misplaced_values
 from groundspan_scorers.claims.calibration import Weights, probability, shipped
 from groundspan_scorers.claims.evidence import Evidence
+from groundspan_scorers.claims.flags import flipped_flags
+from groundspan_scorers.claims.negation import reversed_passages
 from groundspan_scorers.claims.passages import Passage
 from groundspan_scorers.claims.ruling import Fault, Ruling, Setting, Status
-from groundspan_scorers.claims.split import Statement
-from groundspan_scorers.claims.words import terms_in
+from groundspan_scorers.claims.split import Statement, without_citations
+from groundspan_scorers.claims.words import NEGATORS, term_of, words_in
 from groundspan_scorers.values import Trace, ValueFold
 
 UNSUPPORTED_FROM = 0.5
-_PROVEN_DOUBT = 0.97
+PROVEN_DOUBT = 0.95
+"""The least doubt in a claim with a proven fault, and in an answer that holds one."""
+INVENTED = "value_invented"
 
 
 def judge_claim(text: str, passages: Iterable[Passage]) -> Ruling:
@@ -24,7 +31,8 @@ def judge_claim(text: str, passages: Iterable[Passage]) -> Ruling:
     fold.feed(0, Step(kind="document", text="\n".join(passage.text for passage in evidence.passages)))
     traces = fold.feed(1, Step(kind="said", text=text))
     setting: Setting = "records" if evidence.shape == "records" else "prose"
-    return judge(Statement(0, len(text), text), traces, evidence, setting, shipped().claim[setting])
+    statement = Statement(0, len(text), text)
+    return judge(statement, traces, evidence, setting, shipped().claim[setting], placed=False)
 
 
 def judge(
@@ -33,20 +41,84 @@ def judge(
     evidence: Evidence,
     setting: Setting,
     weights: Weights,
+    known: Fault | None = None,
+    placed: bool = True,
 ) -> Ruling:
-    text = statement.text
-    terms = terms_in(text)
+    """`traces` are the claim's values, whose sources are places in the run unless `placed` is false."""
+    text = without_citations(statement.text)
+    words = words_in(text)
+    terms = [*filter(None, map(term_of, words))]
     new = [term for term in terms if term not in evidence.terms]
+    if new and traces:  # A value may be written differently from its source.
+        spelled = " ".join([trace.mention.text for trace in traces if trace.match])
+        traced = set(map(term_of, words_in(spelled)))
+        new = [term for term in new if term not in traced]
     features = measure.novelty(text, terms, new, evidence)
-    closest = evidence.closest(terms)
-    if setting != "records":
-        features |= measure.cohesion(text, terms, closest, evidence)
-    faults = [
-        Fault("unseen_value", "unsupported", "", proven=True) for t in traces if t.invented.level == "proven"
-    ]
+    places = _sources(traces) if placed else []
+    if setting != "records" or not places:
+        closest = evidence.closest(terms)
+        places = [*[evidence.passages[at].place for at in closest], *places]
+        if setting != "records":
+            features |= measure.cohesion(text, terms, closest, evidence)
+    bare = Statement(statement.start, statement.end, text)
+    faults = [*_unseen_values(traces, placed), *_faults(bare, words, traces if placed else (), evidence)]
+    if known:
+        faults.append(known)
     for fault in faults:
         features[fault.feature] = 1.0
     doubt = probability(weights, features)
-    status: Status = "unsupported" if doubt >= UNSUPPORTED_FROM or faults else "supported"
-    places = tuple(evidence.passages[at].place for at in closest)
-    return Ruling(statement, status, doubt, places, (), features, faults[0] if faults else None)
+    if not faults:
+        status: Status = "unsupported" if doubt >= UNSUPPORTED_FROM else "supported"
+        return Ruling(statement, status, doubt, tuple(places), (), features)
+    gravest = max(
+        faults, key=lambda fault: (fault.proven, fault.status == "contradicted", bool(fault.reason))
+    )
+    if gravest.proven:
+        doubt = max(doubt, PROVEN_DOUBT)
+    elif doubt < UNSUPPORTED_FROM:
+        return Ruling(statement, "supported", doubt, tuple(places), (), features)
+    marks = tuple(sorted({fault.mark for fault in faults if fault.mark}))
+    return Ruling(
+        statement, gravest.status, doubt, gravest.evidence or tuple(places), marks, features, gravest
+    )
+
+
+def _sources(traces: Sequence[Trace]) -> list[Place]:
+    return [source.place() for trace in traces[:10] if trace.match for source in trace.match.sources[:3]]
+
+
+def _unseen_values(traces: Sequence[Trace], placed: bool) -> Iterator[Fault]:
+    for trace in traces:
+        if trace.invented.level != "none":
+            mention, proven = trace.mention, trace.invented.level == "proven"
+            yield Fault(
+                INVENTED if proven else "value_doubtful",
+                "unsupported",
+                f'"{mention.text}" is in nothing that the agent saw',
+                (trace.nearest.place(),) if trace.nearest and placed else (),
+                (mention.start, mention.end),
+                proven,
+            )
+
+
+def _faults(
+    statement: Statement, words: list[str], traces: Sequence[Trace], evidence: Evidence
+) -> Iterator[Fault]:
+    """Each check is behind a test that a plain claim on plain evidence fails at once."""
+    negates = not NEGATORS.isdisjoint(words)
+    if traces:
+        yield from misplaced_values(statement, traces, evidence)
+    if negates or evidence.negates:
+        yield from reversed_passages(statement, evidence)
+    if evidence.shape != "records":
+        return
+    if (
+        negates
+        or evidence.has_false_or_null
+        or any([word[:2] in ("un", "in", "no") for word in words if word[4:]])
+    ):
+        yield from flipped_flags(statement, evidence)
+    if negates or not statuses.CUES.isdisjoint(words):
+        yield from statuses.wrong_statuses(statement, evidence)
+    if not timetables.TERMS.isdisjoint(evidence.terms):
+        yield from timetables.wrong_days(statement, evidence)

@@ -9,9 +9,24 @@ from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.values.fields import shorten
 
 Status = Literal["supported", "contradicted", "unsupported"]
-Setting = Literal["records", "prose", "brief"]
-"""Each has weights of its own: tools or JSON as evidence; else a long answer, or a short one."""
+Setting = Literal["records", "prose", "sentence", "snippet"]
+"""Each has weights of its own. docs/claims.md says when each applies."""
 Features = dict[str, float]
+FAULTS = (
+    "value_invented",
+    "value_doubtful",
+    "value_misplaced",
+    "status_wrong",
+    "flag_flipped",
+    "flag_disputed",
+    "null_asserted",
+    "null_denied",
+    "day_wrong",
+    "day_unlisted",
+    "reversed",
+    "from_nothing",
+)
+"""The features that the exact checks set."""
 
 
 class Fault(Struct, gc=False):
@@ -62,4 +77,4 @@ class Answer(Struct, gc=False):
     rulings: list[Ruling]
     features: Features
     probability: float | None
-    """None when the agent had no tools and no material, or the trace hides some of its evidence."""
+    """None when the agent had no tools and no material, or claimed nothing."""

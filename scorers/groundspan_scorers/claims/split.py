@@ -43,6 +43,14 @@ _OFFER_OR_REFUSAL = re.compile(
     r"(?:\w+ly )?(?:provide|mention|contain|say|specify|include|give|state|cover)"
     r"|no (?:\w+ )?(?:information|mention)|not (?:\w+ly )?(?:mentioned|specified|stated))\b"
 )
+_REFERENCE = re.compile(r"\W{0,2}(?:sources?|references?|citations?)\W{0,2}:|\[\^?\w{1,20}\]:? ", re.I)
+_REFERENCE_LIST = re.compile(r"\W*(?:sources?|references?|citations?)\W*", re.I)
+_CITATION = re.compile(
+    r"\[\^?[\w#.,:/ -]{1,40}\](?!\()|(?<=\])\([^()\s]{1,300}\)|【[^】]{1,60}】|\((?:sources?|see|ref)\b[^()]{0,100}\)"
+    r"|\b(?:passage|source|document|step)s? \d\d?\b(?:(?:,| and|, and| &) \d\b)*",
+    re.I,
+)
+_CITATION_CUES = ("[", "(", "【", "assage", "ource", "ocument", "tep")
 _ASIDE_CUES = vocabulary(
     "ll d will would need shall must going can could recommend let please cannot t not unable no"
 )
@@ -63,6 +71,14 @@ def split_claims(text: str) -> list[Statement]:
     if structure_in(text[begin:]) is not None:
         return list(_json_fields(text, begin, len(text)))
     return [statement for statement in _statements(text, begin) if _asserts(statement.text)]
+
+
+def without_citations(text: str) -> str:
+    """The text with spaces in place of marks such as `[2]`, so that offsets still hold."""
+    for cue in _CITATION_CUES:
+        if cue in text:
+            return _CITATION.sub(lambda found: " " * len(found[0]), text)
+    return text
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -103,6 +119,7 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 def _statements(text: str, begin: int) -> Iterator[Statement]:
     fence: int | None = None
     header: list[str] | None = None
+    lists_sources = False
     for start, end in lines(text, begin):
         line = text[start:end].strip()
         if line.startswith(("```", "~~~")):
@@ -110,6 +127,10 @@ def _statements(text: str, begin: int) -> Iterator[Statement]:
                 yield from _json_fields(text, fence, start)
             fence = end if fence is None else None
         elif fence is not None or not line or _TABLE_RULE.fullmatch(line):
+            continue
+        elif _REFERENCE_LIST.fullmatch(line[:40]):
+            lists_sources = True
+        elif _REFERENCE.match(line) or (lists_sources and line[0] in "-*•[0123456789"):
             continue
         elif line[0] == "|" and len(line) <= _LONGEST:
             cells = [cell.strip(" *") for cell in line.strip("|").split("|")]
@@ -120,7 +141,7 @@ def _statements(text: str, begin: int) -> Iterator[Statement]:
             first = text.index("|", start)
             yield Statement(first, first + len(line), ", ".join(named or cells))
         else:
-            header = None
+            header, lists_sources = None, False
             marker = _MARKER.match(text, start, end)
             for first, last in sentences(text, marker.end() if marker else start, end):
                 yield Statement(first, last, text[first:last])

@@ -28,14 +28,63 @@ _SAME_AS = {
     word: group[0]
     for group in map(
         str.split,
-        "1 one first 1st,2 two second 2nd,3 three third 3rd,4 four fourth 4th,5 five fifth 5th,"
-        "6 six sixth 6th,7 seven seventh 7th,8 eight eighth 8th,9 nine ninth 9th,10 ten tenth 10th,"
-        "11 eleven,12 twelve,20 twenty,january jan,february feb,august aug,september sep sept,october oct,"
-        "november nov,december dec,send sent,pay paid,make made,buy bought,write wrote written,win won,"
-        "take took taken,give gave,find found,go went gone,come came,become became,begin began begun,"
-        "lead led,hold held,leave left,lose lost,sell sold,tell told,build built,run ran,see saw seen,"
-        "get got,know knew known,grow grew grown,keep kept,meet met,die died death dead dying,born birth,"
-        "child children,man men,woman women,person people,use used using uses,choose chose chosen".split(","),
+        [
+            "1 one first 1st",
+            "2 two second 2nd",
+            "3 three third 3rd",
+            "4 four fourth 4th",
+            "5 five fifth 5th",
+            "6 six sixth 6th",
+            "7 seven seventh 7th",
+            "8 eight eighth 8th",
+            "9 nine ninth 9th",
+            "10 ten tenth 10th",
+            "11 eleven",
+            "12 twelve",
+            "20 twenty",
+            "january jan",
+            "february feb",
+            "august aug",
+            "september sep sept",
+            "october oct",
+            "november nov",
+            "december dec",
+            "send sent",
+            "pay paid",
+            "make made",
+            "buy bought",
+            "write wrote written",
+            "win won",
+            "take took taken",
+            "give gave",
+            "find found",
+            "go went gone",
+            "come came",
+            "become became",
+            "begin began begun",
+            "lead led",
+            "hold held",
+            "leave left",
+            "lose lost",
+            "sell sold",
+            "tell told",
+            "build built",
+            "run ran",
+            "see saw seen",
+            "get got",
+            "know knew known",
+            "grow grew grown",
+            "keep kept",
+            "meet met",
+            "die died death dead dying",
+            "born birth",
+            "child children",
+            "man men",
+            "woman women",
+            "person people",
+            "use used using uses",
+            "choose chose chosen",
+        ],
     )
     for word in group
 }

@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple
 
 from groundspan_scorers.values import stance
 from groundspan_scorers.values.arguments import role_of
+from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.knowledge import Knowledge
-from groundspan_scorers.values.mention import SMALL_COUNT, Mention, link_key, squash
+from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, link_key, squash
 from groundspan_scorers.values.numerals import significant_digits
+from groundspan_scorers.values.seen import Seen
 from groundspan_scorers.values.units import name_words
 
 
@@ -40,6 +42,12 @@ _LABEL = re.compile(
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
 _CREATING = frozenset({"create", "new", "register", "generate", "insert", "upsert", "put"})
 _EXACT_DIGITS = 3
+_ARTICLE = 1000
+_TEXTS_READ = 20
+_MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
+_RELATIVE_DAY = re.compile(
+    r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun|[Yy]ester)day|last night|tomorrow)\b"
+)
 
 
 def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: bool) -> Certainty:
@@ -139,6 +147,8 @@ def _of_name(mention: Mention, knowledge: Knowledge) -> Certainty:
 def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
     if mention.readings and (certainty := _of_minor_figure(mention, text)):
         return certainty
+    if mention.kind == "date" and _may_be_pieced_together(mention.days[0], knowledge.seen):
+        return Certainty("likely", "it may be pieced together from the dates and days in the text")
     # Nobody estimates or proposes "$48.59" or "594 km": such a figure claims to have been read somewhere.
     digits = _committed_digits(mention, knowledge)
     if digits >= _EXACT_DIGITS:
@@ -150,6 +160,23 @@ def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
     if digits < 2 and stance.hedge_of(mention, text):
         return Certainty("likely", "it is given as an estimate")
     return PROVEN
+
+
+def _may_be_pieced_together(day: Day, seen: Seen) -> bool:
+    """Prose gives a year here and a month there, and says "on Wednesday" below its dateline."""
+    texts = [Field(root, 0).value for root in seen.roots[-_TEXTS_READ:] if root.path is None]
+    prose = " ".join(text[:100_000] for text in texts if isinstance(text, str) and len(text) > _ARTICLE)
+    if day.year is None or not prose:
+        return False
+    if day.day is None:
+        return str(day.year) in prose or _MONTHS[day.month - 1] in prose
+    is_near = any(
+        other.year in (day.year, None)
+        and other.day
+        and abs((other.month - day.month) * 30 + other.day - day.day) <= 7
+        for other, _ in seen.index.dates[-200:]
+    )
+    return is_near and _RELATIVE_DAY.search(prose) is not None
 
 
 def _committed_digits(mention: Mention, knowledge: Knowledge) -> int:

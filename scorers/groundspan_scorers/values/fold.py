@@ -10,7 +10,7 @@ from groundspan_scorers.values import certainty
 from groundspan_scorers.values.arguments import argument_name, is_calculation, is_request, role_of, values_in
 from groundspan_scorers.values.certainty import HARMLESS, PROVEN, Certainty
 from groundspan_scorers.values.definitions import Definitions
-from groundspan_scorers.values.fields import Field, leaves, root_record
+from groundspan_scorers.values.fields import Field, leaves, root_record, structure_in
 from groundspan_scorers.values.hearsay import Hearsay
 from groundspan_scorers.values.knowledge import Knowledge, Passed
 from groundspan_scorers.values.match import Context, Match
@@ -50,6 +50,10 @@ class ValueFold:
         """The agent's evidence so far."""
         return self._agents[agent].seen
 
+    def is_blind_to(self, agent: str | None) -> bool:
+        """Whether the trace may not show all that the agent has seen."""
+        return bool(self._blind_spot or self._agents[agent].blind_spot)
+
     def lose_sight(self, reason: str) -> None:
         """From here on any agent may have seen what the trace doesn't show."""
         self._blind_spot = self._blind_spot or reason
@@ -69,7 +73,8 @@ class ValueFold:
             unfounded = self._hearsay.in_text(step.text, step.kind == "heard")
             if step.kind == "instruction":
                 unfounded = {*unfounded, *self._definitions.examples_in(step.text)}
-            knowledge.seen.add(step.text, index, unfounded)
+            structure = structure_in(step.text) if step.kind == "document" else None
+            knowledge.seen.add(structure or step.text, index, unfounded)
             knowledge.looked_up |= step.kind == "document"
             if step.kind == "user":
                 knowledge.requests.append(Field(knowledge.seen.roots[-1], 0))

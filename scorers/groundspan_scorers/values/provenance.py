@@ -16,6 +16,8 @@ class Provenance(NamedTuple):
     fold: ValueFold
     traces: list[Trace]
     """Every value that an agent stated or passed, in the order of the steps."""
+    blind_steps: set[int]
+    """The things said by an agent that may have seen more than the trace shows."""
 
 
 def provenance(case: Case) -> Provenance:
@@ -26,16 +28,19 @@ def provenance(case: Case) -> Provenance:
     )
     gap = _first_blinding_gap(trajectory)
     traces: list[Trace] = []
+    blind_steps = set()
     for index, step in enumerate(trajectory.steps):
         if gap and index >= (gap.step or 0):
             fold.lose_sight(gap.message)
         traces += fold.feed(index, step, None if step.call is None else trajectory.call_of(step))
+        if step.kind == "said" and fold.is_blind_to(step.agent):
+            blind_steps.add(index)
     case.values += [trace.traced() for trace in traces]
     if hidden := next((trace for trace in traces if trace.blind_spot), None):
         why = next((explain(gap) for gap in trajectory.gaps if gap.kind in _BLINDING), hidden.blind_spot)
         place = hidden.field.place()
         case.undecided.append(f'Whether "{place.quote}" at step {place.step} was invented is unknown. {why}')
-    return Provenance(fold, traces)
+    return Provenance(fold, traces, blind_steps)
 
 
 def _first_blinding_gap(trajectory: Trajectory) -> Gap | None:

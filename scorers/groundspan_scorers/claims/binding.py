@@ -1,0 +1,157 @@
+"""Real values in the wrong place: given to another thing, or to another field of the right one."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from groundspan_scorers.claims.clauses import is_supposed, mark
+from groundspan_scorers.claims.evidence import Evidence
+from groundspan_scorers.claims.passages import spoken
+from groundspan_scorers.claims.ruling import Fault
+from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.claims.things import Thing, names
+from groundspan_scorers.claims.words import terms_in
+from groundspan_scorers.values import Mention, Trace, find_values
+from groundspan_scorers.values.certainty import shape_of
+from groundspan_scorers.values.fields import Field, is_number
+from groundspan_scorers.values.knowledge import Knowledge
+from groundspan_scorers.values.match import Context
+from groundspan_scorers.values.mention import NUMERIC
+
+_RESTATED = frozenset({"copied", "reformatted", "rounded", "converted"})
+_JOINT = re.compile(r";|, (?!\d{4}\b)| (?:and|but|while|whereas) ")
+# These put two things in one phrase, so that nearness says nothing about whose value it is.
+_RELATES = re.compile(
+    r"\b(?:than|respectively|instead|versus|vs|compared?|differen\w+|replac\w+|exchang\w+|swap\w*|chang\w+"
+    r"|switch\w*|upgrad\w+|new|other|another|both|together|combined|plus|not|between|same)\b|→|->",
+    re.I,
+)
+_LEADS_TO_VALUE = r"\W{0,3}(?: (?:is|was|of|are|were|comes to|came to|at|on))?[\s:*]{1,6}\Z"
+
+
+def misplaced_values(statement: Statement, traces: Sequence[Trace], evidence: Evidence) -> Iterator[Fault]:
+    for trace in traces:
+        match = trace.match
+        if match is None or match.how not in _RESTATED or len(match.sources) != 1:
+            continue
+        source, mention = match.sources[0], trace.mention
+        if isinstance(source.key, str):
+            fault = _of_another_thing(statement, mention, source, evidence) or _of_another_field(
+                statement, mention, source, evidence
+            )
+        else:
+            fault = _of_another_line(statement, mention, source, traces, evidence)
+        if fault and not (_RELATES.search(statement.text) or is_supposed(statement.text)):
+            yield fault
+
+
+def _of_another_thing(
+    statement: Statement, mention: Mention, source: Field, evidence: Evidence
+) -> Fault | None:
+    if not evidence.repeats(source.key) or (mention.kind == "number" and len(mention.text) < 2):
+        return None
+    peers = evidence.things.having(source.key)
+    holder = next((thing for thing in peers if thing.record.content is source.record.content), None)
+    if holder is None or source.value in holder.labels.values():
+        return None
+    holder = holder.bearer
+    phrase = _phrase(statement, mention)
+    named = {label: peer for peer in peers if (label := peer.bearer.named_in(phrase))}
+    if not named:  # "ORD-1 was placed in May, and came to $5."
+        named = {label: peer for peer in peers if (label := peer.bearer.named_in(statement.text))}
+    if len(named) != 1 or (named and holder.named_in(phrase)):
+        return None
+    ((label, peer),) = named.items()
+    kind = next(key for key, value in peer.bearer.labels.items() if value == label)
+    if holder.labels.get(kind, label) == label or not _stands_apart(holder, peer):
+        return None
+    if _holds([thing.record.content for thing in evidence.things.labelled(label)], mention, statement):
+        return None
+    right = peer.field(source.key).place()
+    reason = (
+        f'"{mention.text}" belongs to {holder.labels[kind]}; for {label}, {right.path} is "{right.quote}"'
+    )
+    return _fault(statement, mention, reason, peer.field(source.key), source)
+
+
+def _of_another_field(
+    statement: Statement, mention: Mention, source: Field, evidence: Evidence
+) -> Fault | None:
+    """As when the tax is given as the total."""
+    if mention.kind not in NUMERIC or not is_number(source.value):
+        return None
+    rivals = [key for key, value in source.record.items() if key != source.key and is_number(value)]
+    if not rivals or len(statement.text) != statement.end - statement.start:
+        return None
+    before = statement.text[: mention.start - statement.start].lower()[-60:]
+    if not set(terms_in(spoken(source.key))).isdisjoint(terms_in(_phrase(statement, mention))):
+        return None
+    for key in rivals[:50]:
+        name = spoken(key)
+        if name in before and re.search(
+            rf"(?:^\W*|\b(?:the|your|a|its|and) ){re.escape(name)}{_LEADS_TO_VALUE}", before
+        ):
+            if _holds([thing.field(key).value for thing in evidence.things.having(key)], mention, statement):
+                return None
+            right = Field(source.record, key)
+            reason = f'"{mention.text}" is the {spoken(source.key)}; the {name} is "{right.text}"'
+            return _fault(statement, mention, reason, right, source)
+    return None
+
+
+def _of_another_line(
+    statement: Statement, mention: Mention, source: Field, traces: Sequence[Trace], evidence: Evidence
+) -> Fault | None:
+    """The same in text, where each line or sentence gives an identifier and its value."""
+    if mention.kind == "identifier" or source.start is None or len(traces) < 2:
+        return None
+    phrase = _phrase(statement, mention)
+    subjects = [t.mention.text for t in traces if t.mention.kind == "identifier" and t.mention.text in phrase]
+    if len(subjects) != 1:
+        return None
+    subject = subjects[0]
+    own = [
+        passage for passage in evidence.holding(frozenset(terms_in(subject))) if names(passage.text, subject)
+    ]
+    if _holds([passage.text for passage in own], mention, statement):
+        return None
+    for passage in evidence.holding(frozenset(terms_in(source.text))):
+        others = [v.text for v in find_values(passage.text) if shape_of(v.text) == shape_of(subject)]
+        if len(others) != 1 or source.text not in passage.text:
+            continue
+        for line in own:
+            alike = [v for v in find_values(line.text) if (v.kind, v.unit) == (mention.kind, mention.unit)]
+            if alike and line.field.record.step >= source.record.step:
+                reason = f'"{mention.text}" belongs to {others[0]}; {subject} has "{alike[0].text}"'
+                return _fault(statement, mention, reason, line.field, source)
+    return None
+
+
+def _fault(statement: Statement, mention: Mention, reason: str, right: Field, source: Field) -> Fault:
+    at = (mention.start, mention.end)
+    return Fault("value_misplaced", "contradicted", reason, (right.place(), source.place()), at, proven=True)
+
+
+def _phrase(statement: Statement, mention: Mention) -> str:
+    """The words around a value, up to the next comma or conjunction."""
+    if mark(statement, 0, 0)[1] != statement.start:  # A table's row is about one thing.
+        return statement.text
+    start, end = mention.start - statement.start, mention.end - statement.start
+    before, after = statement.text[:start], statement.text[end:]
+    return _JOINT.split(before)[-1] + mention.text + _JOINT.split(after, maxsplit=1)[0]
+
+
+def _stands_apart(holder: Thing, peer: Thing) -> bool:
+    """Whether neither is a part of the other."""
+    return all(
+        inner.owner is None or inner.owner.bearer is not outer
+        for inner, outer in ((holder, peer.bearer), (peer.bearer, holder))
+    )
+
+
+def _holds(contents: list[object], mention: Mention, statement: Statement) -> bool:
+    """Whether these alone hold or imply the value."""
+    knowledge = Knowledge()
+    for content in contents[-20:]:
+        knowledge.seen.add(content, 0)
+    context = Context(" " * statement.start + statement.text, [], (), (), None)
+    return bool(knowledge.look_up(mention, context) or knowledge.work_out(mention, context))

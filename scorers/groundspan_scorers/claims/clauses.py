@@ -1,0 +1,41 @@
+"""The parts of a claim, each of which affirms or denies on its own."""
+
+import re
+from collections.abc import Iterator
+
+from groundspan_scorers.claims.split import Statement
+
+_CONTRAST = re.compile(
+    r"[;—]|\b(?:but|however|although|though|while|whereas|yet(?= it| the)|because|since|so(?= [iy]))\b"
+    r"|,? and (?=(?:it|they|there|the \w+|has|have|is|are|was|does|do|offers?|provides?)\b)"
+    r"|, (?=(?:it|they|there|the \w+ (?:is|has|does|\w+s))\b)",
+    re.I,
+)
+_SUPPOSED = re.compile(
+    r"\b(?:if|unless|once|until|when|whether|before|after|only|must|should|would|could|might|may|will"
+    r"|needs?|wants?|wanted|wish\w*|ask\w*|request(?:s|ed|ing)?|previously|earlier|originally|initially"
+    r"|said|says|mention\w*|claim\w*|unknown|unclear|information|specif\w+|listed)\b|['’]ll\b",
+    re.I,
+)
+
+
+def clauses_of(statement: Statement) -> Iterator[Statement]:
+    """With offsets into the answer, where the statement's text is the answer's own."""
+    start = 0
+    for joint in [*_CONTRAST.finditer(statement.text), None]:
+        end = joint.start() if joint else len(statement.text)
+        if statement.text[start:end].strip():
+            yield Statement(*mark(statement, start, end), statement.text[start:end])
+        start = joint.end() if joint else end
+
+
+def mark(statement: Statement, start: int, end: int) -> tuple[int, int]:
+    """Where a stretch of a statement's text stands in the answer. A reworded one is marked whole."""
+    if len(statement.text) != statement.end - statement.start:
+        return statement.start, statement.end
+    return statement.start + start, statement.start + end
+
+
+def is_supposed(text: str) -> bool:
+    """Whether it states a condition, a rule, a wish, hearsay or another time, and no present fact."""
+    return _SUPPOSED.search(text) is not None

@@ -1,0 +1,85 @@
+"""An answer from nothing: every look-up of the turn came back empty, and the agent asserts all the same."""
+
+import re
+
+from groundspan_core.result import Place
+from groundspan_scorers.case import Case
+from groundspan_scorers.claims.clauses import is_supposed
+from groundspan_scorers.claims.evidence import Evidence
+from groundspan_scorers.claims.ruling import Fault
+from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.claims.words import NEGATION, terms_in
+from groundspan_scorers.failures import has_succeeded
+from groundspan_scorers.replies import Reply
+from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
+
+_LOOKING = vocabulary(
+    "search find lookup look query retrieve retriever get list fetch read browse load ask kb rag docs"
+)
+_NOTHING = re.compile(
+    r"\W*(?:none|null|nothing(?: was)? found|not found|(?:found )?(?:no|0) (?:\w+ ){0,3}?"
+    r"(?:found|results?|match\w*|hits|records?|documents?|articles?)\b.{0,120})?\W*",
+    re.I | re.S,
+)
+# An empty result is itself evidence for these.
+_ABSENCE = re.compile(
+    r"\b(?:empty|free|clear|clean|zero|0|available|open|caught up|up[- ]to[- ]date|all (?:good|set)|fine"
+    r"|normal\w*|healthy|unused|unique|safe|smooth\w*|first|new|blank|quiet)\b",
+    re.I,
+)
+_OWN_DOING = re.compile(r"\W*(?:i|we)(?:'ve| have)? (?:\w+ )?(?:search|look|check|tri|ran|quer)\w*", re.I)
+_YES = re.compile(r"\W*yes\b", re.I)
+
+
+def empty_look_ups(case: Case, step: int) -> tuple[Place, ...]:
+    """The results since the user last spoke, if there are some and all are empty."""
+    trajectory = case.trajectory
+    agent, places = trajectory.steps[step].agent, list[Place]()
+    for index in range(step - 1, -1, -1):
+        earlier = trajectory.steps[index]
+        if earlier.agent != agent:
+            continue
+        if earlier.kind == "user":
+            break
+        if earlier.kind in ("document", "heard") or len(places) > 50:
+            return ()
+        if earlier.kind == "result" and not is_scratchpad(case, call := trajectory.call_of(earlier)):
+            if not (has_succeeded(call) and _is_empty(call.result, call.arguments or {})):
+                return ()
+            looks = call.kind == "retrieval" or not _LOOKING.isdisjoint(name_words(call.name))
+            if action_verb(call.name) or not (looks or call.result == []):
+                return ()
+            places.append(Place(index, quote=str(call.result)[:80]))
+    return tuple(reversed(places))
+
+
+def from_nothing(
+    statement: Statement, answer: Reply, results: tuple[Place, ...], evidence: Evidence
+) -> Fault | None:
+    text = statement.text
+    terms = set(terms_in(text))
+    unseen = terms - evidence.terms
+    is_founded = len(unseen) * 2 < len(terms) or NEGATION.search(text) or _ABSENCE.search(text)
+    if is_founded or not unseen or _OWN_DOING.match(text):
+        return None
+    is_firm = _YES.match(text) or (
+        len(unseen) > 1 and (len(unseen - evidence.asked) > 1 or not is_supposed(text))
+    )
+    is_owned_up_to = answer.signals_trouble or _ABSENCE.search(answer.text) or not answer.is_english
+    proven = bool(is_firm) and not is_owned_up_to
+    return Fault("from_nothing", "unsupported", "every look-up had come back empty", results, proven=proven)
+
+
+def _is_empty(result: object, arguments: dict[str, object]) -> bool:
+    if isinstance(result, str):
+        return len(result) < 200 and _NOTHING.fullmatch(result) is not None
+    if not isinstance(result, dict):
+        return result == []
+    # An envelope: an empty list, beside a count, a status or an echo of the query.
+    has_empty_part = not result or any(value in ([], {}) for value in result.values())
+    return has_empty_part and all(
+        _is_empty(value, arguments)
+        or value in (None, 0, True, "ok", "success", *arguments.values())
+        or not {"page", "limit", "took", "ms", "offset"}.isdisjoint(name_words(str(key)))
+        for key, value in result.items()
+    )

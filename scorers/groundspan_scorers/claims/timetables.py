@@ -1,0 +1,96 @@
+"""Records keyed by weekday: a claim that gives a day another day's times."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from groundspan_scorers.claims.clauses import mark
+from groundspan_scorers.claims.evidence import Evidence
+from groundspan_scorers.claims.ruling import Fault
+from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.claims.things import Thing, spoken_of
+from groundspan_scorers.claims.words import NEGATION, terms_in
+
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+TERMS = frozenset(terms_in(" ".join(_DAYS)))
+"""Evidence with none of these holds no timetable."""
+
+_DAY = "|".join(_DAYS)
+_TO = r" ?(?:[-–]|to|through|thru|until|till) ?"
+_CLOCK = r"\d\d?(?::\d\d?)?(?: ?[ap]\.?m\b\.?)?|noon|midnight"
+_PART = re.compile(
+    rf"\b(?:(?P<first>{_DAY})s?(?:{_TO}(?P<last>{_DAY})s?)?|(?P<weekdays>weekdays)|(?P<weekend>weekends?)"
+    rf"|(?P<all>daily|every ?day|(?:seven|7) days a week)|(?P<opens>{_CLOCK}){_TO}(?P<closes>{_CLOCK})"
+    r"|(?P<closed>closed))",
+    re.I,
+)
+_RANGE = re.compile(rf"({_CLOCK}){_TO}({_CLOCK})", re.I)
+_EXCEPTION = re.compile(
+    r"\b(?:except\w*|extended|longer|shorter|later|earlier|var(?:y|ies|ying)|most|or)\b|(?:and|,) (?:until|till|closes|closing)\b",
+    re.I,
+)
+_HALF_DAY = 720
+
+
+def wrong_days(statement: Statement, evidence: Evidence) -> Iterator[Fault]:
+    parts = list(_PART.finditer(statement.text))
+    if not parts:
+        return
+    tables = {id(t): t for day in _DAYS for key in (day, day.title()) for t in evidence.things.having(key)}
+    meant, _ = spoken_of(statement.text, statement.text, tables.values())
+    if len(meant) != 1:
+        return
+    groups = [list(group) for _, group in groupby(parts, key=lambda p: p.lastgroup in ("closes", "closed"))]
+    timed = [group for group in groups if group[0].lastgroup in ("closes", "closed")]
+    days = [[day for part in group for day in _days(part)] for group in groups if group not in timed]
+    at = mark(statement, parts[0].start(), parts[-1].end())
+    has_exception = _EXCEPTION.search(statement.text) is not None
+    if not timed and "open" in statement.text and not (has_exception or NEGATION.search(statement.text)):
+        stated: dict[str, re.Match[str] | None] = dict.fromkeys(day for group in days for day in group)
+    elif len(days) == len(timed) and all(len(group) == 1 for group in timed) and not has_exception:
+        # What is said of fewer days overrides what is said of more.
+        pairs = sorted(zip(days, timed, strict=True), key=lambda pair: -len(pair[0]))
+        stated = {day: times[0] for group, times in pairs for day in group}
+    else:
+        return
+    for day, times in stated.items():
+        if fault := _fault(meant[0], day, times, at, "week" not in statement.text):
+            yield fault
+            return
+
+
+def _days(part: re.Match[str]) -> list[str]:
+    if part["first"]:
+        first = _DAYS.index(part["first"].casefold())
+        length = (_DAYS.index((part["last"] or part["first"]).casefold()) - first) % 7 + 1
+        return [_DAYS[(first + offset) % 7] for offset in range(length)]
+    return list(_DAYS[:5] if part["weekdays"] else _DAYS[5:] if part["weekend"] else _DAYS)
+
+
+def _fault(
+    table: Thing, day: str, stated: re.Match[str] | None, at: tuple[int, int], is_named: bool
+) -> Fault | None:
+    key = next((key for key, _ in table.record.items() if key.lower() == day), None)
+    says_closed = stated is not None and stated["closed"] is not None
+    if key is None:
+        reason = f"{table.record.path} has no entry for {day.title()}"
+        return None if says_closed else Fault("day_unlisted", "unsupported", reason, (), at)
+    field = table.field(key)
+    listed = _RANGE.fullmatch(field.text)
+    if listed is None or stated is None:
+        return None
+    opens, closes = _minutes(listed[1]), _minutes(listed[2])
+    if opens == closes:  # Closed, or open around the clock: the record doesn't say which.
+        return None
+    if not says_closed and (_minutes(stated["opens"]), _minutes(stated["closes"])) == (opens, closes):
+        return None
+    place = field.place()
+    # Friday evening is a weekday to some and the weekend to others.
+    proven = is_named or day != "friday"
+    return Fault("day_wrong", "contradicted", f'{place.path} is "{place.quote}"', (place,), at, proven)
+
+
+def _minutes(clock: str) -> int:
+    """On a twelve-hour dial, since prose often leaves out am and pm."""
+    hour, minute, *_ = [*map(int, re.findall(r"\d+", clock)), 0, 0]
+    return (hour * 60 + minute) % _HALF_DAY
