@@ -11,6 +11,7 @@ from groundspan.cli.demo import demo
 from groundspan.cli.exits import guarded
 from groundspan.cli.normalize import normalize
 from groundspan.cli.score import score
+from groundspan.cli.serve import serve
 
 app = typer.Typer(
     add_completion=False,
@@ -19,9 +20,8 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(guarded(demo))
-app.command()(guarded(score))
-app.command()(guarded(normalize))
+for _command in (demo, score, normalize, serve):
+    app.command()(guarded(_command))
 
 
 def _print_version(asked: bool) -> None:

@@ -37,6 +37,9 @@ def score(
     silence: Annotated[
         bool, typer.Option("--silence", help="Show the contract lines that would silence each finding.")
     ] = False,
+    forward: Annotated[
+        str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
+    ] = None,
 ) -> int:
     """Judge each run in trace dumps, chat logs or stores.
 
@@ -52,14 +55,16 @@ def score(
 
     terms = None if contract is None else load_contract(contract)
     reading = Reading(paths, store)
-    report = _report(output, silence)
+    reports = [_report(output, silence), *([] if forward is None else [_Forwarding(forward)])]
     verdicts: Counter[str] = Counter()
     with closing(reading.batch.score(terms)) as scored:
         for trajectory, result in scored:
             verdicts[result.verdict] += 1
-            report.add(trajectory, result)
+            for report in reports:
+                report.add(trajectory, result)
     if verdicts:
-        report.finish()
+        for report in reports:
+            report.finish()
 
     whole = reading.finish()
     if verdicts["unscored"] and not allow_unscored:
@@ -87,6 +92,25 @@ class _JsonLines:
 
     def finish(self) -> None:
         sys.stdout.flush()
+
+
+class _Forwarding:
+    """A backend that is down is reported, and leaves the exit status to the runs."""
+
+    def __init__(self, endpoint: str) -> None:
+        from groundspan_exporters.forwarding import Forwarder
+
+        self._forwarder = Forwarder(endpoint)
+
+    def add(self, trajectory: "Trajectory", result: "Result") -> None:
+        self._forwarder.add(result, wait=True)
+
+    def finish(self) -> None:
+        from groundspan_exporters.text import counted
+
+        self._forwarder.close()
+        if self._forwarder.lost:
+            say(f"{counted(self._forwarder.lost, 'evaluation event')} could not be forwarded")
 
 
 def _report(output: Format, silence: bool) -> _Report:
