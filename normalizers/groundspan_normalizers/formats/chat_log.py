@@ -12,6 +12,7 @@ from groundspan_normalizers.formats.format import Reject, Shape, plain_run
 _SPEAKERS = {"human": "user", "gpt": "assistant", "observation": "tool", "function_response": "tool"}
 _REQUESTS = ("request", "body", "inputs", "input", "kwargs")
 _REPLIES = ("response", "outputs", "output", "completion")
+_NO_CONVERSATION = frozenset({*_REPLIES, "content", "parts", "choices"})
 
 
 def is_turn(value: Any) -> bool:
@@ -52,14 +53,14 @@ def _message(value: Any) -> Any:
 
 def _reply(record: dict[str, Any]) -> list[Any]:
     """The messages of a response that was logged beside its request."""
-    for reply in (record, *map(record.get, _REPLIES)):
-        if isinstance(reply, dict):
-            reply = as_object(reply.get("body")) or reply
+    for given in (record, *map(record.get, _REPLIES)):
+        if isinstance(given, dict):
+            reply = as_object(given.get("body")) or given  # The Batch API wraps it.
             if choices := as_list(reply.get("choices")):
                 return [message for message in [_message(choices[0])] if is_message(message)]
             if _are_turns(reply.get("output")):
                 return list(reply["output"])
-            if reply is not record and is_message(reply):
+            if given is not record and is_message(reply):
                 return [reply]
     return []
 
@@ -70,27 +71,19 @@ def _are_turns(value: Any) -> bool:
 
 def _under_messages(record: dict[str, Any]) -> dict[str, Any] | None:
     """The record with its conversation under "messages", if it has one."""
-    rest = {key: value for key, value in record.items() if key not in _REQUESTS}
-    for request in (record.get(key) for key in _REQUESTS):
-        if (
-            isinstance(request, dict)
-            and _reply(record)
-            and (found := _under_messages(request | {"output": _reply(record)}))
-        ):
-            return rest | found
-    if isinstance(asked := record.get("input"), str) and _reply(record):
-        return rest | {"messages": [{"role": "user", "content": asked}]}
-    lists = {
-        key: turns
-        for key, value in record.items()
-        if key not in _REPLIES
-        and key not in ("content", "parts", "choices")
-        and _are_turns(turns := structure(value))
-    }
+    if reply := _reply(record):
+        rest = {key: value for key, value in record.items() if key not in _REQUESTS}
+        for request in map(record.get, _REQUESTS):
+            if isinstance(request, dict) and (found := _under_messages(request | {"output": reply})):
+                return rest | found
+        if isinstance(asked := record.get("input"), str):
+            return rest | {"messages": [{"role": "user", "content": asked}]}
+    candidates = {key: structure(value) for key, value in record.items() if key not in _NO_CONVERSATION}
+    lists = {key: turns for key, turns in candidates.items() if _are_turns(turns)}
     if not lists:
         return None
-    key = max(lists, key=lambda key: len(lists[key]))
-    return {name: value for name, value in record.items() if name != key} | {"messages": lists[key]}
+    longest = max(lists, key=lambda key: len(lists[key]))
+    return {key: value for key, value in record.items() if key != longest} | {"messages": lists[longest]}
 
 
 SHAPE = Shape(claims=lambda record: "messages" in record and not TRACE.claims(record), read=read_conversation)

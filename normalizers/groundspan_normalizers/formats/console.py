@@ -13,12 +13,11 @@ from groundspan_normalizers.formats.node_inspect import parse_inspected
 from groundspan_normalizers.formats.objects import Objects
 from groundspan_normalizers.formats.streams import over_the_limit
 
-_PYTHON = rb'"name": .{0,999}\n +"context": \{\s+"trace_id"|"body": (?=.)'
+_SPAN = rb'"name": .{0,999}\n +"context": \{\s{1,99}"trace_id"'
+_LOG = rb'"body": (?:.*+\n ++)+?"severity_number"'
 _NODE = rb"resource: \{|traceId: '"
-_TELEMETRY = re.compile(rb"\{\r?\n +(?:" + _PYTHON + b"|(?P<node>" + _NODE + b"))")
-_IN_A_FILE = re.compile(
-    rb"^" + _TELEMETRY.pattern.replace(rb"(?=.)", rb'(?=[^\0]{0,9999}?"severity_number")'), re.MULTILINE
-)
+_TELEMETRY = re.compile(rb"\{\r?\n {1,8}(?:%b|%b|(?P<node>%b))" % (_SPAN, _LOG, _NODE))
+_IN_A_FILE = re.compile(b"^" + _TELEMETRY.pattern, re.MULTILINE)
 
 
 def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> Iterator[Record]:

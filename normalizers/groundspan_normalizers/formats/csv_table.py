@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from io import BufferedReader
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from groundspan_core import limits
 from groundspan_core.span import Record
@@ -18,6 +18,7 @@ from groundspan_normalizers.formats.streams import with_head
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 10
+_MOST_RETRIES = 100
 _TELLING_COLUMNS = frozenset(
     {"messages", "spanid", "contextspanid", "traceid", "runtype", "answer", "actualoutput"}
 )
@@ -75,26 +76,59 @@ def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> 
 def _rows(stream: BufferedReader, header: _Header, report: Report) -> Iterator[tuple[int, list[str]]]:
     """The header and each filled row, with the line on which it begins."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_DOCUMENT_BYTES))
-    lines = (
+    pieces = (
         piece
         for _, text in numbered_lines(stream, report, keep_blank=True)
         for piece in text.splitlines(True)
     )
-    below = map(_decoded, islice(lines, header.line - 1, None))
-    reader = csv.reader(below, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    lines = _Lines(map(_decoded, islice(pieces, header.line - 1, None)), header.line)
     while True:
-        line = header.line + reader.line_num
+        line = lines.start_row()
         try:
-            cells = next(reader)
-        except StopIteration:
-            return
+            cells = next(
+                csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True), None
+            )
         except csv.Error:
-            last = header.line + reader.line_num - 1
-            lost = f", and lines up to {last} are lost with it" if last > line else ""
+            lost = "" if lines.retry() else f", and lines up to {lines.number - 1} are lost with it"
             report(f"a quoted cell is not closed, or holds a quote that is not doubled{lost}", line)
-        else:
-            if any(cell.strip() for cell in cells):
-                yield line, cells
+            continue
+        if cells is None:
+            return
+        if any(cell.strip() for cell in cells):
+            yield line, cells
+
+
+class _Lines:
+    """Lines that can be given again, since a quote that is left open swallows the rows below it."""
+
+    def __init__(self, source: Iterator[str], number: int) -> None:
+        self.number = number
+        self._source = source
+        self._row: list[str] = []
+        self._again: list[str] = []
+        self._retries = _MOST_RETRIES
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        self._row.append(self._again.pop() if self._again else next(self._source))
+        self.number += 1
+        return self._row[-1]
+
+    def start_row(self) -> int:
+        self._row = []
+        return self.number
+
+    def retry(self) -> bool:
+        """Go back to the broken row's second line, unless that has been done too often."""
+        swallowed = self._row[:0:-1]
+        self._retries -= bool(swallowed)
+        if swallowed and self._retries < 0:
+            return False
+        self._again += swallowed
+        self.number -= len(swallowed)
+        return True
 
 
 def _decoded(line: bytes) -> str:

@@ -172,8 +172,9 @@ def _resource(fields: Fields) -> dict[str, Any]:
     given = fields.first("resource", "resourceattributes", "process", "localendpoint")
     owner = Fields(given)
     service = owner.text("servicename") or fields.text("servicename")
+    is_attributes = "resource" in fields or "resourceattributes" in fields
     held = owner.first("attributes", "tags") or (
-        None if "resource" not in fields and "resourceattributes" not in fields else given
+        given if is_attributes and "attributes" not in owner else None
     )
     return ({"service.name": service} if service else {}) | read_attributes(held)
 

@@ -48,11 +48,12 @@ def _is_span(value: dict[str, Any]) -> bool:
     return bool(span_id)
 
 
-def _is_log(value: dict[str, Any]) -> bool:
-    return (
-        ("body" in value or "Body" in value)
-        and not {"name", "starttime", "starttimeunixnano"} & Fields(value).keys()
-        and any(key in Fields(value) for key in ("spanid", "severitynumber"))
+def _is_log(value: Any) -> bool:
+    if not isinstance(value, dict) or ("body" not in value and "Body" not in value):
+        return False
+    keys = Fields(value).keys()
+    return keys.isdisjoint(("name", "starttime", "starttimeunixnano")) and not keys.isdisjoint(
+        ("spanid", "severitynumber")
     )
 
 
@@ -69,11 +70,8 @@ def _read_log(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
 def _read_trace(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
     fields, spans = Fields(value), as_list(value["spans"])
     trace_id = read_id(fields.first("traceid", "id"), TRACE_ID_BYTES) or content_id(spans)
-    logs = [item for item in spans if isinstance(item, dict) and _is_log(item)]
-    yield from read_spans(
-        [item for item in spans if not (isinstance(item, dict) and _is_log(item))], reject, trace_id
-    )
-    for log in logs:
+    yield from read_spans([item for item in spans if not _is_log(item)], reject, trace_id)
+    for log in filter(_is_log, spans):
         yield from _read_log(log, reject)
 
 

@@ -6,10 +6,13 @@ from typing import Any
 from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.span import Record
 from groundspan_normalizers.formats.chat_log import is_turn, read_conversation
+from groundspan_normalizers.formats.fields import structure
 from groundspan_normalizers.formats.flat_spans import TRACE, lacks_trace_id
 from groundspan_normalizers.formats.format import Reject, Shape, within
+from groundspan_normalizers.formats.retrieval_record import lacking_field
 
 _ENVELOPE_LEVELS = 4
+_FEWEST_COLUMNS = 3
 
 
 class Objects:
@@ -24,6 +27,8 @@ class Objects:
             yield from self._from_list(value, reject)
         elif not isinstance(value, dict):
             reject(f"expected a JSON object, found {value!r:.40}")
+        elif (rows := _rows(value)) and self.shape_of(rows[0]):
+            yield from self._from_list(rows, reject)
         elif shape := self.shape_of(value):
             try:
                 yield from shape.read(value, reject)
@@ -35,10 +40,11 @@ class Objects:
             self._loose_turns.append(value)
         elif held := [key for key, item in value.items() if self._holds_records(item, _ENVELOPE_LEVELS)]:
             for key in held:
-                yield from self.records(value[key], within(f"{key!r:.30}", reject))
+                yield from self.records(structure(value[key]), within(f"{key!r:.30}", reject))
         else:
             keys = ", ".join(f"{key!r:.30}" for key in list(value)[:5]) or "none"
-            reject(f"this object is no span, trace, chat log or retrieval record (its keys: {keys})")
+            cause = lacking_field(value) or "this object is no span, trace, chat log or retrieval record"
+            reject(f"{cause} (its keys: {keys})")
 
     def rest(self, reject: Reject) -> Iterator[Record]:
         """Call it at the end. A file with a message a line is one conversation."""
@@ -62,6 +68,7 @@ class Objects:
         """APIs wrap their answers, as in `{"data": [...], "meta": {...}}`."""
         if levels == 0:
             return False
+        value = structure(value)
         if isinstance(value, list):
             return any(self._holds_records(item, levels - 1) for item in value[:3])
         if not isinstance(value, dict):
@@ -69,3 +76,16 @@ class Objects:
         return bool(self.shape_of(value)) or any(
             self._holds_records(item, levels - 1) for item in value.values()
         )
+
+
+def _rows(table: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a table that was saved by columns, as pandas and Hugging Face datasets do."""
+    first = next(iter(table.values()), None)
+    if len(table) < _FEWEST_COLUMNS or not isinstance(first, list | dict):
+        return []
+    if isinstance(first, list):
+        if all(isinstance(column, list) and len(column) == len(first) for column in table.values()):
+            return [dict(zip(table, cells, strict=True)) for cells in zip(*table.values(), strict=True)]
+    elif all(isinstance(column, dict) and column.keys() == first.keys() for column in table.values()):
+        return [{name: column[index] for name, column in table.items()} for index in first]
+    return []

@@ -1,5 +1,6 @@
 """Parquet: a file of our own store, or any table whose rows are spans or records, such as Phoenix's."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -58,16 +59,15 @@ def _read_rows(file: Any, objects: Objects, report: Report) -> Iterator[Record]:
     batches = file.iter_batches(_ROWS_AT_ONCE, use_threads=False)
     rows = (row for batch in batches for row in batch.cast(schema).to_pylist())
     for number, row in enumerate(rows, 1):
-        # Ids may be binary, and pandas writes NaN for a missing number.
-        cells = {
-            key: cell.hex()
-            if isinstance(cell, bytes) and len(cell) in (8, 16) and key.lower().endswith("id")
-            else cell
-            for key, cell in row.items()
-            if cell == cell
-        }
+        cells = {key: _cell(key, cell) for key, cell in row.items()}
         yield from objects.records(plain(cells), within(f"row {number}", at_line(None, report)))
     yield from objects.rest(at_line(None, report))
+
+
+def _cell(key: str, cell: Any) -> Any:
+    if isinstance(cell, bytes) and len(cell) in (8, 16) and key.lower().endswith("id"):
+        return cell.hex()
+    return None if isinstance(cell, float) and math.isnan(cell) else cell  # pandas's missing value
 
 
 def _without_times(kind: Any) -> Any:

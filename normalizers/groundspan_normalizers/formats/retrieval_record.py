@@ -14,11 +14,21 @@ _NAMES = {
     "evidence": ("evidence", "retrievedcontexts", "retrievalcontext", "contexts", "context"),
     "answer": ("answer", "response", "actualoutput"),
 }
+_NEEDS_ANSWER = 'a retrieval record needs "answer", as text'
+_NEEDS_EVIDENCE = 'a retrieval record needs "evidence", as a list of texts'
 
 
 def names_a_record(keys: Iterable[str]) -> bool:
     folded = set(map(fold, keys))
     return not (folded.isdisjoint(_NAMES["evidence"]) or folded.isdisjoint(_NAMES["answer"]))
+
+
+def lacking_field(keys: Iterable[str]) -> str | None:
+    """What to tell the user where keys name half of a record."""
+    folded = set(map(fold, keys))
+    if not folded.isdisjoint(_NAMES["answer"]):
+        return _NEEDS_EVIDENCE
+    return None if folded.isdisjoint(_NAMES["evidence"]) else _NEEDS_ANSWER
 
 
 def _renamed(given: dict[str, Any]) -> dict[str, Any]:
@@ -35,9 +45,9 @@ def _read(given: dict[str, Any], reject: Reject) -> Iterator[Record]:
     if isinstance(listed := structure(record.get("evidence")), list):
         record["evidence"] = listed
     if not isinstance(record.get("answer"), str | int | float):
-        reject('a retrieval record needs "answer", as text')
+        reject(_NEEDS_ANSWER)
     elif not isinstance(record.get("evidence"), list | str):
-        reject('a retrieval record needs "evidence", as a list of texts')
+        reject(_NEEDS_EVIDENCE)
     elif not isinstance(record.get("question"), str | int | float | None):
         reject('"question" must be text')
     else:
@@ -46,7 +56,3 @@ def _read(given: dict[str, Any], reject: Reject) -> Iterator[Record]:
 
 SHAPE = Shape(claims=lambda record: "evidence" in record and "answer" in record, read=_read)
 UNDER_OTHER_KEYS = Shape(claims=names_a_record, read=_read)
-INCOMPLETE = Shape(
-    claims=lambda record: "evidence" in record or "answer" in record or "actual_output" in record, read=_read
-)
-"""Claims what lacks a field, in order to name it."""

@@ -47,7 +47,6 @@ SHAPES: tuple[Shape, ...] = (
     flat_spans.TRACE,
     retrieval_record.UNDER_OTHER_KEYS,
     chat_log.UNDER_OTHER_KEYS,
-    retrieval_record.INCOMPLETE,
 )
 
 NOT_READ = {
