@@ -11,6 +11,7 @@ from groundspan_core.result import Finding, Result, Verdict
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Case, Check, Metric, Support
 from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
+from groundspan_scorers.checks.claims import faulty_claims, hallucination_scores, passed_thresholds
 from groundspan_scorers.checks.hidden_failure import hidden_failures
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
 from groundspan_scorers.gaps import hidden_content
@@ -27,9 +28,11 @@ CHECKS: tuple[Check, ...] = (
     invented_arguments,
     invented_values,
     hidden_failures,
+    faulty_claims,
+    passed_thresholds,
     contract_breaches,
 )
-METRICS: tuple[Metric, ...] = (track_scores,)
+METRICS: tuple[Metric, ...] = (track_scores, hallucination_scores)
 
 
 def score(trajectory: Trajectory, contract: Contract | None = None, support: Support | None = None) -> Result:

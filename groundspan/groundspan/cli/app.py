@@ -7,11 +7,15 @@ from typing import Annotated
 
 import typer
 
+from groundspan.cli.compare import compare
 from groundspan.cli.demo import demo
+from groundspan.cli.draft import draft
 from groundspan.cli.exits import guarded
 from groundspan.cli.normalize import normalize
+from groundspan.cli.observe import observe
 from groundspan.cli.score import score
 from groundspan.cli.serve import serve
+from groundspan.cli.validate import validate
 
 app = typer.Typer(
     add_completion=False,
@@ -20,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (demo, score, normalize, serve):
+for _command in (demo, score, normalize, serve, observe, draft, validate, compare):
     app.command()(guarded(_command))
 
 
