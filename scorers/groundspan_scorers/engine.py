@@ -14,7 +14,11 @@ from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
 from groundspan_scorers.checks.claims import faulty_claims, hallucination_scores, passed_thresholds
 from groundspan_scorers.checks.hidden_failure import hidden_failures
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
+from groundspan_scorers.checks.observations import written_observations
+from groundspan_scorers.checks.phantom_action import phantom_actions
+from groundspan_scorers.checks.timeframe import timeframe_conflicts
 from groundspan_scorers.gaps import hidden_content
+from groundspan_scorers.grounding import bad_citations, grounding_scores, policy_breaches
 from groundspan_scorers.rules import contract_breaches, track_scores
 from groundspan_scorers.silencing import is_ignored, with_severity
 from groundspan_scorers.tools import with_declared_failures
@@ -28,11 +32,16 @@ CHECKS: tuple[Check, ...] = (
     invented_arguments,
     invented_values,
     hidden_failures,
+    phantom_actions,
+    written_observations,
+    timeframe_conflicts,
     faulty_claims,
+    bad_citations,
+    policy_breaches,
     passed_thresholds,
     contract_breaches,
 )
-METRICS: tuple[Metric, ...] = (track_scores, hallucination_scores)
+METRICS: tuple[Metric, ...] = (track_scores, grounding_scores, hallucination_scores)
 
 
 def score(trajectory: Trajectory, contract: Contract | None = None, support: Support | None = None) -> Result:
