@@ -137,6 +137,8 @@ class Trajectory(_Model):
     """Also the text of the last `said` step of this turn."""
     error: str | None = None
     """What the run raised."""
+    paused: bool = False
+    """Whether it stopped to wait for a person. The conversation's next run then resumes it."""
     agents: list[str] = Field(default_factory=list)
     tools: list[ToolDefinition] | None = None
     """Null when the trace doesn't say what was offered."""

@@ -4,7 +4,7 @@ import heapq
 import marshal
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from operator import itemgetter
 from typing import IO
 
@@ -20,24 +20,39 @@ _by_key = itemgetter(0)
 
 def sort_blobs(items: Iterable[Item], memory: int) -> Iterator[Item]:
     """The items in the order of their keys, holding about `memory` bytes of them at a time."""
-    held: list[Item] = []
-    size = 0
-    spill = None
-    with ExitStack() as stack:
+    with closing(Sorter(memory)) as sorter:
         for item in items:
-            held.append(item)
-            size += len(item[1]) + _ITEM_OVERHEAD
-            if size > memory:
-                spill = spill or _Spill(stack)
-                spill.add(held)
-                held, size = [], 0
-        if spill is None:
-            held.sort(key=_by_key)
-            yield from held
-        else:
-            spill.add(held)
-            del held
-            yield from spill.merged()
+            sorter.add(item)
+        yield from sorter.sorted()
+
+
+class Sorter:
+    """`add` every item, read `sorted` once, then `close`."""
+
+    def __init__(self, memory: int) -> None:
+        self._memory = memory
+        self._held: list[Item] = []
+        self._size = 0
+        self._stack = ExitStack()
+        self._spill: _Spill | None = None
+
+    def add(self, item: Item) -> None:
+        self._held.append(item)
+        self._size += len(item[1]) + _ITEM_OVERHEAD
+        if self._size > self._memory:
+            self._spill = self._spill or _Spill(self._stack)
+            self._spill.add(self._held)
+            self._held, self._size = [], 0
+
+    def sorted(self) -> Iterator[Item]:
+        held, self._held = self._held, []
+        if self._spill is None:
+            return iter(sorted(held, key=_by_key))
+        self._spill.add(held)
+        return self._spill.merged()
+
+    def close(self) -> None:
+        self._stack.close()
 
 
 class _Spill:

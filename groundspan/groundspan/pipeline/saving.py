@@ -1,12 +1,12 @@
 """Keeps what a batch reads and makes, in files of a useful size."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 import groundspan_scorers
+from groundspan.pipeline.joining import Turn
 from groundspan.pipeline.problems import OnError, RunError
 from groundspan_core.contract import Contract
 from groundspan_core.errors import StoreError
@@ -19,10 +19,12 @@ from groundspan_scorers.case import Support
 _FILE_BYTES = 8 << 20
 
 
-class _Pending(NamedTuple):
-    group: Group
-    trajectories: Sequence[Trajectory]
-    results: Sequence[Result]
+class _Scored(NamedTuple):
+    turn: Turn
+    result: Result | None
+
+
+_Pending = Group | _Scored
 
 
 class Saver:
@@ -45,16 +47,22 @@ class Saver:
         self._size = 0
         self._failed = False
 
-    def add(self, group: Group, trajectories: Sequence[Trajectory], results: Sequence[Result]) -> None:
-        """`results` has one for each trajectory, or none at all."""
-        self._pending.append(_Pending(group, trajectories, results))
-        self._size += group.size
-        if self._size >= _FILE_BYTES:
-            self.flush()
+    def add_records(self, group: Group) -> None:
+        """Call it before `add_run` for the group's runs."""
+        self._add(group, group.size)
+
+    def add_run(self, turn: Turn, result: Result | None) -> None:
+        self._add(_Scored(turn, result), turn.size)
 
     def flush(self) -> None:
         pending, self._pending, self._size = self._pending, [], 0
         self._save(pending)
+
+    def _add(self, entry: _Pending, size: int) -> None:
+        if size and self._size >= _FILE_BYTES:
+            self.flush()
+        self._pending.append(entry)
+        self._size += size
 
     def _save(self, pending: list[_Pending]) -> None:
         if self._failed or not pending:
@@ -66,7 +74,8 @@ class Saver:
             self._on_error(error)
         except Exception as crash:
             if len(pending) == 1:
-                self._on_error(RunError.of(f"store {pending[0].group.id}", crash))
+                name = entry.id if isinstance(entry := pending[0], Group) else entry.turn.run.run_id
+                self._on_error(RunError.of(f"store {name}", crash))
                 return
             # Halving finds the run that can't be written, and saves its neighbours.
             middle = len(pending) // 2
@@ -76,24 +85,25 @@ class Saver:
     def _write(self, pending: list[_Pending]) -> None:
         # The truth goes first: whenever the process dies, no result is left without its records.
         if self._keeps_records:
-            self._store.add_records(record for entry in pending for record in entry.group.records)
+            self._store.add_records(
+                record for entry in pending if isinstance(entry, Group) for record in entry.records
+            )
         trajectories: list[tuple[Trajectory, Provenance]] = []
         results: list[tuple[Result, Provenance]] = []
-        for entry in pending:
-            origins = [_provenance(entry.group, trajectory) for trajectory in entry.trajectories]
-            trajectories += zip(entry.trajectories, origins, strict=True)
-            results += (
-                (result, replace(origin, scorer_version=self._scorer, contract_digest=self._contract_digest))
-                for result, origin in zip(entry.results, origins, strict=False)
-            )
+        for turn, result in (entry for entry in pending if isinstance(entry, _Scored)):
+            origin = _provenance(turn)
+            trajectories.append((turn.run, origin))
+            if result is not None:
+                scored = replace(origin, scorer_version=self._scorer, contract_digest=self._contract_digest)
+                results.append((result, scored))
         self._store.add_trajectories(trajectories)
         self._store.add_results(results)
 
 
-def _provenance(group: Group, trajectory: Trajectory) -> Provenance:
+def _provenance(turn: Turn) -> Provenance:
     return Provenance(
-        run_key=f"{trajectory.trace_id or group.digest}/{trajectory.run_id}",
-        input_digest=group.digest,
+        run_key=f"{turn.run.trace_id or turn.digest}/{turn.run.run_id}",
+        input_digest=turn.digest,
         normalizer_version=_release(),
     )
 

@@ -1,8 +1,11 @@
-"""Which model calls come after a run's answer and are no part of it."""
+"""Where a run's answer is not simply the last thing that a model said."""
 
 import re
 
+from groundspan_core.trajectory import Step
+from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.content.parts import Request, Text
+from groundspan_normalizers.content.values import as_text
 from groundspan_normalizers.dialects import Activity
 
 _ASKS_FOR_A_LABEL = re.compile(
@@ -11,6 +14,19 @@ _ASKS_FOR_A_LABEL = re.compile(
     re.IGNORECASE,
 )
 _MOST_AFTERTHOUGHTS = 8
+_ANSWER_TOOLS = ("final_answer", "final_output", "final_result", "set_model_response")
+
+
+def delivered(last: Call, steps: list[Step]) -> str | None:
+    """The answer of an agent that ends by passing it to a tool made for that."""
+    if last.name not in _ANSWER_TOOLS or any(step.kind == "said" for step in steps[last.step :]):
+        return None
+    call = last.record()
+    if call.error or (last.ran is not None and last.ran.within is not None):
+        return None
+    if call.arguments and len(call.arguments) == 1:
+        return as_text(*call.arguments.values()) or None
+    return as_text(call.arguments or call.result) or None
 
 
 def afterthoughts(models: list[Activity], returned: str | None) -> list[Activity]:

@@ -32,6 +32,7 @@ class Call(Struct, eq=False, gc=False):
     ran: Activity | None = None
     shown: Response | None = None
     cut: bool = False
+    in_paused_run: bool = False
 
     def record(self) -> ToolCall:
         """The call in its final form, from the best copy of each thing. Also sets `cut`."""
@@ -78,13 +79,14 @@ class Call(Struct, eq=False, gc=False):
 
     def _outcome(self, error: str | None) -> Outcome:
         ran = self.ran
+        pending: Outcome = "paused" if self.in_paused_run else "unknown"
         if ran is None:
-            return "unknown" if self.shown is None else "returned"
+            return pending if self.shown is None else "returned"
         if ran.prevented:
             return "prevented"
         if ran.paused and self.shown is None:
             return "paused"
-        return "returned" if self.shown or error or ran.target or ran.result is not None else "unknown"
+        return "returned" if self.shown or error or ran.target or ran.result is not None else pending
 
     def _offered(self, error: str | None, outcome: Outcome) -> bool | None:
         if not self.by_model:

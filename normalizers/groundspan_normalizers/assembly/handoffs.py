@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from groundspan_core.trajectory import Handoff, ToolCall
 from groundspan_normalizers.assembly.calls import Call
-from groundspan_normalizers.content.tools import slug
+from groundspan_normalizers.content.tools import read_arguments, slug
 from groundspan_normalizers.content.values import label
 from groundspan_normalizers.dialects import Activity
 
@@ -59,6 +59,13 @@ def mark_handoff(call: ToolCall, agents: list[str]) -> None:
     # `transfer_to_savings` may move money: that verb needs an agent of the name.
     if known or (target and (argument or not verb.startswith("transfer"))):
         call.kind, call.target = "handoff", known or target
+
+
+def worker_in(call: Activity) -> str | None:
+    """A name for the model that works inside a call: the agent that the call asks for, else the tool."""
+    argument = _read_name(call.name or "")[0]
+    asked = (read_arguments(call.arguments)[0] or {}).get(argument) if argument else None
+    return label(asked) or call.name
 
 
 def all_handoffs(shown: list[Handoff], calls: list[ToolCall], drafts: list[Call]) -> list[Handoff]:

@@ -1,14 +1,17 @@
 """All of a run's calls, and which of them a tool span or a repeated request stands for."""
 
+import re
 from itertools import islice
 
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.content.tools import read_arguments, slug
+from groundspan_normalizers.content.values import as_text
 from groundspan_normalizers.dialects import Activity
 
 Key = tuple[str | None, str]
 """A request's id and name. Neither is unique: some providers number calls afresh in each turn."""
 
+_METHOD = re.compile(r"[A-Z]\w*\.\w+")
 _MOST_CANDIDATES = 256
 """More than a model asks for at once. It bounds the search in a long run."""
 
@@ -56,17 +59,35 @@ class Ledger:
         return False
 
     def attach_by_name(self, ran: Activity) -> bool:
-        waiting = self._spanless.get(slug(ran.name or ""))
+        waiting = self._spanless.get(slug(ran.name or "")) or self._under_another_name(ran)
         if not waiting:
             return False
         call = _likeliest([*islice(reversed(waiting), _MOST_CANDIDATES)][::-1], ran)
         passed = read_arguments(ran.arguments)[0]
         return (call.shown is None or passed in (None, call.arguments)) and self._attach(call, ran)
 
+    def _under_another_name(self, ran: Activity) -> dict[Call, None]:
+        """Instrumentors may add a prefix to a tool's name, or name the span for the method that ran it."""
+        if ran.within is not None or ran.kind != "tool":
+            return {}
+        name = ran.name or ""
+        passed, text = read_arguments(ran.arguments)[0], as_text(ran.arguments)
+        return {
+            call: None
+            for call in self.calls[-_MOST_CANDIDATES:]
+            if call.ran is None and call.shown is None and call.requested
+            if (passed in (None, call.arguments) and _ends_alike(slug(name), slug(call.name)))
+            or (_METHOD.fullmatch(name) and (passed == call.arguments or call.name in text))
+        }
+
     def _attach(self, call: Call, ran: Activity) -> bool:
         call.ran = ran
         del self._spanless[slug(call.name)][call]
         return True
+
+
+def _ends_alike(one: str, other: str) -> bool:
+    return one.endswith(f"_{other}") or other.endswith(f"_{one}")
 
 
 def _likeliest(calls: list[Call], ran: Activity) -> Call:

@@ -86,9 +86,9 @@ def _fullness(span: Span) -> tuple[int, int, str]:
 
 
 def _as_events(logs: list[LogRecord]) -> list[SpanEvent]:
-    unique = {(log.time_ns, repr(log)): log for log in logs}
+    """Records of one instant keep their order, which is that of the messages."""
     events = []
-    for _, log in sorted(unique.items()):
+    for log in sorted({repr(log): log for log in logs}.values(), key=lambda log: log.time_ns):
         body = log.body if isinstance(log.body, dict) else {} if log.body is None else {"body": log.body}
         events.append(SpanEvent(log.event_name, log.time_ns, log.attributes | body))
     return events

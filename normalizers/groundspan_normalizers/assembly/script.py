@@ -2,6 +2,7 @@
 
 from groundspan_core.trajectory import Step
 from groundspan_normalizers.assembly.calls import Call
+from groundspan_normalizers.assembly.injected import Injected
 from groundspan_normalizers.assembly.ledger import Ledger
 from groundspan_normalizers.assembly.presence import shown_documents
 from groundspan_normalizers.assembly.view import View
@@ -22,6 +23,8 @@ class Script:
         """The position of each result step."""
         self.view = View(None)
         self.views: dict[str | None, View] = {None: self.view}
+        self.injected: Injected | None = None
+        """Set while an input is read that code may have put documents into."""
         self._span_id: str | None = None
         self._tools: Toolset | None = None
         self._delegated = False
@@ -125,6 +128,13 @@ class Script:
             for document in shown_documents(ran, call.shown):
                 self._document(document, call, call.earlier)
 
+    def show_document(self, document: Document, span_id: str) -> None:
+        """The agent sees a document that no call fetched, unless it has before."""
+        if document not in self.view.documents:
+            self.view.documents.add(document)
+            self._document(document, None, False)
+            self.steps[-1].span_id = span_id
+
     def _read_request(self, request: Request, opening: bool, in_history: bool) -> None:
         arguments, malformed = read_arguments(request.arguments)
         call = self.view.recall(request, arguments, self.ledger)
@@ -159,8 +169,8 @@ class Script:
         if part.role == "instruction":
             self.instruct([part])
         elif part.role == "user":
-            if self.view.is_new(part):
-                self._told(part, in_history)
+            if self.view.is_new(part) and (own := self.injected.without(part) if self.injected else part):
+                self._told(own, in_history)
         elif (words := self.voices.whole(part.text)) is not None:
             if words.agent != self.view.agent and self.view.is_new(part):
                 self._heard(part.text, words.agent)

@@ -3,18 +3,19 @@
 import heapq
 from collections import deque
 from functools import cached_property
-from itertools import count
+from itertools import count, islice
 
 from groundspan_normalizers.assembly import gaps as remedies
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.finish import Offers
 from groundspan_normalizers.assembly.gaps import Gaps
 from groundspan_normalizers.assembly.handoffs import Transitions
+from groundspan_normalizers.assembly.injected import Injected
 from groundspan_normalizers.assembly.presence import Haystack, leaves_of
 from groundspan_normalizers.assembly.script import Script
 from groundspan_normalizers.assembly.tree import CALLS, SCOPES
 from groundspan_normalizers.assembly.view import View
-from groundspan_normalizers.content.parts import Request, Response
+from groundspan_normalizers.content.parts import Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset, read_arguments
 from groundspan_normalizers.content.values import unwrap
 from groundspan_normalizers.dialects import Activity
@@ -36,6 +37,9 @@ class Timeline:
         self._running: dict[View, list[tuple[int, int, Call]]] = {}
         self._open_agents: list[tuple[int, int, Activity]] = []
         self._entries = count()
+        self._retrievals: deque[Activity] = deque(maxlen=_RECENT_CODE_CALLS)
+        self._transcripts: dict[Activity, deque[Part]] = {}
+        """What agents whose model calls are hidden have yet to say and ask for."""
 
     def play(self, detached: set[str]) -> None:
         """`detached` has the ids of the spans before which others were lost."""
@@ -51,7 +55,10 @@ class Timeline:
             if activity.kind == "model":
                 self._model(activity)
             elif activity.kind in CALLS:
-                self._tool(activity)
+                if activity.kind == "retrieval":
+                    self._retrievals.append(activity)
+                if activity.name is not None or activity.kind == "tool":
+                    self._tool(activity)
             else:
                 self._enter(activity)
         self._close_agents(None)
@@ -67,6 +74,7 @@ class Timeline:
         for call in script.ledger.calls:
             if call.shown is not None or (call.ran is not None and not call.ran.paused):
                 script.show(call)
+        self._show_documents(None)
         script.say(text)
 
     @property
@@ -98,25 +106,49 @@ class Timeline:
             self.script.instruct(owner.instructions.parts())
         if inputs is None and view.input is None and owner is not None:
             self._read(owner)
+        injected = self.script.injected = self._injected(model) if self._retrievals else None
         self._read(model)
+        self.script.injected = None
         if inputs is None or inputs.cut:
-            for call in list(view.unseen):
-                if call.ran is not None and call.ran.span.end_ns <= model.span.start_ns:
-                    self.script.show(call)
-        elif self._unrequested:
-            self._show_what_the_prompt_holds(view, start)
+            self._show_returned(view, model.span.start_ns)
+        elif self._unrequested or self._retrievals or view.unseen:
+            self._show_what_the_prompt_holds(view, start, injected.taken if injected else [])
         if (inputs and inputs.cut) or (outputs and outputs.cut):
             message = "a model call's messages are cut short"
             self._gaps.add("cut_content", message, remedies.LENGTH_LIMIT, start, model.span.span_id)
-        if inputs is None and not model.error:
+        if inputs is None and not model.error and not (model.continues and view.input is not None):
             self._no_content("the messages of model calls are not recorded", model, start)
         view.output_lost = outputs is None and not model.error
         if outputs is not None:
             self.script.act(outputs.parts())
 
-    def _show_what_the_prompt_holds(self, view: View, start: int) -> None:
-        """The result of a call made by code is seen only if the code put it into the prompt."""
-        prompt = Haystack("\n".join(step.text for step in self.script.steps[start:] if step.text))
+    def _injected(self, model: Activity) -> Injected:
+        scope, question = model.owner, None
+        while scope is not None and question is None:
+            scope, question = scope.owner, scope.inputs.last_text("user") if scope.inputs else None
+        return Injected([each.text for ran in self._retrievals for each in ran.documents], question)
+
+    def _show_returned(self, view: View, time_ns: int) -> None:
+        for call in list(view.unseen):
+            if call.ran is not None and call.ran.span.end_ns <= time_ns and not call.ran.paused:
+                self.script.show(call)
+
+    def _show_documents(self, prompt: Haystack | None) -> None:
+        """Those of the retrievals that are no calls: all, or the ones that a prompt holds."""
+        for ran in self._retrievals:
+            for document in ran.documents if ran.name is None else ():
+                if prompt is None or prompt.holds(document.text):
+                    self.script.show_document(document, ran.span.span_id)
+
+    def _show_what_the_prompt_holds(self, view: View, start: int, taken: list[str]) -> None:
+        """A result that comes in no tool message is seen only if code put it into the prompt's text."""
+        texts = [*taken, *(step.text for step in self.script.steps[start:] if step.text)]
+        prompt = Haystack("\n".join(texts))
+        self._show_documents(prompt)
+        for call in list(islice(reversed(view.unseen), _RECENT_CODE_CALLS))[::-1]:
+            ran = call.ran
+            if call.requested and ran and prompt.holds_part_of(ran.error or unwrap(ran.result)[0]):
+                self.script.show(call)
         for call in self._unrequested:
             ran = call.ran
             if ran is None or call in view.seen:
@@ -131,6 +163,8 @@ class Timeline:
 
     def _tool(self, ran: Activity) -> None:
         ledger = self.script.ledger
+        if ran.owner is not None and ran.owner in self._transcripts:
+            self._catch_up(ran.owner, ran)
         if ran.call_id and ledger.attach_by_id(ran):
             return
         if ran.call_id in self._requested_ids and ran.call_id not in ledger.early_spans:
@@ -179,9 +213,15 @@ class Timeline:
         if activity.inputs is None and view.input is None and activity.owner is not None:
             self._read(activity.owner)
         parts = activity.outputs.parts() if activity.outputs else []
-        if any(isinstance(part, Request) for part in parts):
+        if activity.inputs is None and activity.within is not None and activity.kind == "agent":
+            task = leaves_of(read_arguments(activity.within.arguments)[0])
+            self.script.instruct([Text("instruction", text) for text in task])
+        asks = any(isinstance(part, Request) for part in parts)
+        if asks and any(isinstance(part, Response) for part in parts):
             self.script.act(parts)
         elif parts:
+            if asks:
+                self._transcripts[activity] = deque(parts)
             heapq.heappush(self._open_agents, (activity.span.end_ns, -next(self._entries), activity))
         elif activity.inputs is None and activity.owner is None and not activity.error:
             self._no_content("the agent's input and output are not recorded", activity, self._here)
@@ -190,13 +230,27 @@ class Timeline:
         while self._open_agents and (time_ns is None or self._open_agents[0][0] < time_ns):
             agent = heapq.heappop(self._open_agents)[2]
             text = agent.outputs.last_text("assistant") if agent.outputs else None
-            if text is not None and self.script.voices.whole(text) is None:  # Else it only passes it on.
+            if agent in self._transcripts:
+                self._catch_up(agent, None)
+            elif text is not None and self.script.voices.whole(text) is None:  # Else it only passes it on.
                 view = self._turn(agent)
                 self._show_ended(view, agent.span.end_ns)
                 for call in self.script.ledger.calls if agent.kind == "workflow" else ():
                     if call.ran is not None and call.ran.within is agent.within and not call.ran.paused:
                         self.script.show(call)
+                self._show_documents(None)
                 self.script.say(text)
+
+    def _catch_up(self, agent: Activity, ran: Activity | None) -> None:
+        """Plays a transcript without results as far as the request for a tool span, or else to its end."""
+        parts = self._transcripts[agent]
+        length = len(parts)
+        if ran is not None:
+            asked = (at for at, part in enumerate(parts, 1) if isinstance(part, Request) and _asks(part, ran))
+            length = next(asked, 0)
+        if length:
+            self._show_returned(self._turn(agent), ran.span.start_ns if ran else agent.span.end_ns)
+            self.script.act([parts.popleft() for _ in range(length)])
 
     def _no_content(self, message: str, activity: Activity, step: int) -> None:
         self._gaps.add("no_content", message, activity.content_switch, step, activity.span.span_id)
@@ -217,6 +271,10 @@ class Timeline:
             for part in messages.added
             if isinstance(part, Request) and part.id
         }
+
+
+def _asks(request: Request, ran: Activity) -> bool:
+    return request.id == ran.call_id if request.id and ran.call_id else request.name == ran.name
 
 
 def _tools_of(activity: Activity) -> Toolset | None:

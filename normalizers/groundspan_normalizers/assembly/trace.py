@@ -7,7 +7,7 @@ from groundspan_core import limits
 from groundspan_core.span import TraceRecord
 from groundspan_core.trajectory import ModelCall, Step, Trajectory
 from groundspan_normalizers.assembly import gaps as remedies
-from groundspan_normalizers.assembly.answer import afterthoughts
+from groundspan_normalizers.assembly.answer import afterthoughts, delivered
 from groundspan_normalizers.assembly.finish import finish
 from groundspan_normalizers.assembly.gaps import Gaps
 from groundspan_normalizers.assembly.runs import RunSpans, encloses, split_runs
@@ -15,6 +15,8 @@ from groundspan_normalizers.assembly.timeline import Timeline
 from groundspan_normalizers.assembly.tree import SCOPES, read_tree
 from groundspan_normalizers.content.values import as_text, label
 from groundspan_normalizers.dialects import Activity
+
+_SERVER = 2
 
 
 def normalize_trace(records: Sequence[TraceRecord]) -> list[Trajectory]:
@@ -24,7 +26,7 @@ def normalize_trace(records: Sequence[TraceRecord]) -> list[Trajectory]:
 
 def _assemble(run: RunSpans) -> Trajectory | None:
     activities = read_tree(run.spans[: limits.MAX_SPANS_PER_RUN])
-    if all(activity.kind == "node" for activity in activities):
+    if all(each.kind == "node" or (each.kind == "retrieval" and each.name is None) for each in activities):
         return None
     roots = _roots(activities)
     root, last_root = (roots[0], roots[-1]) if roots else (None, None)
@@ -46,7 +48,13 @@ def _assemble(run: RunSpans) -> Trajectory | None:
     timeline.play(_lost_before(run, roots, activities, gaps))
     steps = timeline.script.steps
     inner = {each.span.span_id for each in activities if each.within is not None}
-    answer = _answer(timeline, last_root, returned, inner)
+    paused = last_root is not None and last_root.paused
+    calls = timeline.script.ledger.calls
+    for call in calls if paused else ():
+        call.in_paused_run = True
+    if returned is None and calls:
+        returned = delivered(calls[-1], steps)
+    answer = _answer(timeline, last_root or (activities[0] if returned else None), returned, inner)
     _note_ending(run, root, speakers, answer, gaps, len(steps))
 
     agents = [agent for agent in timeline.script.views if agent is not None]
@@ -71,6 +79,7 @@ def _assemble(run: RunSpans) -> Trajectory | None:
         prompt=_prompt(steps, root),
         final_answer=answer,
         error=last_root.error if last_root else speakers[-1].error if speakers else None,
+        paused=paused or (bool(calls) and calls[-1].ran is not None and calls[-1].ran.paused),
         model_calls=list(map(_model_call, models)),
         **finish(timeline.script, gaps, timeline.offers, agents, timeline.transitions.handoffs),
     )
@@ -92,10 +101,12 @@ def _lost_before(run: RunSpans, roots: list[Activity], activities: list[Activity
     if not run.detached:
         return set()
     above = {root.span.parent_id for root in roots}
+    known = {activity.span.span_id for activity in activities}
     lost = [
         span
         for span in run.detached
         if span.parent_id not in above
+        and (span.kind != _SERVER or span.span_id in known)  # Else only a client's request is missing.
         and any(root.span is not span and encloses(root.span, span) for root in roots)
     ]
     if not lost:
@@ -140,7 +151,7 @@ def _prompt(steps: list[Step], root: Activity | None) -> str | None:
             opening.append(step.text)
         elif opening and step.kind in ("said", "call"):
             break
-    return given if not opening or given in opening else opening[-1]
+    return given if not opening or (given and any(given in text for text in opening)) else opening[-1]
 
 
 def _note_ending(

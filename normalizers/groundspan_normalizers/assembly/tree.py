@@ -3,20 +3,18 @@
 from collections import deque
 
 from groundspan_core.span import Span
+from groundspan_normalizers.assembly.chains import is_inner_step, settle_chains
+from groundspan_normalizers.assembly.handoffs import worker_in
 from groundspan_normalizers.assembly.runs import encloses
 from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.content.parts import Messages, Request
 from groundspan_normalizers.content.tools import read_arguments, read_documents, slug
 from groundspan_normalizers.content.values import unwrap
-from groundspan_normalizers.dialects import Activity, read_activity
+from groundspan_normalizers.dialects import Activity, read_activity, read_ends
 
 SCOPES = ("workflow", "agent")
 CALLS = ("tool", "retrieval")
 
-_CONTENT = (
-    *("name", "conversation_id", "error", "instructions", "inputs", "outputs", "tools"),
-    *("input_tokens", "output_tokens", "call_id", "arguments", "result", "target"),
-)
 _NEIGHBOURS = 32
 
 
@@ -26,28 +24,43 @@ def read_tree(spans: list[Span]) -> list[Activity]:
     activities: list[Activity] = []
     nearest: dict[str | None, Activity | None] = {}
     recent: deque[Activity] = deque(maxlen=_NEIGHBOURS)
-    wrapped: set[Activity] = set()
+    wrapped: set[str] = set()
+    layers: dict[str | None, str] = {}  # For the spans inside a merged one, that span.
+    chains: set[Activity] = set()
     latest_end = -1
     for span in spans:
         parent = nearest.get(span.parent_id)
         if parent is None and span.parent_id not in nearest and activities:
             parent = _foster_parent(span, activities)
         activity = read_activity(span, histories)
-        if activity is None or activity.kind == "other":
+        if layers and span.parent_id in layers and (activity is None or activity.kind in ("other", "chain")):
+            layers[span.span_id] = layers[span.parent_id]
+        if activity is None or activity.kind == "other" or (parent and is_inner_step(activity, parent)):
             nearest[span.span_id] = parent
             continue
+        if activity.kind == "chain":
+            activity.kind = "workflow"
+            chains.add(activity)
+        if activity.unread is not None and activity.kind in SCOPES:
+            read_ends(activity)
+        if activity.kind == "agent" and span.end_ns <= latest_end:
+            parent = _calling_tool(span, parent, recent) or parent
         _nest(activity, parent)
         if activity.kind == "model" or activity.kind in CALLS:
-            twin = _twin(activity, recent, wrapped) if span.start_ns <= latest_end else None
+            twin = None
+            if span.start_ns <= latest_end or (parent is not None and parent.kind == activity.kind):
+                twin = _twin(activity, recent, wrapped, layers.get(span.parent_id))
             if twin is not None:
                 _merge(twin, activity)
-                nearest[span.span_id] = twin
+                nearest[span.span_id], layers[span.span_id] = twin, span.span_id
                 continue
             recent.appendleft(activity)
             if span.end_ns > latest_end:
                 latest_end = span.end_ns
         nearest[span.span_id] = activity
         activities.append(activity)
+    if chains:
+        activities = settle_chains(chains, activities)
     return [activity for activity in activities if activity.kind != "retrieval" or _place_documents(activity)]
 
 
@@ -58,6 +71,21 @@ def _foster_parent(span: Span, activities: list[Activity]) -> Activity | None:
         span.parent_id is not None and span.parent_id != root.span.parent_id and encloses(root.span, span)
     )
     return root if is_inside and root.kind in SCOPES else None
+
+
+def _calling_tool(agent: Span, parent: Activity | None, recent: deque[Activity]) -> Activity | None:
+    """Some instrumentors put an agent that is used as a tool beside its caller. Time shows the truth."""
+    for call in recent:
+        caller = call.owner
+        is_beside = caller is not None and caller.kind == "agent" and caller.parent is parent
+        if (
+            call.kind == "tool"
+            and is_beside
+            and call.span.start_ns < agent.start_ns
+            and encloses(call.span, agent)
+        ):
+            return call
+    return None
 
 
 def _nest(activity: Activity, parent: Activity | None) -> None:
@@ -73,7 +101,7 @@ def _nest(activity: Activity, parent: Activity | None) -> None:
     activity.agent = activity.agent or parent.agent
     if activity.kind == "model":
         if activity.within is not None and activity.agent == activity.within.agent:
-            activity.agent = activity.within.name  # A model inside a tool is not the agent that called it.
+            activity.agent = worker_in(activity.within) or activity.agent  # Not the agent that called.
         while owner is not None and owner.kind in SCOPES and not owner.has_model:
             owner.has_model = True
             owner = owner.owner
@@ -81,14 +109,17 @@ def _nest(activity: Activity, parent: Activity | None) -> None:
         call.target = call.target or activity.agent
 
 
-def _twin(activity: Activity, recent: deque[Activity], wrapped: set[Activity]) -> Activity | None:
+def _twin(
+    activity: Activity, recent: deque[Activity], wrapped: set[str], layer: str | None
+) -> Activity | None:
     """The activity that another instrumentor, or another layer of one, recorded for the same call."""
     parent, span = activity.parent, activity.span
     if parent is not None and parent.kind == activity.kind:
         if activity.kind == "model":
             # A wrapper may hold several requests in turn. Only the first, and its copies, are the wrapper.
-            if parent not in wrapped or _same_outputs(parent, activity):
-                wrapped.add(parent)
+            wrapper = layer or parent.span.span_id
+            if wrapper not in wrapped or _same_outputs(parent, activity):
+                wrapped.add(wrapper)
                 return parent
         elif activity.kind == "retrieval" or _same_call(parent, activity):
             return parent
@@ -125,17 +156,13 @@ def _marks(outputs: Messages) -> list[object]:
 
 
 def _merge(kept: Activity, copy: Activity) -> None:
-    for field in _CONTENT:
-        if getattr(kept, field) is None:
-            setattr(kept, field, getattr(copy, field))
+    kept.fill(copy)
     if copy.parent is kept and kept.outputs and copy.outputs and not _same_outputs(kept, copy):
         # The wrapper sums up several requests, which follow. It stands for the first alone.
         kept.inputs, kept.outputs = copy.inputs or kept.inputs, copy.outputs
         kept.input_tokens, kept.output_tokens = copy.input_tokens, copy.output_tokens
     if kept.inputs and kept.inputs.cut and copy.inputs and not copy.inputs.cut:
         kept.inputs = copy.inputs
-    kept.paused = kept.paused or copy.paused
-    kept.prevented = kept.prevented or copy.prevented
 
 
 def _place_documents(retrieval: Activity) -> bool:

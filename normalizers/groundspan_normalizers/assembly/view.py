@@ -15,6 +15,7 @@ class View:
         self.input: Messages | None = None
         """The latest one."""
         self.instructions: set[str] = set()
+        self.documents: set[Document] = set()
         self.seen: set[Call] = set()
         """The calls whose result it has been shown."""
         self.unseen: dict[Call, None] = {}
@@ -52,8 +53,10 @@ class View:
         return True
 
     def lacks(self, part: Part) -> bool:
-        """Whether it is a user's text that no input has held."""
-        return isinstance(part, Text) and part.role == "user" and part not in self._held
+        """Whether it is a user's text that no input has held, even inside a template."""
+        if not isinstance(part, Text) or part.role != "user" or part in self._held:
+            return False
+        return not any(part.text in held.text for held in self._held)
 
     def own(self, call: Call, repeated: bool) -> None:
         """Adds a call of its own, from its output or else (`repeated`) first met in its input."""

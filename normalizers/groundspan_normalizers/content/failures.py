@@ -58,7 +58,7 @@ _BAD_STATUSES = ("failed", "failure", "error")
 _ABOUT_THE_CALL = _SIGNALS - {"result"} | {
     *("message", "msg", "detail", "details", "reason", "description", "type", "title", "hint", "suggestion"),
     *("error_type", "error_description", "traceback", "retryable", "retry_after", "request_id", "requestId"),
-    *("timestamp", "path", "tool", "jsonrpc", "meta"),
+    *("timestamp", "path", "tool", "jsonrpc", "meta", "_meta"),
 }
 _NO_ERROR = frozenset({"none", "null", "ok", "false", "no", "no error", "no errors", "success", "0", "n/a"})
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from groundspan_core.lenient_json import loads
 from groundspan_normalizers.content.messages import parse_messages
-from groundspan_normalizers.content.parts import Messages, Role, Text
+from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text
 from groundspan_normalizers.content.values import is_placeholder, parse_fragment, parse_structure
 
 _INTERLEAVED_CONVERSATIONS = 16
@@ -20,8 +20,8 @@ class HistoryReader:
 
     def read(self, value: Any) -> Messages | None:
         if not (isinstance(value, str) and value.endswith("}]")):
-            return read_messages(value, "user")
-        messages = self._continue(value) or read_messages(value, "user")
+            return read_inputs(value)
+        messages = self._continue(value) or read_inputs(value)
         if messages is not None and not messages.cut:
             self._open.appendleft((value[:-1], messages))
         return messages
@@ -39,6 +39,19 @@ class HistoryReader:
                 del self._open[index]
                 return Messages(added, base)
         return None
+
+
+def read_inputs(value: Any) -> Messages | None:
+    """None too for messages whose content was left out or masked, as some producers do with capture off."""
+    messages = read_messages(value, "user")
+    return messages if messages and (messages.cut or any(map(_has_content, messages.added))) else None
+
+
+def _has_content(part: Part) -> bool:
+    if isinstance(part, Request):
+        return False
+    content = part.content if isinstance(part, Response) else part.text
+    return content is not None and not (isinstance(content, str) and is_placeholder(content))
 
 
 def read_messages(value: Any, default_role: Role) -> Messages | None:

@@ -1,10 +1,12 @@
-"""Messages to parts: the GenAI conventions, OpenAI's two APIs and Anthropic's."""
+"""Messages to parts: the GenAI conventions, OpenAI's two APIs and Anthropic's. `foreign` adds the rest."""
 
 from collections.abc import Callable
 from typing import Any
 
+from groundspan_normalizers.content import foreign
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, first_of, label, texts_of
+from groundspan_normalizers.content.written_calls import written_message
 
 _ROLES: dict[str, Role] = {
     "system": "instruction",
@@ -12,7 +14,10 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "model": "assistant",
     "ai": "assistant",
+    "chatbot": "assistant",
 }
+_SILENT_ROLES = ("thinking", "reasoning", "tool-call", "tool_call")  # By the last, smolagents restates calls.
+_PAIR_ROLES = ("user", "human", *_ROLES)
 _TEXT_TYPES = frozenset({"text", "input_text", "output_text", "refusal", None})
 _THOUGHT_TYPES = frozenset({"reasoning", "thinking", "redacted_thinking"})
 
@@ -20,9 +25,20 @@ _THOUGHT_TYPES = frozenset({"reasoning", "thinking", "redacted_thinking"})
 def is_message(value: Any) -> bool:
     """Whether it has a role, or is one of the items without one that the Responses API lists."""
     if not isinstance(value, dict):
-        return False
+        return _is_pair(value)
     kind = label(value.get("type"))
-    return isinstance(value.get("role"), str) or kind in _BLOCKS or kind in _THOUGHT_TYPES
+    if isinstance(value.get("role"), str) or kind in _BLOCKS or kind in _THOUGHT_TYPES:
+        return True
+    return _is_pydantic_ai(value) or foreign.with_role(value) is not None
+
+
+def _is_pair(value: Any) -> bool:
+    """LangChain takes a role and a text for a message."""
+    return isinstance(value, list) and len(value) == 2 and value[0] in _PAIR_ROLES
+
+
+def _is_pydantic_ai(value: dict[str, Any]) -> bool:
+    return value.get("kind") in ("request", "response") and isinstance(value.get("parts"), list)
 
 
 def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
@@ -30,24 +46,45 @@ def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
     parts: list[Part] = []
     for message in messages if isinstance(messages, list) else [messages]:
         if not isinstance(message, dict) or "role" not in message:
-            _add_blocks(parts, [message], default_role)
+            _add_without_role(parts, message, default_role)
             continue
         if (part := _single_part(message)) is not None:
             parts.append(part)
             continue
-        role = str(message["role"]).lower()
-        content = message.get("parts") or message.get("content") or message.get("refusal")
-        if role in ("tool", "function") and not _holds_blocks(content):
-            parts.append(_tool_message(message))
-            continue
-        if content is not None:
-            _add_blocks(parts, content if isinstance(content, list) else [content], _ROLES.get(role, "user"))
-        calls = message.get("tool_calls") or message.get("function_call")
-        if calls:
+        _add_message(parts, foreign.with_extras(message) if "additional_kwargs" in message else message)
+    return parts
+
+
+def _add_without_role(parts: list[Part], value: Any, default_role: Role) -> None:
+    if _is_pair(value):
+        _add_message(parts, {"role": value[0], "content": value[1]})
+    elif isinstance(value, dict) and _is_pydantic_ai(value):
+        parts += parse_messages(foreign.from_pydantic_ai(value["parts"]))
+    elif isinstance(value, dict) and (message := foreign.with_role(value)):
+        parts += parse_messages(message)
+    elif isinstance(value, dict) and isinstance(value.get("parts"), list):
+        _add_blocks(parts, value["parts"], default_role)
+    else:
+        _add_blocks(parts, [value], default_role)
+
+
+def _add_message(parts: list[Part], message: dict[str, Any]) -> None:
+    role = str(message["role"]).lower().removeprefix("messagerole.")
+    content = message.get("parts") or message.get("content") or message.get("refusal")
+    blocks = content if isinstance(content, list) else [] if content is None else [content]
+    if role in ("tool", "function"):
+        parts += _responses(blocks) or [_tool_message(message)]
+    elif role in ("tool-response", "tool_response"):  # smolagents shows all of a step's output as one text.
+        parts.append(Document(texts_of(blocks) or as_text(content)))
+    elif role not in _SILENT_ROLES:
+        start = len(parts)
+        _add_blocks(parts, blocks, _ROLES.get(role, "user"))
+        if calls := message.get("tool_calls") or message.get("function_call") or message.get("toolCalls"):
+            # LangChain lists a provider's call blocks again, and some instrumentors write them as text too.
+            parts[start:] = [part for part in parts[start:] if _stands_beside_calls(part)]
             parts += [
                 _request(c) for c in (calls if isinstance(calls, list) else [calls]) if isinstance(c, dict)
             ]
-    return parts
 
 
 def _single_part(message: dict[str, Any]) -> Part | None:
@@ -66,6 +103,10 @@ def _single_part(message: dict[str, Any]) -> Part | None:
     return None
 
 
+def _stands_beside_calls(part: Part) -> bool:
+    return part.text not in ("null", "None") if isinstance(part, Text) else not isinstance(part, Request)
+
+
 def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
     """Neighbouring text blocks are one text."""
     texts: list[str] = []
@@ -74,7 +115,7 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
         if not isinstance(block, dict):
             texts.append(as_text(block))
             continue
-        kind = label(block.get("type"))
+        block, kind = _typed(block)
         read = _BLOCKS.get(kind) or (_response if kind and kind.endswith("_tool_result") else None)
         if read and (part := read(block)):
             if texts:
@@ -82,7 +123,9 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
                 texts = []
             parts.append(part)
         elif kind in _TEXT_TYPES:
-            texts.append(as_text(first_of(block, "content", "text", "refusal", default=block)))
+            texts.append(
+                as_text(first_of(block, "content", "text", "refusal", default=None if kind else block))
+            )
         elif kind in MEDIA_TYPES:
             cut = role != "assistant"
         elif kind not in _THOUGHT_TYPES and role != "assistant":
@@ -93,13 +136,34 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
 
 def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> None:
     text = "\n".join(texts)
-    if cut or (text and not text.isspace()):
+    if (
+        role == "assistant"
+        and text.rstrip()[-1:] in ("}", "]", ")", ">")
+        and (spelt := written_message(text))
+    ):
+        _add_message(parts, spelt)
+    elif cut or (text and not text.isspace()):
         parts.append(Text(role, text, cut))
 
 
-def _holds_blocks(content: Any) -> bool:
-    first = content[0] if isinstance(content, list) and content else None
-    return isinstance(first, dict) and _BLOCKS.get(label(first.get("type"))) is _response
+def _typed(block: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
+    if "toolCallId" in block:
+        block = foreign.from_vercel(block)
+    elif "type" not in block:
+        block = foreign.typed_block(block)
+    elif (
+        block["type"] == "function"
+        and isinstance(call := block.get("function"), dict)
+        and "arguments" in call
+    ):
+        return block, "tool_call"
+    return block, label(block.get("type"))
+
+
+def _responses(blocks: list[Any]) -> list[Part]:
+    """The results among a tool message's blocks. Any text beside them repeats them."""
+    typed = (_typed(block) for block in blocks if isinstance(block, dict))
+    return [_response(block) for block, kind in typed if _BLOCKS.get(kind) is _response]
 
 
 def _tool_message(message: dict[str, Any]) -> Response:
@@ -112,11 +176,16 @@ def _tool_message(message: dict[str, Any]) -> Response:
 
 
 def _request(block: dict[str, Any]) -> Request:
+    if "toolCallId" in block:
+        block = foreign.from_vercel(block)
+    elif isinstance(block.get("tool_call"), dict):  # OpenInference's wrapper.
+        block = block["tool_call"]
     call = block.get("function") or block.get("custom")
     if not isinstance(call, dict):
         call = block
     arguments = call["arguments"] if "arguments" in call else first_of(call, "input", "args")
-    return Request(label(call.get("name")) or "", label(block.get("call_id") or block.get("id")), arguments)
+    name = (label(call.get("name")) or "").strip("'")  # CrewAI's events may hold a name's repr.
+    return Request(name, label(block.get("call_id") or block.get("id")), arguments)
 
 
 def _response(block: dict[str, Any]) -> Response:

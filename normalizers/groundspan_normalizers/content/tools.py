@@ -6,13 +6,20 @@ from typing import Any
 
 from groundspan_core.trajectory import ToolDefinition
 from groundspan_normalizers.content.parts import Document
-from groundspan_normalizers.content.values import as_text, first_of, is_placeholder, label, parse_structure
+from groundspan_normalizers.content.values import (
+    as_text,
+    decoded,
+    first_of,
+    is_placeholder,
+    label,
+    parse_structure,
+)
 
 Toolset = dict[str, ToolDefinition]
 """The tools offered at once, by name. Runs share these: don't change one."""
 
 _NOT_IN_SLUG = re.compile(r"[\W_]+")
-_TEXT_KEYS = ("content", "text", "page_content", "body", "snippet")
+_TEXT_KEYS = ("content", "text", "page_content", "pageContent", "body", "snippet")
 
 
 @lru_cache(maxsize=1024)
@@ -27,7 +34,7 @@ def read_toolset(value: Any) -> Toolset | None:
         return _toolset_from_text(value)
     if not isinstance(value, list):
         return None
-    definitions = filter(None, map(_definition, value))
+    definitions = filter(None, (_definition(each) for entry in value for each in _declarations(entry)))
     return {definition.name: definition for definition in definitions}
 
 
@@ -37,12 +44,18 @@ def _toolset_from_text(text: str) -> Toolset | None:
     return read_toolset(value) if isinstance(value, list) else None
 
 
+def _declarations(entry: Any) -> list[Any]:
+    """Gemini lists many functions as one tool."""
+    grouped = isinstance(entry, dict) and first_of(entry, "function_declarations", "functionDeclarations")
+    return grouped if isinstance(grouped, list) else [entry]
+
+
 def _definition(entry: Any) -> ToolDefinition | None:
     if isinstance(entry, str):
         entry = parse_structure(entry) or {"name": entry}
     if not isinstance(entry, dict):
         return None
-    inner = first_of(entry, "function", "custom")
+    inner = first_of(entry, "function", "custom", "toolSpec")
     tool = inner if isinstance(inner, dict) else entry
     name = label(tool.get("name")) or label(tool.get("type"))  # A provider's own tool has only a type.
     schema = first_of(tool, "parameters", "input_schema", "inputSchema", "parameters_json_schema")
@@ -50,8 +63,35 @@ def _definition(entry: Any) -> ToolDefinition | None:
         schema = parse_structure(schema)
     if name is None:
         return None
-    parameters = schema if isinstance(schema, dict) else None
+    parameters = _mended(schema) if isinstance(schema, dict) else None
     return ToolDefinition(name=name, description=label(tool.get("description")), parameters=parameters)
+
+
+def _mended(schema: dict[str, Any]) -> dict[str, Any] | None:
+    """A schema as JSON Schema has it, or None for one that is something else."""
+    if schema.keys() == {"json"}:  # Bedrock's wrapper.
+        inner = decoded(schema["json"])
+        return inner if isinstance(inner, dict) else None
+    if schema.get("type") == "OBJECT":
+        return _lower_types(schema)  # type: ignore[no-any-return]
+    properties, required = schema.get("properties"), schema.get("required")
+    if isinstance(properties, dict) and any(isinstance(each, str) for each in properties.values()):
+        # CrewAI writes whatever lies past some depth as its repr.
+        fields = {name: decoded(each) for name, each in properties.items()}
+        schema = schema | {"properties": {k: v if isinstance(v, dict) else {} for k, v in fields.items()}}
+        if isinstance(required, list):
+            schema["required"] = [as_text(name).strip("'") for name in required]
+    return schema
+
+
+def _lower_types(value: Any) -> Any:
+    """Gemini spells types in capitals, and allows null by a flag."""
+    if not isinstance(value, dict):
+        return list(map(_lower_types, value)) if isinstance(value, list) else value
+    schema = {key: _lower_types(each) for key, each in value.items()}
+    if isinstance(kind := value.get("type"), str):
+        schema["type"] = [kind.lower(), "null"] if value.get("nullable") is True else kind.lower()
+    return schema
 
 
 def read_arguments(value: Any) -> tuple[dict[str, Any] | None, str | None]:
@@ -73,8 +113,12 @@ def read_arguments(value: Any) -> tuple[dict[str, Any] | None, str | None]:
 def read_documents(value: Any) -> list[Document]:
     """The documents of a retrieval that have text."""
     documents = []
+    if isinstance(value, dict) and isinstance(listed := first_of(value, "documents", "output"), list):
+        value = listed
     for entry in value if isinstance(value, list) else [value]:
         if isinstance(entry, dict):
+            if isinstance(inner := first_of(entry, "kwargs", "node"), dict):  # LangChain's, LlamaIndex's.
+                entry = inner
             text = first_of(entry, *_TEXT_KEYS)
             if text is None and not entry.keys() <= {"id", "score", "metadata"}:
                 text = entry

@@ -20,6 +20,11 @@ _MAX_WRAPPERS = 4
 _BLOCK_KEYS = frozenset(
     {"type", "text", "content", "annotations", "cache_control", "citations", "_meta", "id"}
 )
+_UNTYPED_BLOCKS = frozenset(
+    {"text", "toolUse", "toolResult", "reasoningContent", "cachePoint", "image", "document"}
+    | {"function_call", "function_response"}
+)
+_BLOCK_TYPE_ENDINGS = ("text", "thinking", "reasoning", "tool_use", "tool_result", "_call", "_call_response")
 _MCP_KEYS = frozenset(
     {"content", "structuredContent", "structured_content", "isError", "is_error", "_meta", "meta"}
 )
@@ -39,6 +44,13 @@ def label(value: Any) -> str | None:
     if type(value) is str:
         return value or None
     return str(value) if type(value) is int else None
+
+
+def count(value: Any) -> int | None:
+    """A number of tokens, which some containers give as text."""
+    if type(value) is int:
+        return value if 0 <= value < 2**63 else None
+    return int(value) if isinstance(value, str) and value.isdecimal() and len(value) < 19 else None
 
 
 def first_of(mapping: dict[str, Any], *keys: str, default: Any = None) -> Any:
@@ -71,6 +83,50 @@ def parse_structure(text: str) -> Any:
         return plain(value) if isinstance(value, dict | list | tuple) else None
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
+
+
+def decoded(value: Any) -> Any:
+    """A value that may have been recorded as its JSON or repr."""
+    structure = parse_structure(value) if isinstance(value, str) else None
+    return value if structure is None else structure
+
+
+def object_in(value: Any) -> dict[str, Any]:
+    """The object that a value is or spells, else an empty one."""
+    value = decoded(value)
+    return value if isinstance(value, dict) else {}
+
+
+def blocks_in(content: Any) -> Any:
+    """A message's content, decoded if it is the text of a list of blocks."""
+    blocks = parse_structure(content) if isinstance(content, str) and content.startswith("[{") else None
+    is_blocks = isinstance(blocks, list) and all(map(_is_block, blocks))
+    return blocks if is_blocks else content
+
+
+def _is_block(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    if (kind := label(value.get("type"))) is None:
+        return len(value) == 1 and not _UNTYPED_BLOCKS.isdisjoint(value)
+    return kind in MEDIA_TYPES or kind.endswith(_BLOCK_TYPE_ENDINGS)
+
+
+def parse_objects(text: str) -> Any:
+    """A repr such as `[Call(name='a')]`, with each object as its fields. None if it isn't one."""
+    if len(text) > MAX_REPR_CHARS:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return plain(_fields(ast.parse(text, mode="eval").body))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+
+
+def _fields(node: ast.expr) -> Any:
+    if isinstance(node, ast.Call):
+        return {keyword.arg: _fields(keyword.value) for keyword in node.keywords}
+    return list(map(_fields, node.elts)) if isinstance(node, ast.List) else ast.literal_eval(node)
 
 
 def parse_fragment(text: str) -> Any:
@@ -119,20 +175,25 @@ def texts_of(blocks: Any) -> str | None:
 
 def unwrap(value: Any) -> tuple[Any, bool]:
     """A tool's result without its encodings and envelopes, and whether an envelope marked it as failed."""
-    failed = False
+    failed, meta = False, None
     for _ in range(_MAX_WRAPPERS):
         if isinstance(value, str):
             inner = parse_structure(value)
         elif isinstance(value, list):
             inner = texts_of(value)
+            if inner is None and len(value) == 1 and type(value[0]) is dict and value[0].keys() == {"json"}:
+                inner = value[0]["json"]  # Bedrock's block for a structure.
         elif isinstance(value, dict) and "content" in value:
             inner, marked = _open_envelope(value)
             failed = failed or marked
+            meta = meta or (inner is not None and value.get("_meta"))
         else:
             break
         if inner is None:
             break
         value = inner
+    if meta and isinstance(value, dict):  # Some frameworks show the model an MCP result's metadata too.
+        value = {**value, "_meta": value.get("_meta", meta)}
     return value, failed
 
 

@@ -2,5 +2,6 @@
 
 from groundspan_normalizers.dialects.activity import Activity, Dialect
 from groundspan_normalizers.dialects.table import read_activity
+from groundspan_normalizers.dialects.traced import read_ends
 
-__all__ = ["Activity", "Dialect", "read_activity"]
+__all__ = ["Activity", "Dialect", "read_activity", "read_ends"]

@@ -11,7 +11,13 @@ from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.content.parts import Document, Messages
 from groundspan_normalizers.content.tools import Toolset
 
-Kind = Literal["workflow", "agent", "node", "model", "tool", "retrieval", "other"]
+Kind = Literal["workflow", "agent", "chain", "node", "model", "tool", "retrieval", "other"]
+"""A `chain` is any step of a framework or an app. It counts, as a workflow, only where it is outermost."""
+
+_CONTENT = (
+    *("name", "conversation_id", "error", "instructions", "inputs", "outputs", "tools", "unread"),
+    *("input_tokens", "output_tokens", "call_id", "arguments", "result", "target"),
+)
 
 
 class Activity(Struct, eq=False, gc=False):
@@ -20,7 +26,7 @@ class Activity(Struct, eq=False, gc=False):
     kind: Kind
     span: Span
     name: str | None = None
-    """Of the workflow, agent, node, model, tool or data source."""
+    """Of the workflow, agent, node, model, tool or data source. A nameless retrieval is no call."""
     agent: str | None = None
     """Where the span names none, the assembly takes the enclosing one."""
     conversation_id: str | None = None
@@ -35,6 +41,10 @@ class Activity(Struct, eq=False, gc=False):
     input_tokens: int | None = None
     output_tokens: int | None = None
     version: str | None = None
+    unread: tuple[Any, Any] | None = None
+    """A scope's input and output as recorded, until the assembly needs them."""
+    continues: bool = False
+    """An agent's later inputs add only its tools' results, so one that is not recorded hides nothing."""
 
     # Of a tool call or a retrieval, whose result is its documents.
     call_id: str | None = None
@@ -59,6 +69,14 @@ class Activity(Struct, eq=False, gc=False):
     documents: tuple[Document, ...] = ()
     """What it retrieved, or what retrievals inside it did."""
 
+    def fill(self, other: "Activity") -> None:
+        """Takes what it lacks from another record of the same thing."""
+        for field in _CONTENT:
+            if getattr(self, field) is None:
+                setattr(self, field, getattr(other, field))
+        self.paused = self.paused or other.paused
+        self.prevented = self.prevented or other.prevented
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -67,3 +85,5 @@ class Dialect:
     name: str
     read: Callable[[Span, HistoryReader], Activity | None]
     """None leaves the span to the next dialect. Log records are among the span's events."""
+    marks: frozenset[str] = frozenset()
+    """A built-in dialect is asked only about spans that have one of these attributes."""

@@ -1,33 +1,80 @@
 """GenAI content in span events or log records, as the attributes that would otherwise hold it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from groundspan_core.span import SpanEvent
-from groundspan_normalizers.content.values import parse_structure
+from groundspan_normalizers.content.values import blocks_in, decoded, first_of, label, object_in
 
-_DETAILS = "gen_ai.client.inference.operation.details"
+_DETAILS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_CHOICE = "gen_ai.choice"
 
 
-def content_in_events(events: tuple[SpanEvent, ...]) -> dict[str, Any]:
+def content_in_events(events: Iterable[SpanEvent]) -> dict[str, Any]:
     details: dict[str, Any] = {}
     inputs, outputs = [], []
     for event in events:
-        if event.name == _DETAILS:
+        name = event.name or label(event.attributes.get("event.name"))
+        if name in _DETAILS:
             details |= event.attributes
-        elif event.name in _ROLES:
-            inputs.append({"role": _ROLES[event.name], **event.attributes})
-        elif event.name == "gen_ai.choice" and not event.attributes.get("index"):
-            message = event.attributes.get("message", event.attributes)
-            if isinstance(message, str):
-                message = parse_structure(message) or message
-            outputs.append(
-                {"role": "assistant", **(message if isinstance(message, dict) else {"content": message})}
-            )
+        elif name in _ROLES:
+            inputs.append(_message(_fields(event), _ROLES[name]))
+        elif name == _CHOICE and not (fields := _fields(event)).get("index"):
+            outputs.append(_message(first_of(fields, "message", default=fields), "assistant"))
+        else:
+            inputs += _bundled(event, "input")
+            outputs += _bundled(event, "output")
     content = {}
     # With capture off the events are still sent, without their content.
-    if any("content" in message or "parts" in message for message in inputs):
+    if any(map(_has_content, inputs)):
         content["gen_ai.input.messages"] = inputs
-    if outputs and (content or any("content" in message or "parts" in message for message in outputs)):
+    if outputs and (content or any(map(_has_content, outputs))):
         content["gen_ai.output.messages"] = outputs
     return content | details
+
+
+def tool_content_in_events(events: Iterable[SpanEvent]) -> dict[str, Any]:
+    """Strands records a tool's arguments as a message to it, and its result as the reply."""
+    content = content_in_events(events)
+    found = {}
+    for source, target, key in (("input", "arguments", "arguments"), ("output", "result", "response")):
+        messages = decoded(content.get(f"gen_ai.{source}.messages"))
+        if isinstance(messages, list) and messages and isinstance(message := messages[0], dict):
+            parts = message.get("parts")
+            value = object_in(parts[0]).get(key) if isinstance(parts, list) and parts else None
+            found[f"gen_ai.tool.call.{target}"] = message.get("content", value)
+    return found
+
+
+def _fields(event: SpanEvent) -> dict[str, Any]:
+    """Semantic Kernel and Azure's SDKs put them into one JSON text."""
+    return event.attributes | object_in(first_of(event.attributes, "gen_ai.event.content", "body"))
+
+
+def _message(value: Any, role: str) -> dict[str, Any]:
+    if isinstance(value, str) and "role" in (spelt := object_in(value)):
+        value = spelt
+    fields = value if isinstance(value, dict) else {"content": value}
+    content = fields.get("content")
+    if isinstance(content, dict) and "parts" in content:  # Gemini's own message.
+        return {"role": role, **content}
+    return {"role": role, **fields, "content": blocks_in(content)}
+
+
+def _bundled(event: SpanEvent, side: str) -> list[dict[str, Any]]:
+    """AWS's distribution moves all of a span's events into one log record."""
+    holder = event.attributes.get(side)
+    messages = holder.get("messages") if isinstance(holder, dict) else None
+    found = []
+    for message in messages if isinstance(messages, list) else ():
+        if isinstance(message, dict):
+            content = message.get("content")
+            if isinstance(content, dict):
+                content = first_of(content, "content", "message")
+            found.append(_message(content, label(message.get("role")) or "user"))
+    return found
+
+
+def _has_content(message: dict[str, Any]) -> bool:
+    return "parts" in message or message["content"] is not None

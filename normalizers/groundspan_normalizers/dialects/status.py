@@ -8,8 +8,10 @@ from groundspan_normalizers.content.values import label
 from groundspan_normalizers.dialects.activity import Activity
 
 # Frameworks raise these to steer a run.
-_PAUSE = re.compile(r"(?:\w+\.)*(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b")
-_HANDOFF = re.compile(r"(?:\w+\.)*ParentCommand\b")
+_PAUSE = re.compile(
+    r"(?:\w+\.)*(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b|[(\[]Interrupt\(value="
+)
+_HANDOFF = re.compile(r"(?:\w+\.)*(?:ParentCommand\b|Command\((?:graph|update|goto)=)")
 
 
 def read_status(activity: Activity) -> None:
@@ -24,9 +26,9 @@ def read_status(activity: Activity) -> None:
             failed = failed or activity.kind in ("tool", "retrieval")
             kind = label(event.attributes.get("exception.type")) or kind
             message = label(event.attributes.get("exception.message")) or span.status_message
-    if not failed:
+    if not failed and not (kind and _PAUSE.match(kind)):
         return
-    if _PAUSE.match(kind or message):
+    if _PAUSE.match(kind or "") or _PAUSE.match(message):
         activity.paused = True
-    elif not (activity.paused or _HANDOFF.match(kind or message)):
+    elif not (activity.paused or _HANDOFF.match(kind or "") or _HANDOFF.match(message)):
         activity.error = error_text(message or kind)

@@ -1,0 +1,38 @@
+"""Tool calls that were recorded as a model's text: JSON, a Python repr, or JSON between tags."""
+
+import re
+from typing import Any
+
+from groundspan_normalizers.content.values import label, parse_objects, parse_structure
+
+_CALL_TYPES = frozenset({"tool_call", "tool_use", "function_call", "tool-call"})
+_BARE_CALL_KEYS = frozenset({"name", "arguments", "args", "id", "call_id", "type"})
+_CALL_CLASS = re.compile(r"\[?\w{0,60}(?:ToolCall|ToolUseBlock|FunctionCall)\(")
+_OPEN, _CLOSE = "<tool_call>", "</tool_call>"
+
+
+def written_message(text: str) -> dict[str, Any] | None:
+    """The assistant message that a text spells out, if it holds nothing else than one or its calls."""
+    text = text.strip()
+    if text.startswith(_OPEN) and text.endswith(_CLOSE):
+        value = [parse_structure(each.rpartition(_CLOSE)[0]) for each in text.split(_OPEN)[1:]]
+    else:
+        value = parse_objects(text) if _CALL_CLASS.match(text) else parse_structure(text)
+    if isinstance(value, dict) and value.get("role", "assistant") == "assistant":
+        calls = value.get("tool_calls")
+        if isinstance(calls, list) and calls and all(map(_is_call, calls)):
+            return {**value, "role": "assistant"}
+    calls = value if isinstance(value, list) else [value]
+    if calls and all(map(_is_call, calls)):
+        return {"role": "assistant", "tool_calls": calls}
+    return None
+
+
+def _is_call(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    if isinstance(function := value.get("function"), dict):
+        return "name" in function and "arguments" in function
+    if label(value.get("type")) in _CALL_TYPES:
+        return "name" in value or "toolName" in value
+    return "name" in value and ("arguments" in value or "args" in value) and value.keys() <= _BARE_CALL_KEYS
