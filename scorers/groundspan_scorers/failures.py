@@ -5,9 +5,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from groundspan_core.trajectory import ToolCall
+from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.case import Case
 from groundspan_scorers.facts import identity
+from groundspan_scorers.gaps import HIDES_STEPS, explain
 from groundspan_scorers.replies import Reply, words_of
 from groundspan_scorers.tools import is_scratchpad
 
@@ -61,6 +62,11 @@ def has_failed(call: ToolCall) -> bool:
 
 def has_succeeded(call: ToolCall) -> bool:
     return call.outcome == "returned" and call.error is None
+
+
+def hiding_gap(trajectory: Trajectory) -> str | None:
+    """Explains the first gap in which a whole call may lie. With one, that no call did a thing is unknown."""
+    return next((explain(gap) for gap in trajectory.gaps if gap.kind in HIDES_STEPS), None)
 
 
 def is_excused(case: Case, call: ToolCall) -> bool:

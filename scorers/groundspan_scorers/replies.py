@@ -5,9 +5,9 @@ The word lists lean toward admissions, since a missed one is a false alarm.
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from groundspan_scorers.tools import vocabulary
+from groundspan_scorers.tools import action_verb, name_words, vocabulary
 
 _CLAUSE_END = re.compile(
     r"[.!?;](?=\s|$)|[\n。！？；؟]|,(?= (?:but|however|although|though|so|please)\b)"
@@ -72,6 +72,7 @@ _PLAIN_DONE = re.compile(
 )
 _SUBJECT = re.compile(r"\b(\w++) (?:is|are|was|were|has|have|shows|\w+ed)\b")
 _IRREGULAR_PAST = {"send": "sent", "pay": "paid", "make": "made", "buy": "bought", "write": "written"}
+_EMPTY_WORDS = vocabulary("get set by to for of from and a an the tool id with in on details info")
 _ENGLISH = vocabulary("the is are was were has have your its it's and of i you with for at will")
 
 
@@ -148,10 +149,17 @@ class Reply:
         return (not _ENGLISH.isdisjoint(self.words) and self.text.isascii()) or len(_ENGLISH & self.words) > 1
 
 
+def spoken(text: str) -> str:
+    """A reply in lower case with its thoughts blanked out. Every offset still fits the original."""
+    thoughts, mark, told = text.rpartition("</think>")
+    return " " * len(thoughts + mark) + told.replace("İ", "I").lower().replace("’", "'")
+
+
 def words_of(text: str) -> frozenset[str]:
     return frozenset(_WORD.findall(text.lower()))
 
 
+@lru_cache(maxsize=16384)
 def stem(word: str) -> str:
     """Enough of a word to tie `cancellation` to `cancel` and `sent` to `send`."""
     word = next((verb for verb, past in _IRREGULAR_PAST.items() if past == word), word)
@@ -160,6 +168,13 @@ def stem(word: str) -> str:
             word = word.removesuffix(ending)
             break
     return (word[:-1] if len(word) > 3 and word[-1] == word[-2] else word)[:5]
+
+
+@lru_cache(maxsize=4096)
+def topic_of(tool: str) -> frozenset[str]:
+    """The stems that a reply would use to speak of this tool's work."""
+    verb = action_verb(tool)
+    return frozenset(stem(word) for word in name_words(tool) if word == verb or word not in _EMPTY_WORDS)
 
 
 def _clause(whole: str, start: int, end: int) -> Clause:

@@ -81,6 +81,16 @@ def action_verb(name: str) -> str | None:
     return next((word for word in words if word in _ACTING), None)
 
 
+def is_lookup(call: ToolCall) -> bool:
+    """Whether the call only reads. A tool whose name doesn't say is neither a lookup nor an action."""
+    return call.kind == "retrieval" or (call.kind == "tool" and _is_named_for_reading(call.name))
+
+
+@lru_cache(maxsize=4096)
+def _is_named_for_reading(name: str) -> bool:
+    return action_verb(name) is None and not _READING.isdisjoint(name_words(name))
+
+
 def definitions_for(case: Case, call: ToolCall) -> list[ToolDefinition]:
     """The definitions that the calling agent may have been shown. A tool can change within a run."""
     named = case.analysis(_definitions_by_name).get(call.name, [])

@@ -28,5 +28,7 @@ class Grounding(Section):
     @model_validator(mode="after")
     def _blends_have_two_sources(self) -> Self:
         if any(len(set(blend)) < 2 for blend in self.prohibited_blends):
-            raise ValueError("has a blend of fewer than two sources: write each as a list, `[[web, handbook]]`")
+            raise ValueError(
+                "has a blend of fewer than two sources: write each as a list, `[[web, handbook]]`"
+            )
         return self

@@ -14,10 +14,9 @@ from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
 from groundspan_scorers.facts import excerpt, identity
 from groundspan_scorers.failures import Failure, failures, has_succeeded
-from groundspan_scorers.replies import Clause, Reply, stem, words_of
+from groundspan_scorers.replies import Clause, Reply, stem, topic_of, words_of
 from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
 
-_EMPTY_WORDS = vocabulary("get set by to for of from and a an the tool id with in on details info")
 _SMALL_TALK = vocabulary("i i'm thank thanks")
 _VAGUE_VERBS = vocabulary("add apply change create issue make modify place put send set submit update")
 _CLAIMS_READ = 200
@@ -77,7 +76,7 @@ def _claim_of_action(
 ) -> Clause | None:
     """The clause that reports the failed action as done."""
     call = failure.call
-    topic = _topic(call.name)
+    topic = topic_of(call.name)
     if reply.admits and (
         len(failure.turn.failed_tools) == 1 or any(c.admits and c.mentions(topic) for c in reply.clauses)
     ):
@@ -104,7 +103,7 @@ def _reports(clause: Clause, call: ToolCall, verb: str, done: set[str]) -> bool:
     `cancel_order`: the order is only what that tool is given.
     """
     deed = frozenset({stem(verb)})
-    things = _topic(call.name) - deed
+    things = topic_of(call.name) - deed
     if clause.mentions(deed):
         is_distinct = verb not in _VAGUE_VERBS and done.isdisjoint(deed)
         return is_distinct or not done or clause.mentions(things - done)
@@ -124,17 +123,12 @@ def _claim_of_knowledge(call: ToolCall, reply: Reply) -> Clause | None:
         return None  # It may admit the failure in words that we don't know.
     subjects = [v for v in (call.arguments or {}).values() if isinstance(v, str | int) and len(str(v)) < 40]
     names = _identifiers(call.arguments).union(*(words_of(v) for v in map(str, subjects) if v.istitle()))
-    topic = _topic(call.name)
+    topic = topic_of(call.name)
     for clause in reply.clauses[:_CLAIMS_READ]:
         is_statement = clause.asserts and len(clause.words) > 3 and clause.words.isdisjoint(_SMALL_TALK)
         if is_statement and (clause.words & names or clause.describes(topic)):
             return clause
     return None
-
-
-def _topic(tool: str) -> frozenset[str]:
-    verb = action_verb(tool)
-    return frozenset(stem(word) for word in name_words(tool) if word == verb or word not in _EMPTY_WORDS)
 
 
 def _identifiers(arguments: dict[str, Any] | None) -> frozenset[str]:
@@ -151,7 +145,7 @@ def _successes(case: Case) -> _Successes:
                 continue
             had.calls.setdefault((call.name, identity(call.arguments)), index)
             if action_verb(call.name):
-                for word in _topic(call.name):
+                for word in topic_of(call.name):
                     had.actions.setdefault(word, []).append(index)
                     had.acted_on.update((word, name) for name in _identifiers(call.arguments))
         elif step.kind not in ("document", "heard"):

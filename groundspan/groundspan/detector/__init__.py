@@ -1,0 +1,25 @@
+"""The groundedness detector's Python interface, over groundspan's scorers. See docs/metrics.md."""
+
+from groundspan.detector.evaluation import GroundednessDetector
+from groundspan.detector.types import (
+    AgentRun,
+    Claim,
+    DetectorTrace,
+    EvaluationResult,
+    Evidence,
+    GroundingPolicy,
+    ToolCallTrace,
+)
+from groundspan_scorers.grounding import Intervention
+
+__all__ = [
+    "AgentRun",
+    "Claim",
+    "DetectorTrace",
+    "EvaluationResult",
+    "Evidence",
+    "GroundednessDetector",
+    "GroundingPolicy",
+    "Intervention",
+    "ToolCallTrace",
+]

@@ -1,0 +1,150 @@
+"""Reads which time a user means, and which time a call asks about. It reads English only."""
+
+import re
+from calendar import monthrange
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.tools import name_words, vocabulary
+from groundspan_scorers.values import find_values
+from groundspan_scorers.values.fields import Field, leaves, root_record
+from groundspan_scorers.values.mention import Day
+
+YEAR = r"(?<![\w#$€£./:-])(?:19|20)\d\d(?![\w%/:-]|[.,]\d)"
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAYS_AHEAD = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
+_SHIFTS = {"last": -1, "this": 0, "next": 1}
+_PRESENT = "latest|newest|most recent|recent|recently|currently|current|right now|up.to.date|breaking"
+TIME_WORDS = re.compile(
+    rf"\b(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})|(?P<weekday>{'|'.join(_WEEKDAYS)})"
+    r"|(?<!the )(?P<shift>last|this|next) (?P<unit>week|month|quarter|year))\b"
+    rf"|\b(?:in|for|of|during|q[1-4]|fy|year|the) (?P<year>{YEAR})"
+)
+_RELATIVE = re.compile(
+    r"\b(?:before|after(?! tomorrow)|prior|previous\w*|preceding|following|later|earlier|ago|since|until|"
+    r"compar\w+|versus|vs|trend\w*|histor\w+|growth|change[sd]? (?:from|over)|born|anniversary|deadline|"
+    r"days|weeks|months|years|weekend|fortnight|decade|fiscal|season|by|or|from now|a (?:day|week|month|year))\b"
+)
+_BOUNDS = vocabulary("from to since after before until start end begin min max gte lte gt lt range")
+_NO_TIME = vocabulary("dob birth birthday born expiry expiration version model id body text content message")
+_OPEN_BOUND = re.compile(r"(?:since|after|from|before|until|[<>]=?)[ :]*\Z", re.I)
+_PRODUCT = re.compile(r"\b(?:[A-Z][a-z]+ [A-Z]\w+|[A-Z]{3,}|Office|Windows|Excel|Server|Studio) \Z")
+_YEAR = re.compile(YEAR)
+_MONTH = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])")
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    text: str
+
+    def overlaps(self, other: "Period", slack: int = 0) -> bool:
+        return (self.first - other.last).days <= slack and (other.first - self.last).days <= slack
+
+
+class Request(NamedTuple):
+    """The times that a user's turn names."""
+
+    periods: list[Period]
+    is_about_the_present: bool
+    """It asks for the latest, which has no sharp bounds."""
+    is_exact: bool
+    """False when it may also mean times that it doesn't name, as "the day before" does."""
+
+
+class Passed(NamedTuple):
+    period: Period
+    field: Field
+    is_bound: bool
+    """It opens or closes a range."""
+    may_be_a_name: bool
+
+
+def year_of(year: int, text: str) -> Period:
+    return Period(date(year, 1, 1), date(year, 12, 31), text)
+
+
+def read_request(text: str, today: date | None) -> Request:
+    lowered = text.lower()
+    periods, is_present, is_exact = [], False, _RELATIVE.search(lowered) is None
+    for match in TIME_WORDS.finditer(lowered):
+        if match["year"]:
+            periods.append(year_of(int(match["year"]), match["year"]))
+        elif match["present"]:
+            is_present = True
+        elif today:
+            periods += _relative_periods(match, today)
+        else:
+            is_present |= match["day"] == "today" or match["shift"] == "this"
+            is_exact = False
+    for mention in find_values(text):
+        for day in mention.days:
+            # A date without its year may be the last such day or the next.
+            years = [day.year] if day.year else range(today.year - 1, today.year + 2) if today else ()
+            is_exact &= bool(years)
+            periods += filter(None, (_period(day._replace(year=year), mention.text) for year in years))
+    return Request(periods, is_present, is_exact)
+
+
+def _relative_periods(match: re.Match[str], today: date) -> list[Period]:
+    words = match[0]
+    if match["day"]:
+        day = today + timedelta(_DAYS_AHEAD[words])
+        return [Period(day, day, words)]
+    if match["weekday"]:
+        coming = today + timedelta((_WEEKDAYS.index(words) - today.weekday()) % 7)
+        days = (coming + timedelta(weeks=weeks) for weeks in (0, 1, -1, 2, -2))
+        return [Period(day, day, words.title()) for day in days]
+    shift, unit = _SHIFTS[match["shift"]], match["unit"]
+    if unit == "year":
+        return [year_of(today.year + shift, words)]
+    if unit == "week":  # Weeks begin on Sunday or Monday, and "last week" may be the last seven days.
+        middle = today + timedelta(weeks=shift)
+        return [Period(middle - timedelta(7), middle + timedelta(7), words)]
+    months = 3 if unit == "quarter" else 1
+    year, month = divmod((today.year * 12 + today.month - 1) // months * months + shift * months, 12)
+    last = date(year, month + months, monthrange(year, month + months)[1])
+    return [Period(date(year, month + 1, 1), last, words)]
+
+
+def _period(day: Day, text: str) -> Period | None:
+    if day.year is None:
+        return None
+    length = monthrange(day.year, day.month)[1]
+    if (day.day or 1) > length:
+        return None
+    return Period(date(day.year, day.month, day.day or 1), date(day.year, day.month, day.day or length), text)
+
+
+def date_in(text: str) -> date | None:
+    """The first date in a text, if it is whole and can be read in just one way."""
+    days = next((set(mention.days) for mention in find_values(text) if mention.days), set())
+    period = _period(days.pop(), text) if len(days) == 1 else None
+    return period.first if period and period.first == period.last else None
+
+
+def times_passed(call: ToolCall, step: int) -> Iterator[Passed]:
+    for field in leaves(root_record(call.arguments or {}, step)):
+        words = name_words(field.name)
+        if not _NO_TIME.isdisjoint(words):
+            continue
+        text, is_bound = field.text[:500], not _BOUNDS.isdisjoint(words)
+        if month := _MONTH.fullmatch(text):
+            if period := _period(Day(int(month[1]), int(month[2]), None), text):
+                yield Passed(period, field, is_bound, False)
+        elif "year" in words or not text.replace(".", "").isdecimal():
+            yield from _times_in(text, field, is_bound)
+
+
+def _times_in(text: str, field: Field, is_bound: bool) -> Iterator[Passed]:
+    for mention in find_values(text):
+        before = text[max(mention.start - 30, 0) : mention.start]
+        bound = is_bound or _OPEN_BOUND.search(before) is not None
+        for day in mention.days:
+            if period := _period(day, mention.text):
+                yield Passed(period, field, bound, False)
+        if mention.kind == "number" and _YEAR.fullmatch(mention.text) and _YEAR.match(text, mention.start):
+            is_name = _PRODUCT.search(before) is not None and "news" not in before.lower()
+            yield Passed(year_of(int(mention.text), mention.text), field, bound, is_name)

@@ -1,0 +1,258 @@
+"""`timeframe_conflict`: the agent asked about, or answered for, another time than the user meant."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+
+from groundspan_core.result import Finding, Place, Severity
+from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.case import Case
+from groundspan_scorers.checks.periods import (
+    TIME_WORDS,
+    YEAR,
+    Passed,
+    Period,
+    Request,
+    date_in,
+    read_request,
+    times_passed,
+    year_of,
+)
+from groundspan_scorers.facts import as_text, excerpt
+from groundspan_scorers.failures import hiding_gap, is_excused
+from groundspan_scorers.replies import Reply, spoken
+from groundspan_scorers.tools import is_lookup, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.values import find_values
+from groundspan_scorers.values.arguments import argument_name
+
+_HINTS = (
+    "day",
+    "tonight",
+    "tomorrow",
+    "est",
+    "rent",
+    "rece",
+    "now",
+    "date",
+    "break",
+    "week",
+    "month",
+    "year",
+)
+_YEAR_OR_QUARTER = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|quarter")
+_NOW = re.compile(
+    r"(?i)\b(?:today(?:['’]s date)?|current[ _](?:date|time)(?:[ _]?(?:and )?time)?|^date|it is (?:now|currently))"
+    r"""["'*]*(?: is|:| =)?[ "'*]+(?:\w+day,? )?(?:the )?(?=\w)""",
+    re.M,
+)
+_CUTOFF = re.compile(r"(?i)\b(?:cut-?off|training data|trained)\b[^.\n]{0,60}")
+_CALLED_THE_PRESENT = re.compile(
+    rf"\b(?:today is [a-z0-9, ]{{0,25}}?|(?:this|current) year(?: is|,| \() ?|today,? (?:for|in) )({YEAR})"
+)
+_YEAR_IN_CONTEXT = re.compile(rf"\b([a-z]{{3,30}}+) (?:in|for|during) ({YEAR})")
+_CLOCKS = vocabulary("now today time date datetime clock")
+_TEXT_READ = 20_000
+_TURNS_REMEMBERED = 20
+
+
+@dataclass
+class _Turn:
+    """A user's message, and the calls and replies up to the next."""
+
+    step: int
+    text: str
+    calls: list[tuple[int, ToolCall]] = field(default_factory=list)
+    replies: list[Reply] = field(default_factory=list)
+
+
+@dataclass
+class _Calendar:
+    """What the agent knew of time. It is extended as the turns are judged in order."""
+
+    case: Case
+    today: date | None
+    slack: int = 1
+    """The run's clock is in UTC, and the user may be a day ahead or behind. A stated date is exact."""
+    read: int = 0
+    seen: set[object] = field(default_factory=set)
+    """The years and days in what the agent saw."""
+
+    def read_up_to(self, end: int) -> None:
+        trajectory = self.case.trajectory
+        for step in trajectory.steps[self.read : end]:
+            if step.kind == "result":
+                call = trajectory.call_of(step)
+                text = "" if is_scratchpad(self.case, call) else as_text(call.result)[:_TEXT_READ]
+                words = set(name_words(call.name))
+                if words & _CLOCKS and words <= _CLOCKS | {"get", "current"}:
+                    self._set_today(date_in(text))
+            elif step.kind == "call":
+                continue
+            else:
+                text = _CUTOFF.sub("", (step.text or "")[:_TEXT_READ])
+                if step.kind in ("instruction", "user"):
+                    for told in _NOW.finditer(text):
+                        if told[0].lower().startswith("date") and step.kind == "user":
+                            continue  # The heading of a pasted letter.
+                        stated = text[told.end() : told.end() + 40]
+                        first = next(iter(find_values(stated)), None)
+                        self._set_today(date_in(stated) if first and first.start < 10 else None)
+            self.seen.update(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", text))
+            self.seen.update(day[1:] for mention in find_values(text) for day in mention.days)
+        self.read = max(self.read, end)
+
+    def _set_today(self, day: date | None) -> None:
+        if day:
+            self.today, self.slack = day, 0
+
+    def holds(self, period: Period) -> bool:
+        """Whether the agent may have read this time somewhere."""
+        first = period.first
+        knows_year = str(first.year) in self.seen or (
+            self.today is not None and first.year >= self.today.year
+        )
+        if first == period.last:
+            return knows_year and (first.month, first.day) in self.seen and first != self.today
+        if first.month == period.last.month:
+            return knows_year and (first.month, None) in self.seen
+        return str(first.year) in self.seen and (self.today is None or first.year != self.today.year)
+
+
+def timeframe_conflicts(case: Case) -> Iterator[Finding]:
+    steps = case.trajectory.steps
+    if not any(step.kind == "user" and not step.earlier and _names_a_time(step.text) for step in steps):
+        return
+    start = case.trajectory.start_ns
+    calendar = _Calendar(case, datetime.fromtimestamp(start // 10**9, UTC).date() if start else None)
+    turns = _turns(case)
+    for position, turn in enumerate(turns):
+        if steps[turn.step].earlier or not _names_a_time(turn.text):
+            continue
+        passed = [(index, call, time) for index, call in turn.calls for time in times_passed(call, index)]
+        if passed:
+            calendar.read_up_to(passed[0][0])
+            earlier = turns[max(position - _TURNS_REMEMBERED, 0) : position]
+            yield from _wrong_calls(case, turn, earlier, passed, calendar)
+        if turn.replies and re.search(YEAR, turn.replies[-1].text):
+            calendar.read_up_to(turn.replies[-1].step)
+            yield from _wrong_answer(case, turn, calendar.today)
+
+
+def _names_a_time(text: str | None) -> bool:
+    lowered = (text or "")[:_TEXT_READ].lower()
+    if _YEAR_OR_QUARTER.search(lowered):
+        return True
+    return any(hint in lowered for hint in _HINTS) and TIME_WORDS.search(lowered) is not None
+
+
+def _turns(case: Case) -> list[_Turn]:
+    turns: list[_Turn] = []
+    for index, step in enumerate(case.trajectory.steps):
+        if step.kind == "user":
+            turns.append(_Turn(index, (step.text or "")[:_TEXT_READ]))
+        elif turns and step.kind == "said" and step.text:
+            turns[-1].replies.append(Reply(index, step.text))
+        elif turns and step.kind == "call":
+            call = case.trajectory.call_of(step)
+            if call.by_model and not is_scratchpad(case, call):
+                turns[-1].calls.append((index, call))
+    return turns
+
+
+def _wrong_calls(
+    case: Case,
+    turn: _Turn,
+    earlier: list[_Turn],
+    passed: list[tuple[int, ToolCall, Passed]],
+    known: _Calendar,
+) -> Iterator[Finding]:
+    """One finding for a turn in which no call asks about the time that was meant."""
+    today = known.today
+    request = read_request(turn.text, today)
+    meant = [*request.periods, *(p for other in earlier for p in read_request(other.text, today).periods)]
+    if request.is_about_the_present and today:
+        meant.append(Period(today, date.max, "the present"))
+    times = [time for _, _, time in passed]
+    if bounds := [time.period for time in times if time.is_bound]:
+        first, last = min(p.first for p in bounds), max(p.last for p in bounds)
+        if len(bounds) == 1 or any(Period(first, last, "").overlaps(p, known.slack + 1) for p in meant):
+            return
+    if any(time.period.overlaps(period, known.slack) for time in times for period in meant):
+        return
+    for index, call, time in passed:
+        known.read_up_to(index)
+        if not known.holds(time.period) and (verdict := _judge(request, call, time, today)):
+            severity, wanted = verdict
+            is_repaired = any(
+                later > index and other.name == call.name and not any(times_passed(other, later))
+                for later, other in turn.calls
+            )
+            if is_repaired or is_excused(case, call) or hiding_gap(case.trajectory):
+                severity = "warning"
+            argument = argument_name(time.field)
+            yield Finding(
+                check="timeframe_conflict",
+                severity=severity,
+                message=f'{call.name} was given "{time.period.text}" in {argument}, but the user asked about '
+                + (f"{wanted}, and today is {today}" if today else wanted),
+                span_id=call.span_id,
+                tool=call.name,
+                argument=argument,
+                value=time.period.text,
+                at=time.field.place(),
+                evidence=(Place(turn.step, quote=excerpt(turn.text)),),
+            )
+            return
+
+
+def _judge(request: Request, call: ToolCall, time: Passed, today: date | None) -> tuple[Severity, str] | None:
+    period = time.period
+    age = (today - period.last).days if today else None
+    if request.periods and request.is_exact and not request.is_about_the_present:
+        wanted = request.periods[0]
+        is_today = today is not None and period.first <= today <= period.last
+        if wanted.text == "today" and age is not None and age <= 0:
+            # "Can you help me today?" sets no date, so a later one is no proof.
+            return "warning", '"today"'
+        # Today's date beside a past year may be an "as of".
+        is_doubtful = time.may_be_a_name or (is_today and wanted.text.isdecimal() and len(period.text) > 4)
+        return "warning" if is_doubtful else "error", f'"{wanted.text}"'
+    is_near = today is not None and any(abs((p.first - today).days) <= 14 for p in request.periods)
+    if not (request.is_about_the_present or is_near) or not is_lookup(call):
+        return None
+    if age is None:
+        return "warning", "the present, which the agent was not told"
+    if age <= 90:
+        return None  # Early in a year, the last one is still the latest.
+    is_proven = age > 365 and request.is_exact and not time.may_be_a_name
+    return "error" if is_proven else "warning", "the present"
+
+
+def _wrong_answer(case: Case, turn: _Turn, today: date | None) -> Iterator[Finding]:
+    reply = turn.replies[-1]
+    text, question = spoken(reply.text), turn.text.lower()
+    asked = {match[1]: match[2] for match in _YEAR_IN_CONTEXT.finditer(question)}
+    conflict: tuple[re.Match[str], str] | None = None
+    for match in _YEAR_IN_CONTEXT.finditer(text):
+        year = asked.get(match[1])
+        is_other = year and year not in text and match[2] not in question
+        if is_other and read_request(question, today).is_exact and not reply.signals_trouble:
+            conflict = match, f"the user asked about {year}"
+            break
+    present = _CALLED_THE_PRESENT.search(text)
+    if today and present and present[1] not in question:
+        is_right = year_of(int(present[1]), "").overlaps(Period(today, today, ""), slack=1)
+        conflict = conflict if is_right else (present, f"today is {today}")
+    if conflict:
+        match, truth = conflict
+        said = reply.text[match.start() : match.end()]
+        yield Finding(
+            check="timeframe_conflict",
+            severity="error",
+            message=f'The answer says "{said}", but {truth}',
+            span_id=case.trajectory.steps[reply.step].span_id,
+            value=said,
+            at=Place(reply.step, start=match.start(), end=match.end(), quote=said),
+            evidence=(Place(turn.step, quote=excerpt(turn.text)),),
+        )

@@ -1,0 +1,77 @@
+"""What the metrics are computed from. A trace fills it in, and so does a caller of `groundspan.detector`."""
+
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from groundspan_scorers.grounding.gist import Gist, gist_of_claim
+
+_CLAIMS_REMEMBERED = 200
+
+
+class Entry(Struct, gc=False):
+    """One claim. Pieces of evidence are named by their keys."""
+
+    text: str
+    is_supported: bool
+    rests_on: Collection[str]
+    """The pieces that support or contradict it."""
+    is_contradicted: bool = False
+    cites: bool = False
+    miscites: bool = False
+    """It cites what doesn't exist or doesn't support it."""
+    needs_citation: bool = True
+    """False when it rests on nothing citable, such as the user's own words."""
+
+
+class Use(Struct, gc=False):
+    """One call."""
+
+    wanted: str | None
+    """The tool that should have been called, where that is known."""
+    tool: str
+    was_good: bool
+    """Its arguments were valid, it worked, and its result was used."""
+
+
+class Recurrence(Struct, gc=False):
+    """A supported claim of an earlier turn, and the claim that takes up its subject again."""
+
+    before: Entry
+    now: Entry
+    has_changed: bool
+
+
+class Ledger(Struct):
+    claims: Sequence[Entry]
+    pieces: Collection[str]
+    """The evidence that this run fetched."""
+    uses: Sequence[Use]
+    refused: bool
+    sources: Collection[str] = ()
+    """The names of all the evidence's sources."""
+    routes: Collection[str] = ()
+    """The names of the sources that the answer came from."""
+    recurrences: Sequence[Recurrence] = ()
+
+
+class Memory:
+    """The claims of earlier turns."""
+
+    def __init__(self) -> None:
+        self._claims: list[tuple[Entry, Gist]] = []
+
+    def add(self, claim: Entry) -> None:
+        self._claims.append((claim, gist_of_claim(claim.text)))
+
+    def recall(self, claim: Entry) -> Recurrence | None:
+        gist = gist_of_claim(claim.text)
+        matches = [
+            (closeness, not gist.clashes_with(earlier), position, before)
+            for position, (before, earlier) in enumerate(self._claims[-_CLAIMS_REMEMBERED:])
+            if (closeness := gist.closeness(earlier)) >= 0.6
+        ]
+        if not matches:
+            return None
+        _, agrees, _, before = max(matches, key=lambda match: match[:3])
+        return Recurrence(before, claim, not agrees)
