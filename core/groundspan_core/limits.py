@@ -8,6 +8,9 @@ MAX_EXPANSION = 500
 
 FREE_EXPANSION_BYTES = 64 * 2**20
 
+MAX_FAULTS_IN_A_ROW = 100_000
+"""After so many faults with no record between them, the rest of an input is not read."""
+
 MAX_NESTING = 128
 """Levels of JSON. A deeper record is refused; a deeper tool result is kept as text."""
 

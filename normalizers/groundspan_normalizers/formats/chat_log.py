@@ -1,5 +1,6 @@
 """A chat log: `{"id", "messages", "tools"}`, and the other ways in which a conversation is saved."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from groundspan_normalizers.formats.fields import as_list, as_object, structure
 from groundspan_normalizers.formats.flat_spans import TRACE
 from groundspan_normalizers.formats.format import Reject, Shape, plain_run
 
+_USUAL_ROLES = frozenset({"system", "user", "assistant", "tool"})
 _SPEAKERS = {"human": "user", "gpt": "assistant", "observation": "tool", "function_response": "tool"}
 _REQUESTS = ("request", "body", "inputs", "input", "kwargs")
 _REPLIES = ("response", "outputs", "output", "completion")
@@ -42,8 +44,14 @@ def _is_item(value: Any) -> bool:
 
 def _message(value: Any) -> Any:
     """A message out of the forms that only logs use."""
-    if not isinstance(value, dict) or "role" in value:
+    if not isinstance(value, dict):
         return value
+    if "role" in value:
+        role = value["role"]
+        if not isinstance(role, str) or role in _USUAL_ROLES:
+            return value
+        # As typed by hand, `Assistant.` would pass for an unknown speaker, and so for the user.
+        return value | {"role": unicodedata.normalize("NFKC", role).strip(" \t.:").lower()}
     if isinstance(speaker := value.get("from"), str) and "value" in value:  # ShareGPT
         if speaker == "function_call":
             return {"role": "assistant", "function_call": as_object(value["value"])}

@@ -11,7 +11,7 @@ from groundspan_core import limits
 from groundspan_core.span import Record
 from groundspan_normalizers.formats.fields import fold
 from groundspan_normalizers.formats.format import Container, Report, Shape, at_line
-from groundspan_normalizers.formats.lines import numbered_lines
+from groundspan_normalizers.formats.lines import FENCE, numbered_lines
 from groundspan_normalizers.formats.objects import Objects
 from groundspan_normalizers.formats.retrieval_record import names_a_record
 from groundspan_normalizers.formats.streams import with_head
@@ -58,6 +58,8 @@ def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> 
     keys = [fold(name) if fold(name) in ("id", "messages", "tools") else name for name in names]
     objects = Objects(shapes)
     for line, cells in rows:
+        if len(cells) == 1 and cells[0].startswith(FENCE.decode()):
+            continue
         if len(cells) < width or any(cell.strip() for cell in cells[len(names) :]):
             advice = (
                 "it is cut short"

@@ -18,6 +18,10 @@ Report = Callable[[str, int | None], None]
 """Reports a cause, with its line where there is one."""
 
 
+class PastLimitError(Exception):
+    """The rest of the input is refused."""
+
+
 @dataclass(frozen=True)
 class Shape:
     """A kind of object, whether it is a line, an item, a whole document or a table's row."""

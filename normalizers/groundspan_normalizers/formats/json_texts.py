@@ -10,17 +10,19 @@ from typing import Any
 from groundspan_core import limits
 from groundspan_core.lenient_json import load_at, loads
 from groundspan_normalizers.formats.format import Report
-from groundspan_normalizers.formats.lines import numbered_lines
+from groundspan_normalizers.formats.lines import FENCE, numbered_lines
 from groundspan_normalizers.formats.streams import over_the_limit, read_up_to
 
 _LINES_TO_TELL = 3
+_REMARKS = (b"#", b"//", FENCE)
+_MOST_FAULTS = 1000  # in one text, since placing each costs a pass over it
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 
 
 def json_texts(stream: BufferedReader, report: Report) -> Iterator[tuple[int, bytes]]:
     """Each text that should hold one JSON value, with the number of its first line."""
-    lines = numbered_lines(stream, report)
+    lines = (line for line in numbered_lines(stream, report) if not line[1].startswith(_REMARKS))
     first = list(islice(lines, _LINES_TO_TELL))
     if len(first) < 2 or _are_json_lines([text for _, text in first]):
         yield from chain(first, lines)
@@ -34,7 +36,7 @@ def json_texts(stream: BufferedReader, report: Report) -> Iterator[tuple[int, by
     if len(document) > limits.MAX_DOCUMENT_BYTES:
         report(over_the_limit("the document") + "; write it as JSON lines", start)
     else:
-        yield start, bytes(document)
+        yield start, bytes(document).rstrip().removesuffix(FENCE)
 
 
 def salvage(data: bytes, line: int, report: Report) -> Iterator[tuple[int, Any]]:
@@ -46,7 +48,7 @@ def salvage(data: bytes, line: int, report: Report) -> Iterator[tuple[int, Any]]
         return
     in_array = text.lstrip().startswith("[")
     between = _BETWEEN_ITEMS if in_array else _BETWEEN_VALUES
-    position = counted = 0
+    position = counted = faults = 0
     while (gap := between.match(text, position)) and (start := gap.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         try:
@@ -56,6 +58,9 @@ def salvage(data: bytes, line: int, report: Report) -> Iterator[tuple[int, Any]]
         except ValueError as error:
             report(*_fault(error, text, start, line))
             position = _next_object(text, start)
+            if position >= 0 and (faults := faults + 1) == _MOST_FAULTS:
+                report(f"the rest of the document is not read, after {faults:,} faults", line)
+                return
             if position < 0:
                 return
         else:

@@ -8,6 +8,9 @@ from groundspan_core import limits
 from groundspan_normalizers.formats.format import Report
 from groundspan_normalizers.formats.streams import over_the_limit
 
+FENCE = b"```"
+"""Stands round text that was copied from Markdown."""
+
 _PIECE_BYTES = 2**22
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundspan_core.errors import GroundspanError, InputError
+from groundspan_core.lenient_json import TOO_DEEP
 from groundspan_core.span import Record
 from groundspan_normalizers.formats.chat_log import is_turn, read_conversation
 from groundspan_normalizers.formats.fields import structure
@@ -36,6 +37,8 @@ class Objects:
                 raise
             except (GroundspanError, ValueError) as error:
                 reject(str(error))
+            except RecursionError:  # JSON inside JSON text can pass the limit on each layer
+                reject(TOO_DEEP)
         elif is_turn(value):
             self._loose_turns.append(value)
         elif held := [key for key, item in value.items() if self._holds_records(item, _ENVELOPE_LEVELS)]:

@@ -42,26 +42,31 @@ def _read_file(path: Path, shapes: tuple[Shape, ...], report: Report) -> Iterato
                 return
             expansion = Expansion()
             expansion.earn(path.stat().st_size)
-            expansion.spend(
-                sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups))
-            )
-            yield from _read_rows(file, Objects(shapes), report)
+            yield from _read_rows(file, expansion, Objects(shapes), report)
     except StoreError as error:
         report(str(error).removeprefix(f"{path} "), None)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         report(f"is damaged, or cut short: {error}", None)
 
 
-def _read_rows(file: Any, objects: Objects, report: Report) -> Iterator[Record]:
+def _read_rows(file: Any, expansion: Expansion, objects: Objects, report: Report) -> Iterator[Record]:
     import pyarrow as pa
 
     schema = pa.schema([field.with_type(_without_times(field.type)) for field in file.schema_arrow])
-    batches = file.iter_batches(_ROWS_AT_ONCE, use_threads=False)
+    batches = _batches(file, expansion)
     rows = (row for batch in batches for row in batch.cast(schema).to_pylist())
     for number, row in enumerate(rows, 1):
         cells = {key: _cell(key, cell) for key, cell in row.items()}
         yield from objects.records(plain(cells), within(f"row {number}", at_line(None, report)))
     yield from objects.rest(at_line(None, report))
+
+
+def _batches(file: Any, expansion: Expansion) -> Iterator[Any]:
+    """The index states how large the pages are, and a dictionary can make the rows larger still."""
+    expansion.spend(sum(file.metadata.row_group(at).total_byte_size for at in range(file.num_row_groups)))
+    for batch in file.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+        expansion.spend(batch.nbytes)
+        yield batch
 
 
 def _cell(key: str, cell: Any) -> Any:

@@ -6,9 +6,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-from groundspan_core.errors import GroundspanError, InputError
+from groundspan_core import limits
+from groundspan_core.errors import InputError
 from groundspan_core.span import Record
-from groundspan_normalizers.formats.format import Report, at_line
+from groundspan_normalizers.formats.format import PastLimitError, Report, at_line
 from groundspan_normalizers.formats.streams import Expansion, chunks_of, stream_of, with_head
 from groundspan_normalizers.formats.table import CONTAINERS, NOT_READ, SHAPES, WRAPPINGS
 
@@ -35,11 +36,23 @@ def read(path: Path | str, on_error: Callable[[InputError], None]) -> Iterator[R
 
 
 def read_stream(source: BinaryIO, report: Report) -> Iterator[Record]:
+    """Like `read`, for bytes that have no file."""
+    faults = 0
+
+    def count(cause: str, line: int | None) -> None:
+        nonlocal faults
+        faults += 1
+        if faults > limits.MAX_FAULTS_IN_A_ROW:
+            raise PastLimitError(
+                f"the rest is not read, after {limits.MAX_FAULTS_IN_A_ROW:,} faults in a row"
+            )
+        report(cause, line)
+
     try:
-        yield from _records(source, report)
-    except InputError:  # from a callback that stops at the first fault
-        raise
-    except GroundspanError as error:
+        for record in _records(source, count):
+            faults = 0
+            yield record
+    except PastLimitError as error:
         report(str(error), None)
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from groundspan_core import limits
-from groundspan_core.errors import GroundspanError
+from groundspan_normalizers.formats.format import PastLimitError
 
 _CHUNK_BYTES = 2**16
 
@@ -48,7 +48,7 @@ class Expansion:
     def spend(self, size: int) -> None:
         self._allowance -= size
         if self._allowance < 0:
-            raise GroundspanError(
+            raise PastLimitError(
                 f"expands to over {limits.MAX_EXPANSION} times its size, which is the limit; "
                 "if that is as it should be, decompress it first"
             )

@@ -16,35 +16,76 @@ START, ISO, ISO_END = 1_700_000_000 * 10**9, "2023-11-14T22:13:20Z", "2023-11-14
 END = START + 1_500_000_000
 TYPED = [{"key": "a.b", "value": {"stringValue": "c"}}]
 OTLP = {
-    "traceId": TRACE, "spanId": CHILD, "parentSpanId": ROOT, "name": "tool", "startTimeUnixNano": str(START),
-    "endTimeUnixNano": END, "attributes": TYPED, "status": {"code": 2, "message": "boom"},
-}  # fmt: skip
+    "traceId": TRACE,
+    "spanId": CHILD,
+    "parentSpanId": ROOT,
+    "name": "tool",
+    "startTimeUnixNano": str(START),
+    "endTimeUnixNano": END,
+    "attributes": TYPED,
+    "status": {"code": 2, "message": "boom"},
+}
 JAEGER = {
-    "traceID": "ab", "spanID": "2", "operationName": "tool", "startTime": START // 1000, "duration": 1_500_000,
-    "references": [{"refType": "CHILD_OF", "traceID": "ab", "spanID": "1"}], "processID": "p1",
-    "tags": [{"key": "a.b", "value": "c"}, {"key": "error", "value": True},
-             {"key": "otel.status_description", "value": "boom"}],
-    "logs": [{"timestamp": START // 1000, "fields": [{"key": "event", "value": "seen"}, {"key": "n", "value": 1}]}],
-}  # fmt: skip
+    "traceID": "ab",
+    "spanID": "2",
+    "operationName": "tool",
+    "startTime": START // 1000,
+    "duration": 1_500_000,
+    "references": [{"refType": "CHILD_OF", "traceID": "ab", "spanID": "1"}],
+    "processID": "p1",
+    "tags": [
+        {"key": "a.b", "value": "c"},
+        {"key": "error", "value": True},
+        {"key": "otel.status_description", "value": "boom"},
+    ],
+    "logs": [
+        {"timestamp": START // 1000, "fields": [{"key": "event", "value": "seen"}, {"key": "n", "value": 1}]}
+    ],
+}
 ZIPKIN = {
-    "traceId": TRACE, "id": CHILD, "parentId": ROOT, "name": "tool", "timestamp": START // 1000,
-    "duration": 1_500_000, "tags": {"a.b": "c", "error": "boom"}, "localEndpoint": {"serviceName": "shop"},
-}  # fmt: skip
+    "traceId": TRACE,
+    "id": CHILD,
+    "parentId": ROOT,
+    "name": "tool",
+    "timestamp": START // 1000,
+    "duration": 1_500_000,
+    "tags": {"a.b": "c", "error": "boom"},
+    "localEndpoint": {"serviceName": "shop"},
+}
 MLFLOW_2 = {
-    "name": "tool", "context": {"trace_id": "0x" + TRACE, "span_id": "0x" + CHILD}, "parent_id": "0x" + ROOT,
-    "start_time": START, "end_time": END, "status_code": "ERROR", "status_message": "boom",
+    "name": "tool",
+    "context": {"trace_id": "0x" + TRACE, "span_id": "0x" + CHILD},
+    "parent_id": "0x" + ROOT,
+    "start_time": START,
+    "end_time": END,
+    "status_code": "ERROR",
+    "status_message": "boom",
     "attributes": {"a.b": "c"},
-}  # fmt: skip
+}
 NESTED = {
-    "span_id": CHILD, "span_name": "tool", "timestamp": ISO, "duration": "PT1.5S", "status_code": "Error",
-    "status_message": "boom", "span_attributes": {"a.b": "c"},
-}  # fmt: skip
+    "span_id": CHILD,
+    "span_name": "tool",
+    "timestamp": ISO,
+    "duration": "PT1.5S",
+    "status_code": "Error",
+    "status_message": "boom",
+    "span_attributes": {"a.b": "c"},
+}
 TREE = {"trace_id": TRACE, "spans": [{"span_id": ROOT, "timestamp": ISO, "child_spans": [NESTED]}]}
 OBSERVATION = {
-    "id": CHILD, "traceId": TRACE, "parentObservationId": ROOT, "type": "TOOL", "name": "tool", "startTime": ISO,
-    "endTime": ISO_END, "level": "ERROR", "statusMessage": "boom", "metadata": '{"attributes": {"a.b": "c"}}',
-    "input": {"n": 1}, "output": '"done"',
-}  # fmt: skip
+    "id": CHILD,
+    "traceId": TRACE,
+    "parentObservationId": ROOT,
+    "type": "TOOL",
+    "name": "tool",
+    "startTime": ISO,
+    "endTime": ISO_END,
+    "level": "ERROR",
+    "statusMessage": "boom",
+    "metadata": '{"attributes": {"a.b": "c"}}',
+    "input": {"n": 1},
+    "output": '"done"',
+}
 
 EXPORTS = {
     "tempo": {"batches": [{"instrumentationLibrarySpans": [{"spans": [OTLP]}]}]},
@@ -146,9 +187,20 @@ def test_nested_attributes_are_flattened_up_to_their_values():
 
 @pytest.mark.parametrize(
     "spelled",
-    [END, str(END), END // 1000, END // 10**6, END / 10**9, float(END), [1_700_000_001, 500_000_000], ISO_END,
-     "2023-11-14 22:13:21.500000000", "2023-11-15T03:43:21,5+05:30", {"seconds": "1700000001", "nanos": 5 * 10**8}],
-)  # fmt: skip
+    [
+        END,
+        str(END),
+        END // 1000,
+        END // 10**6,
+        END / 10**9,
+        float(END),
+        [1_700_000_001, 500_000_000],
+        ISO_END,
+        "2023-11-14 22:13:21.500000000",
+        "2023-11-15T03:43:21,5+05:30",
+        {"seconds": "1700000001", "nanos": 5 * 10**8},
+    ],
+)
 def test_times(spelled):
     assert read_time(spelled) == END
 
