@@ -13,13 +13,10 @@ from groundspan_normalizers.formats.format import Reject, Shape, content_id, wit
 _CHILDREN = ("childspans", "children", "spans", "subspans")
 
 
-def read_spans(items: list[Any], reject: Reject, trace_id: str = "", parent_id: str = "") -> Iterator[Span]:
-    """Spans, and those nested in them. The ids stand in for those that a span doesn't state."""
+def read_spans(items: list[Any], reject: Reject, trace_id: str = "") -> Iterator[Span]:
+    """Spans, and those nested in them. The trace id stands in where a span states none."""
     for number, item in enumerate(items, 1):
-        try:
-            yield from _with_children(item, within(f"span {number}", reject), trace_id, parent_id)
-        except ValueError as error:
-            reject(f"span {number}: {error}")
+        yield from _with_children(item, within(f"span {number}", reject), trace_id)
 
 
 def lacks_trace_id(value: dict[str, Any]) -> bool:
@@ -27,15 +24,24 @@ def lacks_trace_id(value: dict[str, Any]) -> bool:
     return _is_span(value) and not ids_of(Fields(value))[0]
 
 
-def _with_children(value: Any, reject: Reject, trace_id: str = "", parent_id: str = "") -> Iterator[Span]:
-    fields = Fields(value)
-    if "spanid" not in fields and isinstance(inner := fields.get("span"), dict):  # a node of a tree
-        span = read_span(inner, Fields(inner), trace_id, parent_id)
-    else:
-        span = read_span(value, fields, trace_id, parent_id)
-    yield span
-    children = [child for child in as_list(fields.first(*_CHILDREN)) if isinstance(child, dict)]
-    yield from read_spans(children, reject, span.trace_id, span.span_id)
+def _with_children(top: Any, reject: Reject, trace_id: str = "") -> Iterator[Span]:
+    waiting = [(top, trace_id, "")]
+    while waiting:
+        value, trace_id, parent_id = waiting.pop()
+        fields = own = Fields(value)
+        if "spanid" not in fields and isinstance(inner := fields.get("span"), dict):  # a node of a tree
+            value, own = inner, Fields(inner)
+        try:
+            span = read_span(value, own, trace_id, parent_id)
+        except ValueError as error:
+            reject(f"under the span {parent_id!r:.40}: {error}" if parent_id else str(error))
+            own_trace_id, span_id = ids_of(own)
+            trace_id = own_trace_id or trace_id
+        else:
+            yield span
+            trace_id, span_id = span.trace_id, span.span_id
+        children = as_list(fields.first(*_CHILDREN))
+        waiting += [(child, trace_id, span_id) for child in reversed(children) if isinstance(child, dict)]
 
 
 def _is_span(value: dict[str, Any]) -> bool:

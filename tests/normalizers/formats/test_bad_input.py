@@ -47,13 +47,18 @@ def test_a_flood_of_faults_ends_a_document():
     assert (len(faults), faults[-1][1]) == (1001, "the rest of the document is not read, after 1,000 faults")
 
 
-def test_nesting_that_is_hidden_in_text_is_refused():
+def test_a_deep_tree_of_spans_in_layers_of_text_loses_none():
     span = {"trace_id": "a", "span_id": "1", "start_time": 1}
     tree = span
     for level in range(600):
         tree = span | {"children": json.dumps([tree]) if level % 60 == 0 else [tree]}
-    _, faults = read_bytes(tree)
-    assert [cause[-40:] for _, cause in faults] == ["JSON is nested more than 128 levels deep"]
+    assert len(read_clean(tree)) == 601
+
+
+def test_a_bad_span_keeps_its_children():
+    child = {"span_id": "2", "start_time": 1}
+    spans, faults = read_bytes({"trace_id": "a", "span_id": "1", "start_time": "soon", "children": [child]})
+    assert ([span.parent_id for span in spans], len(faults)) == ([f"{1:016x}"], 1)
 
 
 OPENINGS = st.sampled_from(
