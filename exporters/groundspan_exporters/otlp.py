@@ -32,9 +32,9 @@ def uses_grpc(signal: str) -> bool:
 
 
 def signal_url(endpoint: str, signal: str) -> str:
-    """An HTTP endpoint may be given as a base URL or with the signal's path."""
+    """An HTTP endpoint may be given as a base URL or with either signal's path."""
     base = (endpoint if "://" in endpoint else f"http://{endpoint}").rstrip("/")
-    return base if base.endswith(f"/v1/{signal}") else f"{base}/v1/{signal}"
+    return f"{base.removesuffix('/v1/traces').removesuffix('/v1/logs')}/v1/{signal}"
 
 
 @lru_cache(maxsize=16)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import grpc
+from opentelemetry.proto.collector.logs.v1 import logs_service_pb2, logs_service_pb2_grpc
 from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_service_pb2_grpc
 
 
@@ -14,11 +15,17 @@ from opentelemetry.proto.collector.trace.v1 import trace_service_pb2, trace_serv
 class Backend:
     endpoint: str = ""
     spans: list = field(default_factory=list)
+    logs: list = field(default_factory=list)
     headers: dict = field(default_factory=dict)
 
     def take(self, request):
         self.spans += [
             span for r in request.resource_spans for scope in r.scope_spans for span in scope.spans
+        ]
+
+    def take_logs(self, request):
+        self.logs += [
+            log for r in request.resource_logs for scope in r.scope_logs for log in scope.log_records
         ]
 
 
@@ -32,7 +39,9 @@ def http_backend():
             if self.path == "/v1/traces":
                 backend.headers = {name.lower(): value for name, value in self.headers.items()}
                 backend.take(trace_service_pb2.ExportTraceServiceRequest.FromString(body))
-            self.send_response(200 if self.path == "/v1/traces" else 404)
+            elif self.path == "/v1/logs":
+                backend.take_logs(logs_service_pb2.ExportLogsServiceRequest.FromString(body))
+            self.send_response(200 if self.path in ("/v1/traces", "/v1/logs") else 404)
             self.send_header("Content-Length", "0")
             self.end_headers()
 
@@ -58,7 +67,13 @@ def grpc_backend():
             backend.take(request)
             return trace_service_pb2.ExportTraceServiceResponse()
 
+    class Logs(logs_service_pb2_grpc.LogsServiceServicer):
+        def Export(self, request, context):
+            backend.take_logs(request)
+            return logs_service_pb2.ExportLogsServiceResponse()
+
     server = grpc.server(ThreadPoolExecutor(1))
+    logs_service_pb2_grpc.add_LogsServiceServicer_to_server(Logs(), server)
     trace_service_pb2_grpc.add_TraceServiceServicer_to_server(Service(), server)
     backend.endpoint = f"http://127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()

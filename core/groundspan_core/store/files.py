@@ -1,11 +1,11 @@
 """One Parquet file of a table. Each names its table and format, so that it can be read on its own."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,9 +16,9 @@ from groundspan_core.store.rows import EXACT, from_columns, to_columns, to_exact
 from groundspan_core.store.tables import TABLES, Provenance, Table
 
 STORED_NS = "stored_ns"
+ROW_GROUP_BYTES = 2 << 20
 
 _FORMAT_KEY, _TABLE_KEY = b"groundspan.format", b"groundspan.table"
-_ROW_GROUP_BYTES = 2 << 20
 # Statistics let a reader skip row groups. On content columns they would only fatten the footer.
 _SEARCHED = ["trace_id", "run_id", "run_key", "conversation_id", "verdict", "start_ns", STORED_NS]
 
@@ -43,32 +43,59 @@ def write_file(folder: Path, table: Table, rows: Sequence[Any], provenance: Sequ
         folder.mkdir(exist_ok=True)
         sync_folder(folder.parent)
     with atomic_file(folder / f"{digest.hexdigest()[:32]}.parquet") as file:
-        pq.write_table(
-            _stamped(table, content),
-            file,
-            compression="zstd",
-            row_group_size=max(1, len(rows) * _ROW_GROUP_BYTES // max(content.nbytes, _ROW_GROUP_BYTES)),
-            use_dictionary=False,
-            write_statistics=_SEARCHED,
-            write_page_checksum=True,
-            store_schema=True,
-        )
+        stamped = _stamped(table, content)
+        with writer(file, stamped.schema) as parquet:
+            parquet.write_table(
+                stamped, max(1, len(rows) * ROW_GROUP_BYTES // max(content.nbytes, ROW_GROUP_BYTES))
+            )
 
 
-def read_records(path: Path) -> Iterator[Any]:
-    """The spans, logs or plain inputs of a file. One of a derived table has none."""
-    with _opened(path) as (table, batches):
+def writer(file: BinaryIO, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        file,
+        schema,
+        compression="zstd",
+        use_dictionary=False,
+        write_statistics=_SEARCHED,
+        write_page_checksum=True,
+        store_schema=True,
+    )
+
+
+def read_records(path: Path, subjects: Collection[str] | None = None) -> Iterator[Any]:
+    """The spans, logs or plain inputs of a file, or only some subjects'. A derived table has none."""
+    with opened(path) as (table, file):
         if not table.derived:
-            for batch in batches:
+            for batch in _batches(file, subjects):
                 yield from from_columns(table.row, batch)
 
 
-def read_derived(path: Path) -> Iterator[DerivedRow]:
-    with _opened(path) as (table, batches):
-        for batch in batches:
+def read_derived(path: Path, subjects: Collection[str] | None = None) -> Iterator[DerivedRow]:
+    with opened(path) as (table, file):
+        for batch in _batches(file, subjects):
             values = from_columns(table.row, batch)
             provenance = from_columns(Provenance, batch.drop_columns(EXACT))
             yield from map(DerivedRow, values, provenance, batch[STORED_NS].to_pylist())
+
+
+def read_group(file: pq.ParquetFile, group: int, columns: Sequence[str] | None = None) -> pa.Table:
+    """One row group. A column that the file lacks is left out."""
+    return file.read_row_group(group, columns, use_threads=False)
+
+
+def subjects_of(file: pq.ParquetFile, group: int) -> list[str]:
+    """What each row of a group is about: its trace, or the id of a run that has none."""
+    ids = read_group(file, group, ["trace_id", "run_id"]).to_pydict()
+    traces = ids.get("trace_id") or ids["run_id"]
+    return [trace or run for trace, run in zip(traces, ids.get("run_id", traces), strict=True)]
+
+
+def _batches(file: pq.ParquetFile, subjects: Collection[str] | None) -> Iterator[pa.RecordBatch]:
+    for group in range(file.num_row_groups):
+        if subjects is None:
+            yield from read_group(file, group).to_batches()
+        elif any(wanted := [subject in subjects for subject in subjects_of(file, group)]):
+            yield from read_group(file, group).filter(wanted).to_batches()
 
 
 def _to_arrow(table: Table, rows: Sequence[Any], provenance: Sequence[Provenance]) -> pa.Table:
@@ -85,7 +112,7 @@ def _stamped(table: Table, content: pa.Table) -> pa.Table:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Table, Iterator[pa.RecordBatch]]]:
+def opened(path: Path) -> Iterator[tuple[Table, pq.ParquetFile]]:
     """FileNotFoundError passes through, since a file may have been merged into another."""
     try:
         with path.open("rb") as source, pq.ParquetFile(source, page_checksum_verification=True) as file:
@@ -93,9 +120,7 @@ def _opened(path: Path) -> Iterator[tuple[Table, Iterator[pa.RecordBatch]]]:
             if _FORMAT_KEY not in metadata:
                 raise StoreError(f"{path} is a Parquet file that groundspan did not write")
             check_format(int(metadata[_FORMAT_KEY]), path)
-            groups = (file.read_row_group(at, use_threads=False) for at in range(file.num_row_groups))
-            batches = (batch for group in groups for batch in group.to_batches())
-            yield TABLES[metadata[_TABLE_KEY].decode()], batches
+            yield TABLES[metadata[_TABLE_KEY].decode()], file
     except FileNotFoundError:
         raise
     except PermissionError as error:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -107,3 +108,11 @@ def table_files(folder: Path) -> set[Path]:
     except OSError as error:
         raise StoreError(f"can't read {folder}: {error.strerror}") from error
     return {path for path in listed if path.suffix == ".parquet" and not path.name.startswith(".")}
+
+
+def remove_unfinished(folder: Path, older_than: float) -> None:
+    """Delete what killed writers left behind. A draft younger than `older_than` seconds may be in use."""
+    for draft in folder.glob(f"{_UNFINISHED}*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > older_than:
+                draft.unlink()

@@ -1,0 +1,89 @@
+"""The traces that have records which no result has seen. It is on disk, so a backlog costs no memory."""
+
+import sqlite3
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from groundspan_core.store.index.database import EACH, listed
+
+_ROUND_RECORDS = 3_000
+_USUAL_RECORDS = 10
+
+
+class Waiting(NamedTuple):
+    trace_id: str
+    idle: float
+    """Seconds since its last record."""
+    attempts: int
+    """How often its scoring was begun and never ended."""
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A trace is due once it has been `quiet` for some seconds. One that never is, after `timeout`."""
+
+    database: sqlite3.Connection
+    quiet: float = 0
+    timeout: float = 0
+
+    def add(self, records: Mapping[str, int]) -> None:
+        """Joins the caller's transaction, so that no file is indexed without its traces being due."""
+        self.database.executemany(
+            """INSERT INTO pending (subject, first, last, due, records) VALUES (?1, ?2, ?2, ?2 + ?3, ?5)
+            ON CONFLICT DO UPDATE SET last = ?2, due = min(?2 + ?3, first + ?4), records = records + ?5""",
+            ((trace, time.time(), self.quiet, self.timeout, count) for trace, count in records.items()),
+        )
+
+    def reopen(self, traces: Collection[str]) -> None:
+        """Have traces scored again although their own records are the same."""
+        self._change("UPDATE runs SET input_digest = NULL", traces)
+        with self.database:
+            self.add(dict.fromkeys(traces, _USUAL_RECORDS))
+
+    def take(self, early: bool = False) -> list[Waiting]:
+        """A round of due traces, longest due first. `early` doesn't wait for them to be quiet.
+
+        A trace whose last round never ended comes alone, to find the one that ends the process.
+        """
+        now = time.time()
+        rows = self.database.execute(
+            "SELECT subject, last, attempts, records FROM pending WHERE due <= ? ORDER BY due LIMIT ?",
+            [now + self.quiet * early, _ROUND_RECORDS // 4],
+        ).fetchall()
+        taken: list[Waiting] = []
+        room = _ROUND_RECORDS
+        for trace_id, last, attempts, records in rows:
+            room -= _ROUND_RECORDS if attempts else records
+            if taken and room < 0:
+                break
+            taken.append(Waiting(trace_id, now - last, attempts))
+        self._change("UPDATE pending SET attempts = attempts + 1", [each.trace_id for each in taken])
+        return taken
+
+    def finish(self, traces: Collection[str]) -> None:
+        self._change("DELETE FROM pending", traces)
+
+    def postpone(self, traces: Collection[str]) -> None:
+        """Until their next record, or else their timeout."""
+        self._change(
+            "UPDATE pending SET attempts = 0, first = ?, due = last + ?", traces, time.time(), self.timeout
+        )
+
+    def forgive(self) -> None:
+        """Forget the rounds that never ended, when no trace is to blame for that."""
+        with self.database:
+            self.database.execute("UPDATE pending SET attempts = 0 WHERE attempts")
+
+    def backlog(self) -> tuple[int, int, float]:
+        """How many traces wait, how many of them are due, and for how many seconds the first has been."""
+        now = time.time()
+        query = "SELECT (SELECT count(*) FROM pending), count(*), min(due) FROM pending WHERE due <= ?"
+        waiting, due, first = self.database.execute(query, [now]).fetchone()
+        return waiting, due, now - (first or now)
+
+    def _change(self, statement: str, traces: Collection[str], *values: float) -> None:
+        if traces:
+            with self.database:
+                self.database.execute(f"{statement} WHERE subject IN {EACH}", [*values, listed(traces)])

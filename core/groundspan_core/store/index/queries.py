@@ -1,0 +1,173 @@
+"""Lists and counts of the current runs, and one run in full."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from groundspan_core.errors import StoreError
+from groundspan_core.result import Verdict
+from groundspan_core.store.index.catalog import Index
+from groundspan_core.store.index.database import EACH, listed
+from groundspan_core.store.tables import RESULTS, TRAJECTORIES
+
+VERDICTS: tuple[str, ...] = get_args(Verdict)
+
+_MOST_GROUPS = 200
+_MOST_BUCKETS = 120
+_BUCKET_SECONDS = (
+    1,
+    10,
+    60,
+    600,
+    3_600,
+    6 * 3_600,
+    86_400,
+    7 * 86_400,
+    30 * 86_400,
+    365 * 86_400,
+    3_650 * 86_400,
+)
+_BY_VERDICT = ", ".join(f"count(*) FILTER (WHERE verdict = '{name}') AS {name}" for name in VERDICTS)
+_TALLY = f"count(*) AS runs, {_BY_VERDICT}, avg(score) AS score"
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFilter:
+    """A run must match every field that is set, and of a field's values any one."""
+
+    verdict: tuple[str, ...] = ()
+    agent: tuple[str, ...] = ()
+    version: tuple[str, ...] = ()
+    trace_id: tuple[str, ...] = ()
+    conversation_id: tuple[str, ...] = ()
+    check: tuple[str, ...] = ()
+    severity: tuple[str, ...] = ()
+    fingerprint: tuple[str, ...] = ()
+    since_ns: int | None = None
+    until_ns: int | None = None
+    text: str = ""
+    """Words that must all occur, in any case, also inside longer ones."""
+
+    def sql(self) -> tuple[str, list[Any]]:
+        """A condition on `runs`, and its parameters."""
+        names = ("verdict", "agent", "version", "trace_id", "conversation_id")
+        of_run = [_one_of(name, getattr(self, name)) for name in names if getattr(self, name)]
+        limits = {"time_ns >= ?": self.since_ns, "time_ns < ?": self.until_ns}
+        of_run += [(test, limit) for test, limit in limits.items() if limit is not None]
+        asked = {"name": self.check, "severity": self.severity, "fingerprint": self.fingerprint}
+        of_finding = [_one_of(name, values) for name, values in asked.items() if values]
+        of_text = [("instr(result_words || run_words, ?)", word) for word in self.text.casefold().split()]
+
+        conditions = [test for test, _ in of_run]
+        for source, tests in (("run FROM findings", of_finding), ("id FROM texts", of_text)):
+            if tests:
+                conditions.append(f"id IN (SELECT {source} WHERE {' AND '.join(test for test, _ in tests)})")
+        return " AND ".join(conditions) or "1", [value for _, value in (*of_run, *of_finding, *of_text)]
+
+
+def _one_of(column: str, values: tuple[str, ...]) -> tuple[str, str]:
+    return f"{column} IN {EACH}", listed(values)
+
+
+class RunQueries:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._database = index.database
+
+    def page(self, wanted: RunFilter, limit: int, after: tuple[int, int] | None = None) -> Json:
+        """Runs, newest first. `next` is the `after` of the following page, which new runs don't shift."""
+        with self._chosen(wanted) as chosen:
+            (total,) = self._database.execute(f"SELECT count(*) FROM {chosen}").fetchone()
+            runs = self._rows(
+                f"""SELECT id, run_key, run_id, trace_id, conversation_id, agent, version, verdict, score,
+                time_ns, prompt, answer FROM (
+                    SELECT * FROM {chosen} WHERE {"(time_ns, id) < (?, ?)" if after else "1"}
+                    ORDER BY time_ns DESC, id DESC LIMIT ?
+                ) JOIN texts USING (id) ORDER BY time_ns DESC, id DESC""",
+                *after or (),
+                limit + 1,
+            )
+            following = (runs[limit - 1]["time_ns"], runs[limit - 1]["id"]) if len(runs) > limit else None
+            for run in runs[:limit]:
+                run["findings"] = self._rows(
+                    'SELECT name AS "check", severity, count(*) AS count '
+                    "FROM findings WHERE run = ? GROUP BY 1, 2",
+                    run.pop("id"),
+                )
+        return {"total": total, "runs": runs[:limit], "next": following}
+
+    def counts(self, wanted: RunFilter) -> Json:
+        """The verdicts and mean score of the matching runs: in all, and by agent, version and time."""
+        with self._chosen(wanted) as chosen:
+            first, last = self._database.execute(
+                f"SELECT min(time_ns), max(time_ns) FROM {chosen}"
+            ).fetchone()
+            seconds = ((last or 0) - (first or 0)) / 1e9
+            bucket = next(size for size in _BUCKET_SECONDS if seconds < size * _MOST_BUCKETS)
+            most = f"ORDER BY runs DESC, 1, 2 LIMIT {_MOST_GROUPS}"
+            return {
+                **self._rows(f"SELECT {_TALLY} FROM {chosen}")[0],
+                "by_agent": self._rows(f"SELECT agent, {_TALLY} FROM {chosen} GROUP BY 1 {most}"),
+                "by_version": self._rows(
+                    f"SELECT agent, version, {_TALLY} FROM {chosen} GROUP BY 1, 2 {most}"
+                ),
+                "by_check": self._rows(
+                    f"""SELECT name AS "check", severity, count(*) AS findings, count(DISTINCT run) AS runs
+                    FROM findings CROSS JOIN {chosen} ON id = run GROUP BY 1, 2 {most}"""
+                ),
+                "bucket_seconds": bucket,
+                "by_time": self._rows(
+                    f"SELECT time_ns / ?1 * ?1 AS time_ns, {_TALLY} FROM {chosen} GROUP BY 1", bucket * 10**9
+                ),
+            }
+
+    def run(self, name: str) -> Json | None:
+        """A run's trajectory and result, by its key, else the newest with that run id or trace id."""
+        for column in ("run_key", "run_id", "runs.subject"):
+            query = f"SELECT run_key, runs.subject FROM runs JOIN texts USING (id) WHERE {column} = ?"
+            if found := self._database.execute(f"{query} ORDER BY time_ns DESC LIMIT 1", [name]).fetchone():
+                break
+        else:
+            return None
+        key, subject = found
+        errors: list[StoreError] = []
+        result, trajectory = (
+            self._index.latest(table, [subject], errors.append).get(key) for table in (RESULTS, TRAJECTORIES)
+        )
+        if errors and not (result and trajectory):
+            raise errors[0]
+        if result is None:
+            return None
+        return {
+            "run_key": key,
+            "result": result.value,
+            "trajectory": trajectory and trajectory.value,
+            "provenance": result.provenance,
+        }
+
+    def totals(self) -> list[tuple[str, str, str, int]]:
+        """Agent, verdict or check, a check's severity, and how many there have ever been."""
+        return self._database.execute("SELECT * FROM totals").fetchall()
+
+    @contextmanager
+    def _chosen(self, wanted: RunFilter) -> Iterator[str]:
+        """A table of the matching runs, which stands still. A filter is applied only once."""
+        self._database.execute("BEGIN")
+        try:
+            if wanted == RunFilter():
+                yield "runs"
+            else:
+                condition, values = wanted.sql()
+                self._database.execute("CREATE TEMP TABLE matches (id INTEGER PRIMARY KEY)")
+                self._database.execute(f"INSERT INTO matches SELECT id FROM runs WHERE {condition}", values)
+                yield "(SELECT * FROM matches CROSS JOIN runs USING (id))"
+        finally:
+            self._database.rollback()
+
+    def _rows(self, query: str, *values: Any) -> list[Json]:
+        cursor = self._database.execute(query, values)
+        names = [column[0] for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]

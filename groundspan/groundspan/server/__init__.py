@@ -1,0 +1,1 @@
+"""`groundspan serve`: an OTLP receiver that stores, scores and counts runs."""

@@ -1,0 +1,67 @@
+"""/metrics, in Prometheus's text format."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from groundspan.server.intake import Intake
+from groundspan_core.result import Verdict
+from groundspan_core.store.index import Index, Pending, RunQueries
+
+MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+
+Sample = tuple[dict[str, str], float]
+
+
+def render(index: Index, intake: Intake, restarts: int) -> str:
+    totals, readings = RunQueries(index).totals(), index.readings()
+    # A series that starts at zero lets `increase` see an agent's first failure.
+    runs = {(agent, verdict): 0 for agent, *_ in totals for verdict in get_args(Verdict)}
+    runs |= {(agent, name): total for agent, name, severity, total in totals if not severity}
+    waiting, _, lag = Pending(index.database).backlog()
+    if intake.last_stored > (looked := readings.get("looked_at", time.time())):
+        lag = max(lag, time.time() - looked)  # Spans that the scoring process has not even seen.
+
+    def by(label: str, outcome: str) -> list[Sample]:
+        return [({label: key}, count) for key, count in intake.counts(outcome).items()]
+
+    families: dict[str, tuple[str, Iterable[Sample]]] = {
+        "runs_total": (
+            "Runs scored. A run counts again when its verdict changes.",
+            [({"agent": agent, "verdict": verdict}, total) for (agent, verdict), total in runs.items()],
+        ),
+        "findings_total": (
+            "Findings in scored runs.",
+            [
+                ({"agent": agent, "check": check, "severity": severity}, total)
+                for agent, check, severity, total in totals
+                if severity
+            ],
+        ),
+        "scoring_lag_seconds": ("How long the most overdue trace has waited.", [({}, round(lag, 3))]),
+        "pending_traces": ("Traces that are open, or wait to be scored.", [({}, waiting)]),
+        "records_stored_total": ("Spans and log records stored, with repeats.", by("signal", "stored")),
+        "records_rejected_total": ("Spans and log records that were invalid.", by("signal", "rejected")),
+        "requests_refused_total": ("Export requests refused, by HTTP status.", by("status", "refused")),
+        "scorer_restarts_total": ("Times that the scoring process ended unasked.", [({}, restarts)]),
+        "contract_broken": (
+            "1 while the contract's file can't be loaded.",
+            [({}, readings.get("broken", 0))],
+        ),
+        "forwarded_events_total": (
+            "Evaluation events sent on, or given up.",
+            [({"outcome": name}, readings[name]) for name in ("sent", "lost") if name in readings],
+        ),
+    }
+    return "".join(
+        line for name, family in families.items() for line in _lines(f"groundspan_{name}", *family)
+    )
+
+
+def _lines(name: str, meaning: str, samples: Iterable[Sample]) -> Iterator[str]:
+    yield f"# HELP {name} {meaning}\n# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}\n"
+    for labels, value in samples:
+        pairs = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in labels.items())
+        yield f"{name}{{{pairs}}} {value}\n" if pairs else f"{name} {value}\n"

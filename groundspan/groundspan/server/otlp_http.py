@@ -1,0 +1,102 @@
+"""OTLP over HTTP."""
+
+import asyncio
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from http import HTTPStatus
+from typing import Any, get_args
+
+from google.protobuf.json_format import MessageToJson
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from groundspan.server.intake import RETRY_SECONDS, Intake, Refusal, Reserve, Signal
+
+_JSON, _PROTOBUF = "application/json", "application/x-protobuf"
+_STALL_SECONDS = 30
+_PIECE_BYTES = 1 << 20
+_FEED_BYTES = 16 << 10
+_GZIP = zlib.MAX_WBITS | 16
+
+
+def routes(intake: Intake) -> list[Route]:
+    return [
+        Route(f"/v1/{name}", partial(_export, intake, name), methods=["POST"]) for name in get_args(Signal)
+    ]
+
+
+def refusal_response(request: Request, refusal: Refusal) -> Response:
+    """A `google.rpc.Status`, encoded as the request was."""
+    headers = {"Retry-After": str(RETRY_SECONDS)} if refusal.retry else {}
+    if refusal.http_status is HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
+    return _encoded(request, refusal.status, refusal.http_status, headers)
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+async def _export(intake: Intake, signal: Signal, request: Request) -> Response:
+    with intake.admitted() as reserve:
+        kind, coding = media_type(request), request.headers.get("content-encoding", "").strip().lower()
+        if kind not in (_JSON, _PROTOBUF):
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"Content-Type must be {_PROTOBUF} or {_JSON}")
+        if coding not in ("", "identity", "gzip"):
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Content-Encoding must be gzip, or absent")
+        body = await _read(request, intake, reserve)
+        if coding == "gzip":
+            body = await run_in_threadpool(_unzip, body, intake, reserve)
+        return _encoded(request, await run_in_threadpool(intake.export, signal, body, kind == _JSON))
+
+
+async def _read(request: Request, intake: Intake, reserve: Reserve) -> bytes:
+    intake.check_size(int(request.headers.get("content-length", 0)))
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_STALL_SECONDS) as stall:
+            async for piece in request.stream():
+                intake.check_size(len(body) + len(piece))
+                reserve(len(piece))
+                body += piece
+                stall.reschedule(asyncio.get_running_loop().time() + _STALL_SECONDS)
+    except (TimeoutError, ClientDisconnect):
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "the body stopped before its end") from None
+    return bytes(body)
+
+
+def _unzip(zipped: bytes, intake: Intake, reserve: Reserve) -> bytes:
+    body = bytearray()
+    try:
+        for piece in _unzipped_pieces(zipped):
+            intake.check_size(len(body) + len(piece))
+            reserve(len(piece))
+            body += piece
+    except zlib.error as error:
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"the body is not valid gzip: {error}") from None
+    return bytes(body)
+
+
+def _unzipped_pieces(zipped: bytes) -> Iterator[bytes]:
+    """Input is fed in small parts, since zlib copies what it leaves unread after each piece and member."""
+    member = zlib.decompressobj(_GZIP)
+    for start in range(0, len(zipped), _FEED_BYTES):
+        rest = zipped[start : start + _FEED_BYTES]
+        while rest:
+            if member.eof:
+                member = zlib.decompressobj(_GZIP)
+            yield member.decompress(rest, _PIECE_BYTES)
+            rest = member.unused_data if member.eof else member.unconsumed_tail
+    if zipped and not member.eof:
+        raise zlib.error("it is cut short")
+
+
+def _encoded(
+    request: Request, message: Any, status: int = 200, headers: dict[str, str] | None = None
+) -> Response:
+    if media_type(request) == _PROTOBUF:
+        return Response(message.SerializeToString(), status, headers, _PROTOBUF)
+    return Response(MessageToJson(message, indent=None), status, headers, _JSON)

@@ -1,0 +1,142 @@
+"""The scoring process. The store is its queue, so it can die at any moment and lose nothing.
+
+Its first line of input gives its settings. A second asks it to drain, and the end of input to go at once.
+"""
+
+import faulthandler
+import os
+import signal
+import sqlite3
+import sys
+import threading
+import time
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from groundspan.pipeline.arrivals import ArrivalScorer
+from groundspan.server.contract_file import ContractFile
+from groundspan.server.messages import log, show_messages
+from groundspan.server.settings import Scoring
+from groundspan_core.errors import GroundspanError, StoreError
+from groundspan_core.store import Store
+from groundspan_core.store.folder import remove_unfinished
+from groundspan_core.store.index import INDEX_FOLDER, Index, Pending, compact, expire
+from groundspan_core.store.tables import TABLES
+from groundspan_exporters.forwarding import Forwarder
+
+_POLL_SECONDS = 0.2
+_RETRY_SECONDS = 2
+_COMPACT_SECONDS = 2
+_EXPIRE_SECONDS = 10
+_HANG_SECONDS = 300
+_DRAIN_SECONDS = 12
+_ABANDONED_SECONDS = 3_600
+_DISK_FAULTS = (StoreError, OSError, sqlite3.OperationalError)
+
+
+class Worker:
+    def __init__(self, settings: Scoring) -> None:
+        self._settings = settings
+        self._index = Index(Store(settings.store))
+        self._pending = Pending(self._index.database, settings.quiet, settings.timeout)
+        self._scorer = ArrivalScorer(self._index, self._pending, _report, on_progress=_rearm)
+        self._contract = None if settings.contract is None else ContractFile(settings.contract)
+        self._forwarder = None if settings.forward is None else Forwarder(settings.forward)
+        self._compact_at = self._expire_at = 0.0
+
+    def run(self, draining: threading.Event) -> None:
+        while not draining.is_set():
+            try:
+                worked = self._score_round()
+                self._keep_up()
+            except _DISK_FAULTS as error:  # such as a full disk
+                log.error("scoring has paused: %s", error)
+                self._recover(draining)
+            else:
+                draining.wait(0 if worked else _POLL_SECONDS)
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        try:
+            while self._score_round(early=True) and time.monotonic() < deadline:
+                pass
+        except _DISK_FAULTS as error:
+            log.error("the rest is scored at the next start: %s", error)
+        if self._forwarder:
+            self._forwarder.close()
+            if self._forwarder.lost:
+                log.warning("%d evaluation events could not be forwarded", self._forwarder.lost)
+
+    def _score_round(self, early: bool = False) -> bool:
+        looked_at = time.time()
+        self._index.refresh(_report, self._pending)
+        if self._contract:
+            self._contract.reload()
+        sent = {"sent": self._forwarder.sent, "lost": self._forwarder.lost} if self._forwarder else {}
+        self._index.note(looked_at=looked_at, broken=bool(self._contract and self._contract.broken), **sent)
+        contract = self._contract.contract if self._contract else None
+        if (self._contract and contract is None) or not (due := self._pending.take(early)):
+            return False
+        _rearm()
+        try:
+            results = self._scorer.score(due, contract)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
+        if self._forwarder:
+            for result in results:
+                self._forwarder.add(result)
+        return True
+
+    def _keep_up(self) -> None:
+        now, settings = time.monotonic(), self._settings
+        if now >= self._compact_at:
+            self._compact_at = now + _COMPACT_SECONDS
+            compact(self._index, _report)
+        if now >= self._expire_at:
+            self._expire_at = now + _EXPIRE_SECONDS
+            self._index.refresh(_report, self._pending)  # so that the last round's results go too
+            expire(self._index, _report, settings.max_age, settings.max_bytes)
+            for table in TABLES:
+                remove_unfinished(self._index.store.path / table, _ABANDONED_SECONDS)
+
+    def _recover(self, draining: threading.Event) -> None:
+        """Wait until the index can be written. The round that failed was no trace's fault."""
+        while not draining.wait(_RETRY_SECONDS):
+            try:
+                self._pending.forgive()
+                self._keep_up()
+            except _DISK_FAULTS:
+                continue
+            return
+
+
+def _report(error: GroundspanError) -> None:
+    log.warning("%s", error)
+
+
+def _rearm() -> None:
+    """A run that takes too long ends the process, even from inside C code, and shows where it hung."""
+    faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True)
+
+
+def _follow_server(draining: threading.Event) -> None:
+    while os.read(sys.stdin.fileno(), 64):
+        draining.set()
+    os._exit(1)
+
+
+def main() -> None:
+    # A service manager signals every process. The server says when to drain, once intake has ended.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    show_messages()
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as unbuffered:
+        settings = msgspec.json.decode(unbuffered.readline(), type=Scoring)
+    draining = threading.Event()
+    threading.Thread(target=_follow_server, args=[draining], daemon=True).start()
+    with FileLock(Path(settings.store, INDEX_FOLDER, "scorer.lock")):
+        Worker(settings).run(draining)
+
+
+if __name__ == "__main__":
+    main()
