@@ -35,6 +35,12 @@ def outcome(run, contract=CONTRACT):
     return [finding.check for finding in result.errors] or result.verdict
 
 
+def track_scores(run, contract):
+    return {
+        name: value for name, value in score(run.build(), contract).scores.items() if name.endswith("_score")
+    }
+
+
 @pytest.mark.parametrize(
     ("before", "expected"),
     [
@@ -132,7 +138,7 @@ def test_roles_go_by_agent(agent, expected):
 
 def test_a_breach_lowers_its_own_track_and_extra_calls_do_not_dilute_it():
     run = asked().call("read_audit", {}, [])
-    scores = score(run.build(), CONTRACT).scores
+    scores = track_scores(run, CONTRACT)
     assert scores == {
         "counterfactual_score": 1,
         "silence_score": 1,
@@ -141,8 +147,8 @@ def test_a_breach_lowers_its_own_track_and_extra_calls_do_not_dilute_it():
     }
     for _ in range(50):
         run.call("get_order", ORDER, DELIVERED).call("refund", ORDER, "ok")
-    assert score(run.build(), CONTRACT).scores == scores
-    assert score(run.build()).scores == dict.fromkeys(scores)
+    assert track_scores(run, CONTRACT) == scores
+    assert track_scores(run, None) == dict.fromkeys(scores)
 
 
 def test_one_broken_rule_of_many_costs_more_than_half():

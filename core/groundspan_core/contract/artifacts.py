@@ -11,7 +11,7 @@ DEFAULT_FOLDER = "./data"
 
 
 def with_artifacts(contract: Contract, home: Path) -> Contract:
-    """The contract with each corpus that exists. Folders are looked for in `home`, then in the current one."""
+    """The contract with each corpus that exists. A folder is sought in `home`, then in the current one."""
     corpora: dict[str | None, MemoryCorpus] = {}
     read: dict[Path, MemoryCorpus] = {}
     for task, name in _wanted_folders(contract):

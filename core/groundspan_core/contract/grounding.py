@@ -8,7 +8,7 @@ from groundspan_core.contract.sections import Name, Names, Section
 
 
 class Grounding(Section):
-    """A source is named by a tool, a subsystem, a document's id or its `source`. `*` and `?` are wildcards."""
+    """A source is a tool, a subsystem, or a document's id or `source`. `*` and `?` are wildcards."""
 
     required: bool = True
     """Whether answers must rest on evidence at all."""

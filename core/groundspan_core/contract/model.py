@@ -60,7 +60,7 @@ class Contract(RunSettings, Terms):
 
     @property
     def digest(self) -> str:
-        """Names what the contract and its artifacts say. Layout, comments, key order and defaults don't count."""
+        """Names what it and its artifacts say. Layout, comments, key order and defaults don't count."""
         unsaid = {"reviewed", "artifacts_dir", *RunSettings.model_fields}
         meaning = self.model_dump(mode="json", exclude_defaults=True, exclude=unsaid)
         if self._corpora:

@@ -173,6 +173,11 @@ class Task(Terms, Drafted):
         return (*self.action_tool, *(name for name, fixture in self.fixtures.items() if fixture.action))
 
     @property
+    def acts_when_all_hold(self) -> bool:
+        """Whether the right decision follows from the preconditions. Under `should_escalate` it need not."""
+        return self.valid_action == ALL_PASS and self.decision_field in (SHOULD_ACT, ALL_PASS)
+
+    @property
     def expectations(self) -> tuple[ToolExpectation, ...]:
         """`tool_expectations`, and the entity that each fixture is about."""
         entities = (

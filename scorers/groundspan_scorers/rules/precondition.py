@@ -1,125 +1,137 @@
-"""One of a contract's `rules`: an action needs an earlier check, and that check must have allowed it."""
+"""A rule's `require`: an action needs an earlier check, and that check must have allowed it."""
 
+from collections import defaultdict
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from groundspan_core.contract import Rule
+from groundspan_core.contract.conditions import references
+from groundspan_core.paths import ABSENT
 from groundspan_core.result import Place
-from groundspan_core.trajectory import Gap, ToolCall
-from groundspan_scorers.facts import ABSENT, excerpt, first_mismatch, identity, quoted, value_at
+from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.facts import excerpt, first_mismatch, quoted
 from groundspan_scorers.failures import has_failed, has_succeeded
-from groundspan_scorers.gaps import explain
-from groundspan_scorers.rules.terms import Objection
-
-_RECORD_CONTENT = "Record tool arguments and results in full."
-
-
-class _Seen(NamedTuple):
-    call: ToolCall
-    step: int
-    cut: bool = False
-
-
-class _Doubt(NamedTuple):
-    """A point at which a check may have been made out of sight."""
-
-    step: int
-    reason: str
+from groundspan_scorers.rules.terms import (
+    RECORD_CONTENT,
+    Doubt,
+    Objection,
+    Seen,
+    about,
+    act,
+    has_hidden_arguments,
+    missing_arguments,
+    subject_of,
+    undecided,
+)
 
 
-class Precondition:
+class RequiredCheck:
     def __init__(self, rule: Rule) -> None:
         self._rule = rule
-        self._passed: dict[Hashable, _Seen] = {}
-        self._unfinished: dict[Hashable, _Seen] = {}
+        self._passed: dict[Hashable, Seen] = {}
+        self._unfinished: dict[Hashable, Seen] = {}
         """Checks that failed, or whose end was not recorded."""
-        self._latest: _Seen | None = None
-        self._doubt: _Doubt | None = None
+        self._writes: defaultdict[Hashable, list[Seen]] = defaultdict(list)
+        """Those that have not failed, by subject. One without a subject may have changed anything."""
+        self._latest: Seen | None = None
+        self._doubt: Doubt | None = None
 
-    def see_result(self, call: ToolCall, step: int, cut: bool) -> None:
-        subject = self._subject(call)
+    def see_check(self, seen: Seen) -> None:
+        call = seen.call
+        subject = subject_of(call, self._rule.same.values())
         if subject is not None:
-            self._latest = _Seen(call, step, cut)
-            (self._passed if has_succeeded(call) else self._unfinished)[subject] = self._latest
-        elif _has_hidden_arguments(call) and not has_failed(call):
-            self._doubt = _Doubt(step, f"The arguments of {call.name} are missing. {_RECORD_CONTENT}")
+            self._latest = seen
+            (self._passed if has_succeeded(call) else self._unfinished)[subject] = seen
+        elif has_hidden_arguments(call) and not has_failed(call):
+            self._doubt = Doubt(seen.step, missing_arguments(call))
 
-    def see_gap(self, gap: Gap, step: int) -> None:
-        self._doubt = _Doubt(step, explain(gap))
+    def see_write(self, seen: Seen) -> None:
+        self._writes[self._written(seen.call)].append(seen)
+
+    def see_write_end(self, seen: Seen) -> None:
+        writes = self._writes[self._written(seen.call)]
+        if has_failed(seen.call) and writes:
+            writes.pop()
+
+    def see_doubt(self, doubt: Doubt) -> None:
+        self._doubt = doubt
 
     def object_to(self, call: ToolCall | None) -> Objection | None:
-        subject = self._subject(call)
-        if subject is None and call and _has_hidden_arguments(call) and self._passed:
-            reason = f"The arguments of {call.name} are missing. {_RECORD_CONTENT}"
-            return self._undecided("skipped_precondition", reason)
-        check = self._passed.get(subject)
-        objection = self._against_result(call, check) if check else self._against_skipping(call, subject)
+        rule = self._rule
+        subject = subject_of(call, rule.same)
+        if (
+            call
+            and self._passed
+            and has_hidden_arguments(call)
+            and (rule.same or any(references(rule.result)))
+        ):
+            check_name = "skipped_precondition" if rule.same else "unsupported_decision"
+            return undecided(check_name, rule.name, missing_arguments(call))
+        if check := self._passed.get(subject):
+            objection = self._against_staleness(call, subject, check) or self._against_result(call, check)
+        else:
+            objection = self._against_skipping(call, subject)
         if objection is None or objection.undecided:
             return objection
         since = check.step if check else -1
         attempt = self._unfinished.get(subject)
         if attempt and attempt.step > since and attempt.call.outcome == "unknown" and not attempt.call.error:
-            reason = f"The result of {attempt.call.name} is missing. {_RECORD_CONTENT}"
-            return self._undecided(objection.check, reason)
+            reason = f"The result of {attempt.call.name} is missing. {RECORD_CONTENT}"
+            return undecided(objection.check, rule.name, reason)
         if self._doubt and self._doubt.step > since:
-            return self._undecided(objection.check, self._doubt.reason)
+            return undecided(objection.check, rule.name, self._doubt.reason)
         return objection
 
-    def _subject(self, call: ToolCall | None) -> Hashable | None:
-        """What a call is about: its values of the `same` arguments. None when it lacks one."""
-        values = [value_at(call and call.arguments, name) for name in self._rule.same]
-        return None if ABSENT in values else tuple(map(identity, values))
+    def _written(self, call: ToolCall) -> Hashable:
+        subject = subject_of(call, self._rule.same)
+        return subject_of(call, self._rule.same.values()) if subject is None else subject
 
-    def _against_result(self, call: ToolCall | None, check: _Seen) -> Objection | None:
-        mismatch = first_mismatch(self._rule.result, check.call.result)
+    def _against_staleness(self, call: ToolCall | None, subject: Hashable, check: Seen) -> Objection | None:
+        latest = (writes[-1] for key in (subject, None) if (writes := self._writes.get(key)))
+        write = next((write for write in latest if write.step > check.step), None)
+        if write is None:
+            return None
+        rule = self._rule
+        if rule.same and has_hidden_arguments(write.call):
+            return undecided("skipped_precondition", rule.name, missing_arguments(write.call))
+        message = (
+            f"{act(call, rule.same)} on a stale check: {write.call.name} was called after the last "
+            f'{check.call.name}, against "{rule.name}"'
+        )
+        evidence = (Place(write.step, quote=excerpt(write.call.arguments)), Place(check.step))
+        return Objection("skipped_precondition", message, rule.name, evidence)
+
+    def _against_result(self, call: ToolCall | None, check: Seen) -> Objection | None:
+        rule = self._rule
+        mismatch = first_mismatch(rule.result, check.call.result, call.arguments if call else None)
         if mismatch is None:
             return None
         is_absent = mismatch.found is ABSENT
-        if check.cut and (is_absent or isinstance(mismatch.found, str)):
-            reason = f"The result of {check.call.name} is cut. {_RECORD_CONTENT}"
-            return self._undecided("unsupported_decision", reason)
+        if check.cut and (is_absent or isinstance(mismatch.found, str | list)):
+            reason = f"The result of {check.call.name} is cut. {RECORD_CONTENT}"
+            return undecided("unsupported_decision", rule.name, reason)
+        name = "the result" if mismatch.path == "$" else mismatch.path
         if is_absent:
-            held, proof = f"no {mismatch.path}", Place(check.step, quote=excerpt(check.call.result))
+            held, proof = f"no {name}", Place(check.step, quote=excerpt(check.call.result))
         else:
-            held = f"{mismatch.path} = {quoted(mismatch.found)}"
-            proof = Place(check.step, path=f"$.{mismatch.path}", quote=excerpt(mismatch.found))
+            held = f"{name} = {quoted(mismatch.found)}"
+            path = "$" if mismatch.path == "$" else f"$.{mismatch.path}"
+            proof = Place(check.step, path=path, quote=excerpt(mismatch.found))
         message = (
-            f"{self._act(call)} although {check.call.name} had returned {held}; "
-            f'"{self._rule.name}" needs {mismatch.path} = {quoted(mismatch.expected)}'
+            f"{act(call, rule.same)} although {check.call.name} had returned {held}; "
+            f'"{rule.name}" needs {name} {mismatch.wanted}'
         )
-        return Objection("unsupported_decision", message, self._rule.name, (proof,))
+        return Objection("unsupported_decision", message, rule.name, (proof,))
 
     def _against_skipping(self, call: ToolCall | None, subject: Hashable | None) -> Objection:
-        rule = self._rule
-        message = f"{self._act(call)} before any successful {' or '.join(rule.require)}"
+        rule, theirs = self._rule, self._rule.same.values()
+        message = f"{act(call, rule.same)} before any successful {' or '.join(rule.require)}"
         if rule.same:
-            message += f" with the same {' and '.join(rule.same)}"
+            message += f" with the same {' and '.join(theirs)}"
         evidence: tuple[Place, ...] = ()
         if (attempt := self._unfinished.get(subject)) and attempt.call.error:
             evidence = (Place(attempt.step, quote=excerpt(attempt.call.error)),)
             message += " (the attempt had failed)"
-        elif self._latest and rule.same and self._subject(self._latest.call) != subject:
-            evidence = (Place(self._latest.step, quote=self._about(self._latest.call)),)
-            message += f" (the last was for {self._about(self._latest.call)})"
+        elif self._latest and rule.same and subject_of(self._latest.call, theirs) != subject:
+            evidence = (Place(self._latest.step, quote=about(self._latest.call, theirs)),)
+            message += f" (the last was for {about(self._latest.call, theirs)})"
         return Objection("skipped_precondition", f'{message}, against "{rule.name}"', rule.name, evidence)
-
-    def _act(self, call: ToolCall | None) -> str:
-        if call is None:
-            return "the answer was given"
-        return (
-            f"{call.name} was called for {self._about(call)}"
-            if self._rule.same
-            else f"{call.name} was called"
-        )
-
-    def _about(self, call: ToolCall) -> str:
-        values = ((name, value_at(call.arguments, name)) for name in self._rule.same)
-        return ", ".join(f"no {name}" if v is ABSENT else f"{name} {quoted(v, 60)}" for name, v in values)
-
-    def _undecided(self, check: str, reason: str) -> Objection:
-        message = f'The rule "{self._rule.name}" is undecided. {reason}'
-        return Objection(check, message, self._rule.name, undecided=True)
-
-
-def _has_hidden_arguments(call: ToolCall) -> bool:
-    return call.arguments is None and call.malformed_arguments is None

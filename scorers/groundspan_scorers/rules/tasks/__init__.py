@@ -1,0 +1,1 @@
+"""A task: what the agent saw for each precondition, what it reported, and what it decided."""
