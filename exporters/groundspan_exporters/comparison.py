@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import Any
 
 from groundspan_core.comparison import (
@@ -100,7 +99,8 @@ def _values(lead: str, changes: list[ValueChange]) -> Iterator[str]:
 def _from_to(old: Any, new: Any) -> str:
     """Long texts are shown from just before they part."""
     texts = [json_text(old), json_text(new)]
-    if max(map(len, texts)) > _VALUE_WIDTH and (start := len(commonprefix(texts)) - 20) > 0:
+    shared = next((n for n, (a, b) in enumerate(zip(*texts, strict=False)) if a != b), 0)
+    if max(map(len, texts)) > _VALUE_WIDTH and (start := shared - 20) > 0:
         texts = [f"…{text[start:]}" for text in texts]
     return " -> ".join(clipped(text, _VALUE_WIDTH) for text in texts)
 
@@ -118,7 +118,8 @@ def _scores(scores: list[ScoreChange]) -> Iterator[str]:
     has_intervals = any(score.interval for score in scores)
     yield f"{'score':<32}{'old':>6}{'new':>7}{'change':>8}{'cases':>7}{'  95% interval' * has_intervals}"
     for score in scores:
-        line = f"{score.name:<32}{score.old:>6.2f}{score.new:>7.2f}{score.new - score.old:>+8.2f}{score.cases:>7}"
+        change = score.new - score.old
+        line = f"{score.name:<32}{score.old:>6.2f}{score.new:>7.2f}{change:>+8.2f}{score.cases:>7}"
         if score.interval:
             line += f"  {score.interval[0]:+.2f} to {score.interval[1]:+.2f}{'  worse' * score.worse}"
         yield line

@@ -24,8 +24,8 @@ _SECTION_NOTES = {
 
 def config_yaml(draft: Draft) -> str:
     lines = [
-        f"# Drafted from {counted(draft.runs, 'run')} in {draft.mode} mode. It says what the agent did, which may",
-        "# not be what it should do. REVIEW.md has the evidence and the exceptions.",
+        f"# Drafted from {counted(draft.runs, 'run')} in {draft.mode} mode. REVIEW.md has the evidence.",
+        "# It says what the agent did, which may not be what it should do.",
     ]
     for key, value in draft.contract().items():
         if key not in _SECTION_NOTES:

@@ -13,15 +13,16 @@ from groundspan_exporters.text import counted
 from groundspan_exporters.values import clipped, json_text
 
 _MOST_EXCEPTIONS = 20
+_FEW = 5
 
 
 def review_markdown(draft: Draft, config_path: str) -> str:
-    terms = [line for term in draft.terms for line in _term(term)]
+    terms = [line for term in draft.terms for line in _term(term, draft.runs)]
     parts = [
         "# Review this draft",
         f"`config.yaml` was drafted from {counted(draft.runs, 'run')} in {draft.mode} mode. Keep a term if "
-        "breaking it would be a fault, and delete it if it is only a habit. An exception is either a fault in "
-        "that run, or a sign that the term is too strict.",
+        "breaking it would be a fault, and delete it if it is only a habit. An exception is either a fault "
+        "in that run, or a sign that the term is too strict.",
         "## What was inferred",
         "\n".join(terms) or "Nothing held often enough. Draft from more runs, or in a bolder `--draft-mode`.",
         "## What runs can't show",
@@ -33,8 +34,10 @@ def review_markdown(draft: Draft, config_path: str) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _term(term: DraftTerm) -> Iterator[str]:
+def _term(term: DraftTerm, runs: int) -> Iterator[str]:
     evidence = "" if term.section == "roles" else f" It {support(term)}."
+    if evidence and term.occasions < _FEW <= runs:
+        evidence += " That is little to go on."
     yield f"- [ ] {_meaning(term)}{evidence}"
     yield from (
         f"  - Exception in {_located(*exception)}" for exception in term.exceptions[:_MOST_EXCEPTIONS]
@@ -44,7 +47,8 @@ def _term(term: DraftTerm) -> Iterator[str]:
 
 
 def _located(run_id: str, finding: Finding) -> str:
-    message = finding.message.removesuffix(f', against "{finding.rule}"')
+    # The rule stands just above its exceptions.
+    message = finding.message.removesuffix(f', against "{finding.rule}"').partition(f'; "{finding.rule}"')[0]
     return f"{code(run_id)}: {code(clipped(message, 240))}"
 
 
@@ -71,7 +75,8 @@ def _meaning(term: DraftTerm) -> str:
             return f"{code(entry['from'])} must hand over to {code(entry['to'])}."
         case _:
             checks = (
-                f"{code(item['check'])} needs {_names(item['required_facts'], 'and')} from {code(item['required_tool'])}"
+                f"{code(item['check'])} needs {_names(item['required_facts'], 'and')} "
+                f"from {code(item['required_tool'])}"
                 for item in entry["preconditions"]
             )
             return (
@@ -82,13 +87,13 @@ def _meaning(term: DraftTerm) -> str:
 def _rule(entry: dict[str, Any]) -> str:
     action = "the answer" if entry["before"] == "answer" else _names(entry["before"])
     if "confirm" in entry:
-        return f"Before {action}, the user must have replied to the agent."
-    sentence = f"Before {action}, {_names(entry['require'])} must have succeeded"
+        return f"The user must reply to the agent **before** {action}."
+    sentence = f"{_names(entry['require'])} must succeed"
     if same := [name if isinstance(name, str) else next(iter(name)) for name in entry.get("same", ())]:
         sentence += f" for the same {_names(same, 'and')}"
     if conditions := [f"{path}: {json_text(value)}" for path, value in entry.get("result", {}).items()]:
-        sentence += f" and returned {_names(conditions, 'and')}"
-    return f"{sentence}."
+        sentence += f" and return {_names(conditions, 'and')}"
+    return f"{sentence} **before** {action}."
 
 
 def _questions(draft: Draft) -> Iterator[str]:

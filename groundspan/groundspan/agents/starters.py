@@ -1,5 +1,6 @@
 """How each framework's objects are started. A framework joins with an entry in `STARTERS`."""
 
+import re
 import sys
 import uuid
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from functools import partial
 from typing import Any
 
 from groundspan.agents.inputs import AgentInput, as_named, as_prompt
+
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_-]*)}")
 
 Start = Callable[[], Any]
 """Runs the agent once. It may return an awaitable."""
@@ -23,10 +26,15 @@ class Starter:
 
 
 def _crew(crew: Any, given: AgentInput, max_steps: int | None) -> Start:
-    crew = crew.copy()  # A kickoff fills the placeholders in for good.
     for agent in filter(None, [*crew.agents, crew.manager_agent]):
         agent.max_iter = max_steps or agent.max_iter
-    names = [name for name in crew.fetch_inputs() if name.replace("-", "_").isidentifier()]
+    # Not `fetch_inputs`, which reads the texts as an earlier kickoff filled them in.
+    templates = (
+        getattr(owner, f"_original_{field}", None) or getattr(owner, field, None) or ""
+        for owner in (*crew.tasks, *crew.agents)
+        for field in ("description", "expected_output", "role", "goal", "backstory")
+    )
+    names = set(_PLACEHOLDER.findall(" ".join(templates)))
     return partial(crew.kickoff, inputs=as_named(given, names) or None)
 
 

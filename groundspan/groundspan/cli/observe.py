@@ -95,7 +95,7 @@ def observe(
 
     if score and config:
         files.add_scores(config)
-        _print_report(files)
+        _print_report(files, contract)
     _print_files(files.written, output)
     whole = [run.trajectory for run in files.runs if not run.raised]
     if whole and not (score or no_draft):
@@ -113,7 +113,7 @@ def _checked(config: Path, *, allow_draft: bool) -> "Contract":
 
     if errors := validate_contract(config).errors:
         raise ContractError("\n".join(errors))
-    return load_contract(config, allow_draft=allow_draft)
+    return load_contract(config, allow_draft=allow_draft).model_copy(update={"reviewed": True})
 
 
 def _check_framework(name: str | None) -> None:
@@ -157,14 +157,18 @@ def _run_all(runner: "AgentRunner", prompts: "list[Prompt]", files: "Observation
             print(verdict_line(run.result), file=sys.stderr)
 
 
-def _print_report(files: "Observations") -> None:
+def _print_report(files: "Observations", contract: "Contract | None") -> None:
     from groundspan_exporters.terminal import TerminalReport
+    from groundspan_scorers.rules import Coverage
 
-    report = TerminalReport(sys.stdout)
+    report, coverage = TerminalReport(sys.stdout), Coverage(contract)
     for run in files.runs:
         report.add(run.trajectory, run.result)
+        coverage.add(run.trajectory)
     report.finish()
-    print()
+    print(flush=True)
+    for warning in coverage.warnings():
+        say(f"warning: {warning}")
 
 
 def _print_files(written: list[Path], output: Path) -> None:

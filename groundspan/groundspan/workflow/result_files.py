@@ -100,9 +100,9 @@ def _groundeval_findings(entry: dict[str, Any]) -> Iterator[Finding]:
             yield Finding(check=check, severity="error", message=key[:-1].replace("_", " "), rule=key)
     for outcome in entry.get("precondition_results") or ():
         for key, value in outcome.items():
-            if value is False and (check := _UNMET.get(key.rpartition("_")[2])):
+            if value is False and (unmet := _UNMET.get(key.rpartition("_")[2])):
                 name = str(outcome.get("check"))
-                yield Finding(check=check, severity="error", message=f"{name}: {key} is false", rule=name)
+                yield Finding(check=unmet, severity="error", message=f"{name}: {key} is false", rule=name)
     for kind, items in ((entry.get("meta") or {}).get("multi_agent") or {}).items():
         for item in items if isinstance(items, list) else ():
             if item.get("observed") is False:

@@ -58,7 +58,11 @@ def compare_runs(old: ScoredRun, new: ScoredRun) -> RunComparison:
 def _unmatched(findings: list[Finding], others: list[Finding]) -> list[Finding]:
     """Findings are the same by what they are about, wherever in the run they stand."""
     keys: tuple[Callable[[Finding], Hashable], ...] = (
-        lambda finding: (finding.fingerprint, finding.severity, finding.message),
+        lambda finding: (
+            finding.fingerprint,
+            finding.severity,
+            finding.value or (finding.at and finding.at.quote),
+        ),
         lambda finding: (finding.fingerprint, finding.severity),
     )
     for key in keys:

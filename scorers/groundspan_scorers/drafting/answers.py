@@ -51,7 +51,7 @@ def reported_task(sample: Sample) -> Iterator[DraftTerm]:
         and (common := [fact for fact in reports[0] if all(fact in report for report in reports)])
     ]
     if preconditions:
-        decision = {"decision_field": field for field, _ in decisions.most_common(1)}
+        decision = {"decision_field": decisions.most_common(1)[0][0]} if decisions else {}
         entry = {"name": TASK, **decision, "preconditions": preconditions}
         yield DraftTerm("tasks", TASK, entry, len(sample.runs), "run")
 

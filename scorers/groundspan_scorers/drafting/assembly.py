@@ -26,8 +26,12 @@ def draft_contract(runs: Iterable[Trajectory], mode: DraftMode = "standard") -> 
     sample = Sample(sorted(runs, key=lambda run: run.run_id), mode)
     draft = Draft(mode, len(sample.runs), list(sample.tools.values()), _proposed(sample))
     while True:
-        _try_out(draft, sample)
-        standing = [t for t in draft.terms if not t.exceptions or sample.is_enough(t.held, t.occasions)]
+        excused = _try_out(draft, sample)
+        standing = [
+            term
+            for term in draft.terms
+            if not term.exceptions or sample.is_enough(term.held + excused[id(term)], term.occasions)
+        ]
         if len(standing) == len(draft.terms):
             return draft
         draft.terms = standing
@@ -54,7 +58,9 @@ def _name_apart(terms: list[DraftTerm]) -> None:
             term.name = term.entry["name"] = f"{term.name} ({seen[term.name]})"
 
 
-def _try_out(draft: Draft, sample: Sample) -> None:
+def _try_out(draft: Draft, sample: Sample) -> Counter[int]:
+    """Fills in the exceptions. Returns, by each term's `id`, how many of them were refused calls."""
+    excused: Counter[int] = Counter()
     contract = Contract.model_validate(draft.contract())
     draft.other_errors, draft.unscored = [], 0
     for term in draft.terms:
@@ -65,6 +71,10 @@ def _try_out(draft: Draft, sample: Sample) -> None:
         for finding in result.errors:
             broken = _term_of(finding, draft.terms)
             (broken.exceptions if broken else draft.other_errors).append((run.run_id, finding))
+            step = run.steps[finding.at.step] if finding.at else None
+            if step and step.kind == "call" and not sample.is_telling(run.call_of(step)):
+                excused[id(broken)] += 1
+    return excused
 
 
 def _term_of(finding: Finding, terms: list[DraftTerm]) -> DraftTerm | None:

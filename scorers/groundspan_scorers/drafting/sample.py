@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from groundspan_core.contract import ANSWER
 from groundspan_core.draft import DraftMode
 from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.drafting.inventory import inventory
@@ -52,8 +53,11 @@ class Sample:
         return held > 0 and held >= self.share * occasions
 
     def telling_acts(self, tool: str) -> list[Act]:
+        return [act for act in self.acts[tool] if self.is_telling(act.call)]
+
+    def is_telling(self, call: ToolCall) -> bool:
         """A refused call says little about what is allowed, so it counts only where no exception may be."""
-        return [act for act in self.acts[tool] if self.share == 1 or not has_failed(act.call)]
+        return self.share == 1 or not has_failed(call)
 
     def can_be_check(self, tool: str) -> bool:
         return self.tools[tool].kind in ("lookup", "other")
@@ -82,7 +86,10 @@ class Sample:
                 yield Act(call, dict(latest), linked, has_reply)
 
     def _is_guarded(self, call: ToolCall) -> bool:
-        return call.offered is not False and self.tools[call.name].kind in ("action", "other")
+        can_be_named = call.name != ANSWER  # In a rule, that word means the final answer.
+        return (
+            can_be_named and call.offered is not False and self.tools[call.name].kind in ("action", "other")
+        )
 
 
 def _subjects(call: ToolCall) -> Iterator[tuple[str, Hashable]]:
