@@ -52,19 +52,24 @@ def score(
     from groundspan.cli.reading import Reading
     from groundspan_core.contract import load_contract
     from groundspan_exporters.text import counted
+    from groundspan_scorers.rules import Coverage
 
     terms = None if contract is None else load_contract(contract)
     reading = Reading(paths, store)
     reports = [_report(output, silence), *([] if forward is None else [_Forwarding(forward)])]
+    coverage = Coverage(terms)
     verdicts: Counter[str] = Counter()
     with closing(reading.batch.score(terms)) as scored:
         for trajectory, result in scored:
             verdicts[result.verdict] += 1
+            coverage.add(trajectory)
             for report in reports:
                 report.add(trajectory, result)
     if verdicts:
         for report in reports:
             report.finish()
+    for warning in coverage.warnings():
+        say(f"{contract}: {warning}")
 
     whole = reading.finish()
     if verdicts["unscored"] and not allow_unscored:
