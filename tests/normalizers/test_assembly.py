@@ -1,93 +1,33 @@
 """What real telemetry does to a run, and the trajectory that must come of it."""
 
 import json
-from itertools import count
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from groundspan_core.span import LogRecord, Span, SpanEvent
+from groundspan_core.span import LogRecord, Span
 from groundspan_normalizers import normalize_trace
-
-_ids = count(1)
-
-
-def span(operation, start, end=None, parent="root", id=None, values=(), **fields):
-    values = {"gen_ai.operation.name": operation, **dict(values)}
-    attributes = {
-        k: json.dumps(v) if isinstance(v, list | dict) else v for k, v in values.items() if v is not None
-    }
-    return Span("t", id or f"s{next(_ids)}", parent, "", start, end or start + 1, attributes, **fields)
-
-
-def agent(name="desk", inputs=None, outputs=None, start=1, end=999, parent=None, id="root", values=()):
-    content = {"gen_ai.input.messages": inputs, "gen_ai.output.messages": outputs, "gen_ai.agent.name": name}
-    return span("invoke_agent", start, end, parent, id, content | dict(values))
-
-
-def chat(start, inputs, *outputs, tools=None, **fields):
-    offered = tools and [{"name": name} for name in tools]
-    content = {"gen_ai.input.messages": inputs, "gen_ai.output.messages": list(outputs) or None}
-    return span("chat", start, values=content | {"gen_ai.tool.definitions": offered}, **fields)
-
-
-def tool(start, name, call_id=None, arguments=None, result=None, **fields):
-    call = {"id": call_id, "arguments": arguments, "result": result}
-    values = {"gen_ai.tool.name": name} | {f"gen_ai.tool.call.{key}": value for key, value in call.items()}
-    return span("execute_tool", start, values=values, **fields)
-
-
-def retrieval(start, documents, **fields):
-    values = {"gen_ai.retrieval.query.text": "q", "gen_ai.retrieval.documents": documents}
-    return span("retrieval", start, values=values, **fields)
-
-
-def text(content, role="assistant"):
-    return {"role": role, "parts": [{"type": "text", "content": content}]}
-
-
-def ask(*calls):
-    parts = [{"type": "tool_call", "id": id, "name": name, "arguments": args} for id, name, args in calls]
-    return {"role": "assistant", "parts": parts}
-
-
-def reply(call_id, response):
-    return {"role": "tool", "parts": [{"type": "tool_call_response", "id": call_id, "response": response}]}
-
-
-def raised(kind):
-    return (SpanEvent("exception", 0, {"exception.type": kind, "exception.message": "boom"}),)
-
-
-def one(*spans):
-    (run,) = normalize_trace(spans)
-    return run
-
-
-def kinds(run):
-    return " ".join(step.kind + "*" * step.earlier for step in run.steps)
-
-
-def gaps(run):
-    return [gap.kind for gap in run.gaps if gap.kind != "no_tool_definitions"]
-
-
-USER, DONE = text("Where is order A1?", "user"), text("It shipped.")
-GET = ask(("c1", "get", {"id": "A1"}))
-DOCUMENTS = [
-    {"id": "d1", "content": "Returns take 30 days."},
-    {"id": "d2", "content": "We close on Sundays."},
-]
-
-
-def lookup(shown='{"state": "shipped"}', recorded=None, tools=("get",), **fields):
-    return [
-        agent(),
-        chat(10, [USER], GET, tools=tools),
-        tool(20, "get", "c1", {"id": "A1"}, recorded or shown, **fields),
-        chat(30, [USER, GET, reply("c1", shown)], DONE, tools=tools),
-    ]
+from support.telemetry import (
+    DOCUMENTS,
+    DONE,
+    GET,
+    USER,
+    agent,
+    ask,
+    chat,
+    gaps,
+    kinds,
+    lookup,
+    one,
+    raised,
+    reply,
+    retrieval,
+    span,
+    text,
+    tool,
+)
 
 
 def test_a_plain_lookup():
@@ -266,3 +206,121 @@ def test_content_in_log_records():
         LogRecord("t", "m", 1, "gen_ai.user.message", {"content": "Hi"}),
     )
     assert (run.prompt, run.final_answer, run.gaps) == ("Hi", "Hello", [])
+
+
+def test_log_records_of_one_instant_keep_their_order():
+    said = [("user", "Zebras?"), ("assistant", "Striped."), ("user", "And ants?")]
+    logs = [LogRecord("t", "m", 1, f"gen_ai.{role}.message", {"content": words}) for role, words in said]
+    assert one(chat(10, None, DONE, id="m"), *logs).prompt == "And ants?"
+
+
+def test_streamed_arguments_are_mended_from_the_span():
+    spans = lookup()
+    spans[1] = chat(10, [USER], ask(("c1", "get", '{"id": "A')))
+    (call,) = one(*spans).tool_calls
+    assert (call.arguments, call.malformed_arguments) == ({"id": "A1"}, None)
+
+
+@pytest.mark.parametrize(
+    "recorded",
+    [
+        "{'state': 'shipped'}",
+        json.dumps("{'state': 'shipped'}"),
+        {"content": [{"type": "text", "text": '{"state": "shipped"}'}], "isError": False},
+        [{"json": {"state": "shipped"}}],
+    ],
+)
+def test_a_result_comes_out_of_its_wrapping(recorded):
+    assert one(*lookup("<not serializable>", recorded)).tool_calls[0].result == {"state": "shipped"}
+
+
+def test_tokens_on_parent_spans_count_once():
+    usage = {"gen_ai.usage.input_tokens": 7}
+    content = usage | {"gen_ai.input.messages": [USER], "gen_ai.output.messages": [DONE]}
+    layers = [
+        span("chat", 10, 20, parent, id, content) for parent, id in (("root", "a"), ("a", "b"), ("b", "c"))
+    ]
+    assert [call.input_tokens for call in one(agent(values=usage), *layers).model_calls] == [7]
+
+
+@pytest.mark.parametrize("parts", [[{"type": "text"}], [{"type": "text", "content": "__REDACTED__"}]])
+def test_messages_without_their_content_are_no_content(parts):
+    run = one(agent(), chat(10, [{"role": "user", "parts": parts}], scope="pydantic-ai"))
+    assert (gaps(run), run.steps) == (["no_content"], [])
+    assert "include_content" in run.gaps[0].remedy
+
+
+@pytest.mark.parametrize(("paused", "outcome"), [(True, "paused"), (None, "unknown")])
+def test_a_pending_call_is_paused_with_its_run(paused, outcome):
+    run = one(agent(values={"groundspan.paused": paused}), chat(10, [USER], GET))
+    assert (run.tool_calls[0].outcome, run.paused) == (outcome, bool(paused))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([text("Returns take 30 days.", "user"), USER], "user result document said"),
+        ([USER, text("Returns take 30 days.", "user")], "user result document said"),
+        ([USER, text("## Memory\nReturns take 30 days.", "user")], "user instruction result document said"),
+        ([text("Returns take 30 days.\nWhere is order A1?", "user")], "user result document said"),
+    ],
+)
+def test_an_injected_document_is_not_the_users(given, expected):
+    run = one(agent(inputs=[USER]), retrieval(5, DOCUMENTS), chat(10, given, DONE))
+    assert kinds(run) == f"call {expected}"
+    assert [step.text for step in run.steps if step.kind == "user"] == [run.prompt] == ["Where is order A1?"]
+
+
+CALL = {"id": "c1", "type": "function", "function": {"name": "get", "arguments": '{"id": "A1"}'}}
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        json.dumps([CALL]),
+        repr({"content": None, "role": "assistant", "tool_calls": [CALL]}),
+        '<tool_call>\n{"name": "get", "arguments": {"id": "A1"}}\n</tool_call>',
+        """[MessageToolCall(id='c1', function=Function(arguments='{"id": "A1"}', name='get'))]""",
+    ],
+)
+def test_a_call_recorded_as_text_is_never_said(written):
+    spans = lookup()
+    spans[1] = chat(10, [USER], text(written))
+    run = one(*spans)
+    assert (kinds(run), run.tool_calls[0].arguments) == ("user call result said", {"id": "A1"})
+
+
+@pytest.mark.parametrize("answer", ['{"name": "Ada", "age": 36}', "[]", '{"tool_calls": 3}'])
+def test_a_structured_answer_is_still_said(answer):
+    assert one(agent(), chat(10, [USER], text(answer))).final_answer == answer
+
+
+def test_an_answer_given_to_an_answer_tool():
+    run = one(agent(), chat(10, [USER], ask(("c9", "final_answer", {"answer": "Tomorrow."}))))
+    assert run.final_answer == run.steps[-1].text == "Tomorrow."
+
+
+@pytest.mark.parametrize(("name", "calls"), [("shop-get", 1), ("ToolRunner.call", 1), ("forget", 2)])
+def test_a_tool_span_under_another_name(name, calls):
+    spans = lookup()
+    spans[2] = tool(20, name, None, {"id": "A1"}, "shipped")
+    assert len(one(*spans).tool_calls) == calls
+
+
+def test_an_agent_used_as_a_tool_but_recorded_beside_its_caller():
+    task = "Find out when order A1 ships"
+    delegate = ask(("c1", "ask_depot", {"query": task}))
+    run = one(
+        span("invoke_workflow", 1, 999, None, "flow"),
+        agent(start=2, end=900, parent="flow"),
+        chat(10, [USER], delegate),
+        tool(20, "ask_depot", "c1", {"query": task}, "Friday", end=50),
+        agent("depot", start=21, end=49, parent="flow", id="depot"),
+        chat(30, [text(task, "user")], text("Friday"), parent="depot"),
+        chat(60, [USER, delegate, reply("c1", "Friday")], DONE),
+    )
+    assert kinds(run) == "user call heard said result said"
+
+
+def test_another_services_spans_without_their_client_are_no_gap():
+    assert gaps(one(*lookup(), Span("t", "far", "client", "GET /", 21, 22, kind=2))) == []

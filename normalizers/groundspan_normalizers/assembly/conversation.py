@@ -67,7 +67,9 @@ class _History:
         self.calls: list[ToolCall] = []
         self.gaps: dict[str, Gap] = {}
         self._run = run
-        self._held_texts = {(step.agent, step.text) for step in run.steps if step.earlier and step.text}
+        self._held_texts: set[tuple[str | None, str | None]] = {
+            (step.agent, step.text) for step in run.steps if step.earlier and step.text
+        }
         self._held_calls: dict[tuple[str | None, str], list[ToolCall]] = {}
         for call in run.earlier_calls:
             self._held_calls.setdefault((call.id, call.name), []).append(call)

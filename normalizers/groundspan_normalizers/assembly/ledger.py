@@ -58,6 +58,11 @@ class Ledger:
             return True
         return False
 
+    def waits_without_id(self, ran: Activity) -> bool:
+        """Where a model gives a call no id, the framework makes one up before it runs the tool."""
+        waiting = islice(reversed(self._spanless.get(slug(ran.name or ""), {})), _MOST_CANDIDATES)
+        return any(call.id is None and call.shown is None for call in waiting)
+
     def attach_by_name(self, ran: Activity) -> bool:
         waiting = self._spanless.get(slug(ran.name or "")) or self._under_another_name(ran)
         if not waiting:

@@ -123,9 +123,10 @@ class Timeline:
             self.script.act(outputs.parts())
 
     def _injected(self, model: Activity) -> Injected:
-        scope, question = model.owner, None
-        while scope is not None and question is None:
-            scope, question = scope.owner, scope.inputs.last_text("user") if scope.inputs else None
+        scope = model.owner
+        while scope is not None and scope.inputs is None:
+            scope = scope.owner
+        question = scope.inputs.last_text("user") if scope and scope.inputs else None
         return Injected([each.text for ran in self._retrievals for each in ran.documents], question)
 
     def _show_returned(self, view: View, time_ns: int) -> None:
@@ -167,7 +168,8 @@ class Timeline:
             self._catch_up(ran.owner, ran)
         if ran.call_id and ledger.attach_by_id(ran):
             return
-        if ran.call_id in self._requested_ids and ran.call_id not in ledger.early_spans:
+        is_early = ran.call_id in self._requested_ids and ran.call_id not in ledger.early_spans
+        if is_early and not ledger.waits_without_id(ran):
             ledger.early_spans[ran.call_id] = ran
         elif not ledger.attach_by_name(ran):
             self._unrequested_call(ran)

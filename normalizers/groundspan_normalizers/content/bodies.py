@@ -1,4 +1,4 @@
-"""Whole requests, replies and states, as instrumentors that record a function's input and output give them."""
+"""Whole requests, replies and states, recorded as a function's input or output."""
 
 import re
 from typing import Any

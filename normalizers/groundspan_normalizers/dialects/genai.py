@@ -32,7 +32,7 @@ _STANDARD_SWITCH = (
 _CONTENT_SWITCHES = {
     "agent_framework": "set ENABLE_SENSITIVE_DATA=true, and export logs too if spans still hold no messages",
     "pydantic-ai": "pass include_content=True to Pydantic AI's InstrumentationSettings",
-    "gcp.vertex.agent": f"{_STANDARD_SWITCH}, or with older releases ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
+    "gcp.vertex.agent": f"{_STANDARD_SWITCH}, or formerly ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
     "semantic_kernel.utils.telemetry.model_diagnostics.decorators": (
         "set SEMANTICKERNEL_EXPERIMENTAL_GENAI_ENABLE_OTEL_DIAGNOSTICS_SENSITIVE=true, and export logs too"
     ),

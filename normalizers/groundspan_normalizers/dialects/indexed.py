@@ -1,4 +1,4 @@
-"""Lists that were flattened into one attribute for each leaf, such as `llm.input_messages.10.message.role`."""
+"""Lists that were flattened into one attribute for each leaf, as in `llm.input_messages.10.message.role`."""
 
 from typing import Any
 

@@ -136,10 +136,8 @@ def _message(fields: dict[str, Any], role: str) -> dict[str, Any]:
         calls = [{"name": fields["function_call_name"], "args": fields.get("function_call_arguments_json")}]
     if isinstance(content, str) and is_placeholder(content) and fields.get("role") != "tool":
         content = None
-    if fields.get("tool_call_id") and not calls:
-        role = "tool"  # Anthropic's results travel in user messages.
-    else:
-        role = label(fields.get("role")) or role
+    is_result = fields.get("tool_call_id") and not calls  # Anthropic's travel in user messages.
+    role = "tool" if is_result else label(fields.get("role")) or role
     return {**fields, "role": role, "content": content, "tool_calls": calls}
 
 
