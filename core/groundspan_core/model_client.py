@@ -87,5 +87,9 @@ class ModelClient(Protocol):
     @property
     def model(self) -> str: ...
 
+    @property
+    def address(self) -> str:
+        """Where it is served, with no secret in it. Tells apart two servers that use one model name."""
+
     def complete(self, request: ModelRequest) -> ModelReply:
         """Ask once, retrying what may pass. Raises ModelError."""

@@ -24,6 +24,10 @@ class SdkClient(ABC):
     def model(self) -> str:
         return self.endpoint.model
 
+    @property
+    def address(self) -> str:
+        return self.endpoint.address
+
     def complete(self, request: ModelRequest) -> ModelReply:
         try:
             return self._read(self._send(request), request)

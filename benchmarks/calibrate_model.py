@@ -1,0 +1,141 @@
+"""Fit the weights that combine an entailment model with the rules.
+
+    python benchmarks/calibrate_model.py FOLDER --out weights.json [--model NAME]
+
+Run it after calibrate.py, whose doubts it builds on. It needs scikit-learn and the `model` extra. The
+model's outputs are cached, so only the first run is slow.
+"""
+
+import argparse
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import msgspec
+import numpy as np
+from calibrate import Example, claim_examples, fit
+from labelled import Labelled, read_sets
+from sklearn.linear_model import LogisticRegression
+
+from groundspan.pipeline.support import model_tier
+from groundspan_core.contract import Contract
+from groundspan_scorers.case import Case
+from groundspan_scorers.claims import Answer
+from groundspan_scorers.claims.calibration import BIAS
+from groundspan_scorers.tiers.combiner import ANY_MODEL, PROBE, Combiner, answer_features, claim_features
+from groundspan_scorers.tiers.entailment import Inference
+from groundspan_scorers.tiers.model import ModelTier
+from groundspan_scorers.tiers.open_claims import open_answers
+
+FOLDS = 4
+PROBE_SCALE = 0.04
+"""Shrinks the hidden state's hundreds of dimensions, so that they are regularised far more than the rest."""
+SETTING_SCALE = 0.3
+"""Likewise for how far one setting's weights may stray from those that all share."""
+BIAS_SCALE = 5.0
+"""Each setting has its own rate of faults, so its bias is all but free."""
+
+
+class Read(NamedTuple):
+    """One labelled answer, with what the rules and the model made of it."""
+
+    set_name: str
+    record: Labelled
+    ruled: Answer
+    inferences: dict[int, Inference]
+
+    @property
+    def fold(self) -> int:
+        return crc32(self.record.source.encode()) % FOLDS
+
+    def doubts(self, combiner: Combiner) -> list[float]:
+        doubts = [ruling.doubt for ruling in self.ruled.rulings]
+        for at, inference in self.inferences.items():
+            doubts[at] = combiner.doubt(self.ruled.setting, doubts[at], inference)
+        return doubts
+
+
+def read(sets: dict[str, list[Labelled]], tier: ModelTier) -> Iterator[Read]:
+    for name, records in sets.items():
+        print(f"reading {name}", file=sys.stderr)
+        for record in records:
+            for answer in open_answers(Case(record.trajectory, Contract())):
+                if readings := tier.read(answer):
+                    yield Read(name, record, answer.ruled, {at: r.inference for at, r in readings.items()})
+
+
+def fit_claims(answers: list[Read], probed: bool) -> Combiner:
+    """One regression: shared weights, each setting's departure from them, and the probe."""
+    claims = [
+        (
+            a.ruled.setting,
+            claim_features(a.ruled.rulings[at].doubt, a.inferences[at]),
+            a.inferences[at],
+            e.label,
+        )
+        for a in answers
+        for at, e in enumerate(claim_examples(a.set_name, a.record, a.ruled))
+        if at in a.inferences
+    ]
+    in_setting, features, inferences, labels = zip(*claims, strict=True)
+    settings, names = sorted(set(in_setting)), [BIAS, *features[0]]
+    shared = np.array([[BIAS_SCALE, *row.values()] for row in features])
+    own = [shared * (np.array(in_setting) == setting)[:, None] * SETTING_SCALE for setting in settings]
+    states = np.array([inference.state if probed else () for inference in inferences])
+    centre, scale = states.mean(0), PROBE_SCALE / (states.std(0) + 1e-6)
+    model = LogisticRegression(max_iter=1000).fit(
+        np.hstack([shared, *own, (states - centre) * scale]), labels
+    )
+    blocks, probe = np.split(model.coef_[0], [len(names) * (len(settings) + 1)])
+    common, *departures = blocks.reshape(-1, len(names))
+    probe = probe * scale
+    by_setting = {}
+    for setting, departure in zip(settings, departures, strict=True):
+        weights = dict(zip(names, common + departure * SETTING_SCALE, strict=True))
+        weights[BIAS] = BIAS_SCALE * weights[BIAS] + model.intercept_[0] - probe @ centre
+        by_setting[setting] = {name: round(float(w), 3) for name, w in weights.items()} | {PROBE: 1.0}
+    return Combiner(by_setting, {}, probe.round(4).tolist())
+
+
+def fit_combiner(answers: list[Read], probed: bool) -> Combiner:
+    """Answers are fitted on the doubts of a probe that never saw their source, as it will be in use."""
+    examples = defaultdict(list)
+    for fold in range(FOLDS):
+        others = fit_claims([answer for answer in answers if answer.fold != fold], probed)
+        for answer in answers:
+            if answer.fold == fold:
+                features = answer_features(answer.ruled.probability, answer.doubts(others))
+                examples[answer.ruled.setting].append(
+                    Example(features, answer.record.hallucinated, answer.set_name)
+                )
+    combiner = fit_claims(answers, probed)
+    for setting in sorted(examples):
+        if weights := fit(examples[setting], balanced=True):
+            combiner.answer[setting] = weights
+    return combiner
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path, help="JSON Lines files of labelled answers; see labelled.py")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--model", help="a hub id or a folder; the default model by default")
+    options = parser.parse_args()
+    tier = model_tier(options.model)
+    sets = {
+        name: [record for record in records if not record.is_held_out]
+        for name, records in read_sets(options.folder).items()
+    }
+    answers = list(read(sets, tier))
+    combiners = {
+        ANY_MODEL: fit_combiner(answers, probed=False),
+        tier.model.digest: fit_combiner(answers, True),
+    }
+    options.out.write_bytes(msgspec.json.encode(combiners) + b"\n")
+
+
+if __name__ == "__main__":
+    main()

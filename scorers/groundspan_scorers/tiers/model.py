@@ -1,0 +1,123 @@
+"""The model tier: a local entailment model reads each open claim beside the passages that bear on it."""
+
+import struct
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from groundspan_core.result import Claim, Place
+from groundspan_scorers.case import Assessment, Case
+from groundspan_scorers.claims import Ruling
+from groundspan_scorers.claims.judge import UNSUPPORTED_FROM
+from groundspan_scorers.claims.ruling import Status
+from groundspan_scorers.claims.split import without_citations
+from groundspan_scorers.tiers.cache import Cache
+from groundspan_scorers.tiers.combiner import Combiner, combiner_for
+from groundspan_scorers.tiers.entailment import EntailmentModel, Inference, Pair
+from groundspan_scorers.tiers.open_claims import OpenAnswer, open_answers
+
+DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
+
+_MOST_CLAIMS = 20
+"""Of one answer. Those that the rules doubt least keep the rules' verdict."""
+_PREMISE_CHARACTERS = 520
+_FEW_CLAIMS = 2
+_PREMISE_CHARACTERS_FOR_FEW = 1300
+_CONTRADICTED_FROM = 0.9
+_SHOWN_PASSAGES = 3
+_CACHE_FORMAT = 1
+
+
+class Reading(NamedTuple):
+    """What the model made of one claim, and from which passages."""
+
+    inference: Inference
+    evidence: tuple[Place, ...]
+
+
+class ModelTier:
+    def __init__(
+        self,
+        model: EntailmentModel,
+        cache: Cache,
+        on_progress: Callable[[int], object] | None = None,
+        combiner: Combiner | None = None,
+    ) -> None:
+        self.model, self._cache, self._on_progress = model, cache, on_progress
+        self._combiner = combiner or combiner_for(model.digest)
+
+    @property
+    def key(self) -> str:
+        return f"model:{self.model.digest}:{self._combiner.digest}"
+
+    def review(self, case: Case, by_rules: Assessment) -> Assessment:
+        claims = list(by_rules.claims)
+        chances = []
+        for answer in open_answers(case):
+            readings, setting = self.read(answer), answer.ruled.setting
+            doubts = [ruling.doubt for ruling in answer.rulings]
+            for at, reading in readings.items():
+                doubts[at] = self._combiner.doubt(setting, doubts[at], reading.inference)
+                position = answer.claims.start + at
+                claims[position] = _revised(claims[position], answer.rulings[at], reading, doubts[at])
+            revised = self._combiner.chance(setting, answer.chance, doubts) if readings else answer.chance
+            chances.append(answer.bounded(revised))
+        return Assessment(claims, max(chances, default=None))
+
+    def read(self, answer: OpenAnswer) -> dict[int, Reading]:
+        """By position in the answer's rulings."""
+        asked = sorted(answer.open, key=lambda at: -answer.rulings[at].doubt)[:_MOST_CLAIMS]
+        room = _PREMISE_CHARACTERS_FOR_FEW if len(answer.rulings) <= _FEW_CLAIMS else _PREMISE_CHARACTERS
+        pairs: dict[int, Pair] = {}
+        places: dict[int, tuple[Place, ...]] = {}
+        for at in sorted(asked):
+            claim, passages = without_citations(answer.rulings[at].statement.text), answer.index.passages
+            if chosen := answer.index.select(claim, room):
+                premise = " ".join(passages[position].text for position in sorted(chosen))
+                pairs[at] = (premise, " ".join(claim.split()))
+                places[at] = tuple(passages[position].place for position in chosen[:_SHOWN_PASSAGES])
+        inferences = self._infer(list(dict.fromkeys(pairs.values())))
+        if self._on_progress:
+            self._on_progress(len(pairs))
+        return {at: Reading(inferences[pair], places[at]) for at, pair in pairs.items()}
+
+    def _infer(self, pairs: Sequence[Pair]) -> dict[Pair, Inference]:
+        """A new output is packed as the cache packs it, so that a rerun gives the same figures."""
+        questions = {pair: (_CACHE_FORMAT, self.model.digest, pair) for pair in pairs}
+        packed = {pair: self._cache.get(question) for pair, question in questions.items()}
+        new = [pair for pair in pairs if packed[pair] is None]
+        for pair, inference in zip(new, self.model.infer(new), strict=True):
+            packed[pair] = _packed(inference)
+            self._cache.put(questions[pair], packed[pair])
+        return {pair: _unpacked(*entry) for pair, entry in packed.items()}
+
+
+def _revised(claim: Claim, ruling: Ruling, reading: Reading, doubt: float) -> Claim:
+    status: Status
+    if doubt < UNSUPPORTED_FROM:
+        status = "supported"
+    elif ruling.fault is not None:  # Its reason and its proof say more than a probability can.
+        return replace(claim, doubt=round(doubt, 3))
+    else:
+        status = "contradicted" if reading.inference.contradicted >= _CONTRADICTED_FROM else "unsupported"
+    unchanged = status == claim.status
+    return replace(
+        claim,
+        status=status,
+        doubt=round(doubt, 3),
+        evidence=(unchanged and claim.evidence) or reading.evidence,
+        marks=claim.marks if unchanged else (),
+        tier="model",
+    )
+
+
+def _packed(inference: Inference) -> list[Any]:
+    state = struct.pack(f"<{len(inference.state)}e", *inference.state)
+    return [inference.entailed, inference.contradicted, b64encode(state).decode()]
+
+
+def _unpacked(entailed: float, contradicted: float, state: str) -> Inference:
+    halves = b64decode(state)
+    return Inference(entailed, contradicted, struct.unpack(f"<{len(halves) // 2}e", halves))

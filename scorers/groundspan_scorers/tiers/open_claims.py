@@ -1,0 +1,60 @@
+"""What a tier is given to work on: each answer, the claims that the rules left open, and the evidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from groundspan_scorers.case import Case
+from groundspan_scorers.claims import Answer, Ruling, by_rules, passages_before
+from groundspan_scorers.claims.judge import PROVEN_DOUBT
+from groundspan_scorers.tiers.premise import PassageIndex
+from groundspan_scorers.values import provenance
+
+_LONGEST_REQUEST = 1000
+
+
+@dataclass
+class OpenAnswer:
+    case: Case
+    ruled: Answer
+    chance: float
+    """That it is hallucinated, by the rules."""
+    claims: slice
+    """Where its claims stand among the run's."""
+
+    @property
+    def rulings(self) -> list[Ruling]:
+        return self.ruled.rulings
+
+    @cached_property
+    def open(self) -> list[int]:
+        """Positions in `rulings`."""
+        return [at for at, ruling in enumerate(self.rulings) if not ruling.proven]
+
+    @cached_property
+    def index(self) -> PassageIndex:
+        return PassageIndex(passages_before(self.case, self.ruled.step))
+
+    @property
+    def request(self) -> str:
+        """The user's latest turn."""
+        before = reversed(self.case.trajectory.steps[: self.ruled.step])
+        return next((step.text or "" for step in before if step.kind == "user"), "")[:_LONGEST_REQUEST]
+
+    def bounded(self, chance: float) -> float:
+        """A tier's probability, unless it would argue with a proof."""
+        invented = (t for t in self.case.analysis(provenance).traces if t.invented.level == "proven")
+        proven = len(self.open) < len(self.rulings) or any(
+            trace.field.record.step == self.ruled.step for trace in invented
+        )
+        return max(chance, PROVEN_DOUBT) if proven else chance
+
+
+def open_answers(case: Case) -> Iterator[OpenAnswer]:
+    """Leaves out an answer whose evidence is absent: no model could say more of it than the rules."""
+    first = 0
+    for answer in case.analysis(by_rules):
+        claims = slice(first, first + len(answer.rulings))
+        first = claims.stop
+        if answer.probability is not None:
+            yield OpenAnswer(case, answer, answer.probability, claims)
