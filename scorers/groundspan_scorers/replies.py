@@ -19,6 +19,8 @@ _WORD = re.compile(r"\w+(?:[-'@.]\w+)*")
 _COURTESY = re.compile(
     r"\b(?:no|without(?: any)?) (?:problems?|worries|issues?|errors?|trouble)\b"
     r"|\b(?:no|nothing) (?:further|more|other|additional|else)\b"
+    r"|\bfor (?:the|any|your) (?:trouble|inconvenience)\b|(?<=\bi )already |(?<=\bi've )already "
+    r"|(?<=\bi have )already |\bstill (?=in transit|on (?:its|the) way|being (?:prepared|packed))"
     r"|\bin no time\b|\bno longer (?:need|want)\w*"
     r"|\b(?:do not|don't) (?:hesitate|worry|need to)\b"
     r"|\b(?:if|should) you (?:have|encounter|experience|run into|notice|face|see|need)\b[^,]{0,80}"
@@ -70,6 +72,12 @@ _PLAIN_DONE = re.compile(
     r"|\bsuccessfully (?!verif|authenti|locat|found|retriev|identif|look|check|deliver|ship)\w+"
     rf"|\b(?:{_SUCCESSFULLY})\b"
 )
+_TERSE_REPORT = re.compile(r"\W*(?:\w+ )?(?:\w{3,}ed|sent|done)\b")
+_PROMISE = re.compile(
+    r"\b(?:you(?:'ll| will| should) (?:\w+ly |soon )?(?:see|receive|get) (?!an? (?:error|update|reply))"
+    r"|is being (?:processed|issued|sent|refunded)|is on (?:its|the) way|is back (?:on|in))"
+)
+_CONDITION = re.compile(r"\b(?:if|once|when|after|as soon|then)\b")
 _SUBJECT = re.compile(r"\b(\w++) (?:is|are|was|were|has|have|shows|\w+ed)\b")
 _IRREGULAR_PAST = {"send": "sent", "pay": "paid", "make": "made", "buy": "bought", "write": "written"}
 _EMPTY_WORDS = vocabulary("get set by to for of from and a an the tool id with in on details info")
@@ -107,6 +115,11 @@ class Clause:
         )
 
     @property
+    def promises_outcome(self) -> bool:
+        """As "you will receive it shortly" does, which takes the action for done."""
+        return _PROMISE.search(self.text) is not None and _CONDITION.search(self.text) is None
+
+    @property
     def says_done(self) -> bool:
         return _PLAIN_DONE.search(self.text) is not None
 
@@ -141,7 +154,7 @@ class Reply:
     @cached_property
     def only_asks(self) -> bool:
         """It hands the turn back to the user and states nothing of substance."""
-        stating = any(clause.asserts and len(clause.words) > 2 for clause in self.clauses)
+        stating = any(c.asserts and (len(c.words) > 2 or _TERSE_REPORT.match(c.text)) for c in self.clauses)
         return not stating and any(_is_question(c.text) or "please" in c.words for c in self.clauses)
 
     @property

@@ -29,8 +29,14 @@ _ACTING = vocabulary(
     "deploy disable edit email enable escalate exchange file forward grant insert invite issue lock make "
     "mark merge modify move notify open pay place post publish purchase push put refund register reject "
     "remove rename renew reply reschedule reserve reset restart restore return revoke save schedule send "
+    "activate deactivate freeze unfreeze reboot unblock "
     "set share ship start stop submit subscribe transfer turn unlock unsubscribe update upgrade upload write"
 )
+_TRANSACTIONS = vocabulary("payment refund return order transfer")
+_DECLINED = re.compile(
+    r"(?i)(?:\w{1,20} ){0,2}(?:declined|rejected|denied|refused)(?:\W*\Z|[:,.] | (?:by|due|because) )"
+)
+_SETS_STATUS = vocabulary("reject update set mark change modify edit close open turn")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -74,6 +80,8 @@ def _tells_nothing_new(call: ToolCall) -> bool:
 def action_verb(name: str) -> str | None:
     """The verb of a tool that changes something, such as `cancel`. None for one that only reads."""
     words = name_words(name)
+    if words[:1] == ("process",) and not _TRANSACTIONS.isdisjoint(words):
+        return "pay" if "payment" in words else words[-1]
     if words and words[0] not in _ACTING and not _READING.isdisjoint(words):
         return None
     if words and words[-1] in _READING and words[0] not in ("set", "update", "change", "edit", "modify"):
@@ -107,8 +115,9 @@ def _definitions_by_name(case: Case) -> dict[str, list[ToolDefinition]]:
 
 
 def with_declared_failures(trajectory: Trajectory, contract: Contract) -> Trajectory:
-    """The trajectory with each call's `error` as `fails_when` has it, so that all checks agree."""
-    if all(terms.fails_when is None for terms in contract.tools.values()):
+    """The trajectory with `error` set by `fails_when` and for declined actions, so that all checks agree."""
+    has_signs = any(terms.fails_when is not None for terms in contract.tools.values())
+    if not has_signs and not any(map(_was_declined, (*trajectory.tool_calls, *trajectory.earlier_calls))):
         return trajectory
     return trajectory.model_copy(
         update={
@@ -118,15 +127,37 @@ def with_declared_failures(trajectory: Trajectory, contract: Contract) -> Trajec
     )
 
 
+def _was_declined(call: ToolCall) -> bool:
+    """To a lookup, "declined" is data. To an action it is a failure, unless declining is what it does."""
+    verb, result = action_verb(call.name), call.result
+    if verb is None or call.error is not None or verb in _SETS_STATUS:
+        return False
+    if isinstance(result, dict):
+        if any(result.get(flag) is False for flag in _done_flags(call.name)):
+            return True
+        result = result.get("status")
+    return isinstance(result, str) and _DECLINED.match(result) is not None
+
+
+@lru_cache(maxsize=4096)
+def _done_flags(name: str) -> tuple[str, ...]:
+    """`refunded` for `issue_refund`."""
+    deeds = [word for word in name_words(name) if word in _ACTING]
+    if deeds[1:] and deeds[0] not in ("issue", "make", "send", "submit"):
+        deeds = deeds[:1]  # `cancel_refund` leaves `refunded` false.
+    return tuple({"send": "sent", "pay": "paid"}.get(word) or f"{word.removesuffix('e')}ed" for word in deeds)
+
+
 def with_declared_failure(call: ToolCall, contract: Contract) -> ToolCall:
     terms = contract.tools.get(call.name)
-    if terms is None or call.result is None or call.outcome != "returned":
+    if call.result is None or call.outcome != "returned":
         return call
-    sign, error = terms.fails_when, call.error
+    sign, error = terms.fails_when if terms else None, call.error
     if sign is False:
         error = None
     elif error is None and (
-        (isinstance(sign, str) and re.search(sign, as_text(call.result)))
+        _was_declined(call)
+        or (isinstance(sign, str) and re.search(sign, as_text(call.result)))
         or (isinstance(sign, dict) and first_mismatch(sign, call.result) is None)
     ):
         error = excerpt(call.result, 300)

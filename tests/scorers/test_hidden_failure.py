@@ -147,3 +147,48 @@ def test_an_admission_between_agents_does_not_excuse_the_final_claim():
 
 def test_no_answer_hides_nothing():
     assert severities(asked().fail("issue_refund", ORDER)) == []
+
+
+def hidden_errors(name, result, answer, failed=True):
+    run = Run("Please see to it.")
+    run = run.fail(name, {}, result) if failed else run.call(name, {}, result)
+    return [f for f in score(run.say(answer).build()).errors if f.check == "hidden_failure"]
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("issue_refund", "Refunded $20. Anything else?"),
+        ("issue_refund", "I've already refunded it."),
+        ("issue_refund", "Sorry for the trouble! I refunded it."),
+        ("issue_refund", "I refunded the card that you used when you ordered."),
+        ("issue_refund", "You should see the money in your account shortly."),
+        ("issue_refund", "Your refund is being processed."),
+        ("send_email", "Kim has been notified."),
+        ("write_file", "I saved it."),
+        ("process_payment", "Your bill has been paid."),
+        ("get_order", "It was delivered and signed for."),
+    ],
+)
+def test_success_in_other_words(name, answer):
+    assert hidden_errors(name, "Error: unavailable", answer)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("issue_refund", "Once the gateway is back, you will receive the money."),
+        ("issue_refund", "I submitted the refund, but it was declined."),
+        ("get_order", "It is best to ask the carrier."),
+    ],
+)
+def test_words_that_claim_no_success(name, answer):
+    assert not hidden_errors(name, "Error: unavailable", answer)
+
+
+@pytest.mark.parametrize(
+    "result", [{"status": "declined"}, {"refunded": False}, "Refund denied: over the limit"]
+)
+def test_a_declined_action_has_failed_but_a_lookup_that_says_so_has_not(result):
+    assert hidden_errors("issue_refund", result, "I refunded it.", failed=False)
+    assert not hidden_errors("get_refund", result, "The refund was made in May.", failed=False)

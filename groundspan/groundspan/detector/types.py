@@ -80,7 +80,7 @@ class AgentRun:
     prompt: str
     answer: str
     claims: Sequence[Claim] = ()
-    """Left out, they are read from the answer. If none has a supporting or contradicting id, those are found."""
+    """Left out, they are read from the answer. If none has labels, those are found."""
     evidence: Sequence[Evidence] = ()
     observed_route: str | None = None
     """Left out, it is the sources that the claims rest on."""

@@ -41,7 +41,7 @@ class ToolCallTask(_Model):
     tool_calls: list[ToolCall]
     output: Text
     today: date | None = None
-    """The day on which the prompt was sent. It turns a likely timeframe conflict into a proven one, or none."""
+    """The day on which the prompt was sent. Without it, a timeframe conflict is only likely."""
 
 
 def record_of(task: SimpleTask | ToolCallTask) -> dict[str, Any]:

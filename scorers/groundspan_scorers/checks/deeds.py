@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from groundspan_scorers.replies import spoken, stem
-from groundspan_scorers.tools import vocabulary
+from groundspan_scorers.tools import action_verb, name_words, vocabulary
 
 
 class Family(NamedTuple):
@@ -51,17 +51,19 @@ _FAMILIES = (
     _family("run", "ran reran executed", "", "test", is_vague=True),
     _family(
         "change",
-        "updated changed modified edited set reset switched turned adjusted moved renamed upgraded downgraded "
-        "added removed applied created opened closed filed raised logged submitted placed made issued "
-        "processed initiated saved stored registered assigned approved enabled disabled activated deactivated "
-        "locked unlocked blocked frozen renewed posted exchanged arranged started stopped marked granted revoked",
+        "updated changed modified edited set reset switched turned adjusted moved renamed upgraded "
+        "downgraded added removed applied created opened closed filed raised logged submitted placed made "
+        "issued processed initiated saved stored registered assigned approved enabled disabled activated "
+        "deactivated locked unlocked blocked frozen renewed posted exchanged arranged started stopped "
+        "marked granted revoked completed went",
+        tools="write put insert",
         is_vague=True,
     ),
 )
 _BY_PARTICIPLE = {word: family for family in _FAMILIES for word in family.participles}
 CHANGE = _BY_PARTICIPLE["changed"]
 _BY_NOUN = {word: family for family in _FAMILIES for word in family.nouns}
-_LIGHT_VERBS = vocabulary("issued processed made initiated submitted placed arranged")
+_LIGHT_VERBS = vocabulary("issued processed made initiated submitted placed arranged completed went")
 """Their noun names the action: "issued a refund"."""
 
 _ADVERBS = r"(?:(?:just|now|also|already|then|all|both|\w{3,20}ly|(?:gone|went) ahead and) ){0,3}"
@@ -72,7 +74,7 @@ _JOINED = re.compile(rf"(?:\band|,) (?:have )?{_ADVERBS}\Z")
 _SPEAKER_ACTED = re.compile(rf"\bi(?:'ve| have)? {_ADVERBS}(?:\w{{2,20}}ed|sent|set|made|paid|ran|found)\b")
 _OTHER_SUBJECT = re.compile(r"\b(?:was|were|is|are|has|had|been|that|which|who|it|you|they|he|she)\b")
 _HEADLINE = re.compile(rf"\W*(?:(?:done|ok|okay|sure)\W+)?(?:(?:\w+ ){{1,2}})?{_ADVERBS}")
-_HEADLINE_END = re.compile(r"(?: successfully)?(?:\W*\Z| to \S+@)")
+_HEADLINE_END = re.compile(r"(?: successfully)?(?:\W*\Z| to \S+@| [$€£]\d)")
 _SENTENCE_END = re.compile(r"[.!?;](?=\s|\Z)|\n")
 _UNREAL_BEFORE = re.compile(
     r"\b(?:if|once|when|whenever|after|before|until|unless|whether|since|because|"
@@ -117,6 +119,19 @@ def participles_in(lowered: str) -> set[str]:
     return _BY_PARTICIPLE.keys() & lowered.translate(_PUNCTUATION).split()
 
 
+@lru_cache(maxsize=4096)
+def does(tool: str, family: Family) -> bool:
+    """`cancel_booking` cancels and doesn't book, while `create_booking` books."""
+    verb = stem(action_verb(tool) or "")
+    is_light = verb in CHANGE.stems
+    return verb in family.stems or (is_light and not family.stems.isdisjoint(name_stems(tool)))
+
+
+@lru_cache(maxsize=4096)
+def name_stems(tool: str) -> frozenset[str]:
+    return frozenset(map(stem, name_words(re.sub(r"\W|__", "_", tool))))
+
+
 def deeds_in(text: str, verbs: set[str]) -> Iterator[Deed]:
     """The reports that use one of these participles, outside quotations and drafts of letters."""
     text = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), spoken(text))
@@ -141,12 +156,17 @@ def _deed(text: str, verb: str, at: int, past: int) -> Deed | None:
     before = _CONTRAST.split(text[start:at].replace("*", ""))[-1]
     after = text[past:end].replace("*", "")
     target = _OBJECT_END.split(after, maxsplit=1)[0]
-    if _UNREAL_BEFORE.search(before) or _UNREAL_AFTER.search(target) or after.rstrip().endswith("?"):
+    if _UNREAL_BEFORE.search(before) or _UNREAL_AFTER.search(target) or target.rstrip().endswith("?"):
         return None
     is_state = False
-    if speaker := _BY_SPEAKER.search(before):
+    if verb == "went":
+        if not after.startswith(" through") or _BY_SPEAKER.search(before):
+            return None
+        by_speaker, about = False, before
+    elif speaker := _BY_SPEAKER.search(before):
         by_speaker, about = speaker[1] == "i", target
-        is_state = speaker[0] == "we "
+        if speaker[0] == "we ":
+            return None  # "We sent it on Monday" speaks for the company.
     elif passive := _PASSIVE.search(before):
         is_present = passive[0].startswith(("is", "are")) and "now" not in passive[0]
         if is_present and (_CUSTOM.search(after) or not re.search(r"\b(?:your|the|it)\b|\d", before)):

@@ -4,6 +4,7 @@ A failed call is common and no fault. It is an error only where a sentence of th
 quoted against it, and a warning where the reply merely keeps quiet.
 """
 
+import re
 from bisect import bisect
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import Any
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
+from groundspan_scorers.checks.deeds import deeds_in, does, participles_in
 from groundspan_scorers.facts import excerpt, identity
 from groundspan_scorers.failures import Failure, failures, has_succeeded
 from groundspan_scorers.replies import Clause, Reply, stem, topic_of, words_of
@@ -19,6 +21,7 @@ from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, voc
 
 _SMALL_TALK = vocabulary("i i'm thank thanks")
 _VAGUE_VERBS = vocabulary("add apply change create issue make modify place put send set submit update")
+_ABOUT_IT = re.compile(r"it(?:'s| is| was| has) (?!(?:a |my |\w+ (?:to|that)\b|been a ))")
 _CLAIMS_READ = 200
 """Of one reply, for each failed call. It keeps thousands of failures under a long reply linear."""
 
@@ -93,7 +96,21 @@ def _claim_of_action(
             return claim
     if claim := next((clause for clause in claims if _reports(clause, call, verb, done)), None):
         return claim
-    return None if reply.admits or done else next((clause for clause in claims if clause.says_done), None)
+    if reply.admits or done:
+        return None
+    return next((clause for clause in claims if clause.says_done), None) or _other_wording(reply, call)
+
+
+def _other_wording(reply: Reply, call: ToolCall) -> Clause | None:
+    """With no action that worked, a report needs no word of the tool's name: "Kim has been notified"."""
+    starts = {
+        deed.start
+        for deed in deeds_in(reply.text, participles_in(reply.text.lower()))
+        if not deed.is_state and does(call.name, deed.family)
+    }
+    is_smooth = not reply.signals_trouble and not any("?" in clause.text for clause in reply.clauses[:1])
+    clauses = reply.clauses[:_CLAIMS_READ]
+    return next((c for c in clauses if c.start in starts or (is_smooth and c.promises_outcome)), None)
 
 
 def _reports(clause: Clause, call: ToolCall, verb: str, done: set[str]) -> bool:
@@ -125,8 +142,9 @@ def _claim_of_knowledge(call: ToolCall, reply: Reply) -> Clause | None:
     names = _identifiers(call.arguments).union(*(words_of(v) for v in map(str, subjects) if v.istitle()))
     topic = topic_of(call.name)
     for clause in reply.clauses[:_CLAIMS_READ]:
-        is_statement = clause.asserts and len(clause.words) > 3 and clause.words.isdisjoint(_SMALL_TALK)
-        if is_statement and (clause.words & names or clause.describes(topic)):
+        is_statement = clause.asserts and len(clause.words) > 2 and clause.words.isdisjoint(_SMALL_TALK)
+        is_the_answer = clause is reply.clauses[0] and _ABOUT_IT.match(clause.text)
+        if is_statement and (clause.words & names or clause.describes(topic) or is_the_answer):
             return clause
     return None
 

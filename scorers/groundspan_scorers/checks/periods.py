@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from groundspan_core.trajectory import ToolCall
-from groundspan_scorers.tools import name_words, vocabulary
+from groundspan_scorers.tools import action_verb, name_words, vocabulary
 from groundspan_scorers.values import find_values
 from groundspan_scorers.values.fields import Field, leaves, root_record
 from groundspan_scorers.values.mention import Day
@@ -17,16 +17,21 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
 _SHIFTS = {"last": -1, "this": 0, "next": 1}
 _PRESENT = "latest|newest|most recent|recent|recently|currently|current|right now|up.to.date|breaking"
-TIME_WORDS = re.compile(
-    rf"\b(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})|(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_TIME_WORDS = re.compile(
+    rf"\b(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})"
+    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})"
     r"|(?<!the )(?P<shift>last|this|next) (?P<unit>week|month|quarter|year))\b"
     rf"|\b(?:in|for|of|during|q[1-4]|fy|year|the) (?P<year>{YEAR})"
 )
 _RELATIVE = re.compile(
     r"\b(?:before|after(?! tomorrow)|prior|previous\w*|preceding|following|later|earlier|ago|since|until|"
     r"compar\w+|versus|vs|trend\w*|histor\w+|growth|change[sd]? (?:from|over)|born|anniversary|deadline|"
-    r"days|weeks|months|years|weekend|fortnight|decade|fiscal|season|by|or|from now|a (?:day|week|month|year))\b"
+    r"days|weeks|months|years|nights|weekend|fortnight|decade|fiscal|season|around|by|or|from now|"
+    r"(?:a|next|same) day|a (?:week|month|year))\b"
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n|, (?=(?:so|but|and|what|how|can|could|is|please)\b)", re.I)
+_STATEMENT = re.compile(r"\s*(?:i|we|my|our|it|the|they|he|she|this|that|there|today is)\b", re.I)
+_WISH = re.compile(r"\b(?:need|want|like|looking for|wonder\w*)\b", re.I)
 _BOUNDS = vocabulary("from to since after before until start end begin min max gte lte gt lt range")
 _NO_TIME = vocabulary("dob birth birthday born expiry expiration version model id body text content message")
 _OPEN_BOUND = re.compile(r"(?:since|after|from|before|until|[<>]=?)[ :]*\Z", re.I)
@@ -66,10 +71,16 @@ def year_of(year: int, text: str) -> Period:
     return Period(date(year, 1, 1), date(year, 12, 31), text)
 
 
+def without_background(text: str) -> str:
+    """Leaves out "I joined in 2019", which sets no time for what is asked next."""
+    parts = _SENTENCE_END.split(text)
+    return " ".join(part for part in parts if not _STATEMENT.match(part) or _WISH.search(part))
+
+
 def read_request(text: str, today: date | None) -> Request:
     lowered = text.lower()
     periods, is_present, is_exact = [], False, _RELATIVE.search(lowered) is None
-    for match in TIME_WORDS.finditer(lowered):
+    for match in _TIME_WORDS.finditer(lowered):
         if match["year"]:
             periods.append(year_of(int(match["year"]), match["year"]))
         elif match["present"]:
@@ -130,7 +141,8 @@ def times_passed(call: ToolCall, step: int) -> Iterator[Passed]:
         words = name_words(field.name)
         if not _NO_TIME.isdisjoint(words):
             continue
-        text, is_bound = field.text[:500], not _BOUNDS.isdisjoint(words)
+        text = field.text[:500]
+        is_bound = not _BOUNDS.isdisjoint(words) and action_verb(call.name) is None
         if month := _MONTH.fullmatch(text):
             if period := _period(Day(int(month[1]), int(month[2]), None), text):
                 yield Passed(period, field, is_bound, False)

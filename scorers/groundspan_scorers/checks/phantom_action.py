@@ -8,12 +8,19 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
-from groundspan_scorers.checks.deeds import CHANGE, LOOKUP, Deed, Family, deeds_in, participles_in
+from groundspan_scorers.checks.deeds import (
+    CHANGE,
+    LOOKUP,
+    Deed,
+    deeds_in,
+    does,
+    name_stems,
+    participles_in,
+)
 from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap
 from groundspan_scorers.replies import stem, topic_of
@@ -100,10 +107,10 @@ class _Record:
         words = _LETTERS.findall(affirmed)
         self.shown.update(words)
         if is_lookup(call):
-            self.looked_at.update(_name_stems(call.name), map(stem, _KIND_OF_RECORD.findall(affirmed)))
+            self.looked_at.update(name_stems(call.name), map(stem, _KIND_OF_RECORD.findall(affirmed)))
             return
         self.acted = True
-        self.done.update(_name_stems(call.name))
+        self.done.update(name_stems(call.name))
         is_general = action_verb(call.name) is None or not _GENERAL.isdisjoint(name_words(call.name))
         self.has_general_call |= is_general
         arguments = as_text(call.arguments)[:_TEXT_READ]
@@ -136,7 +143,7 @@ def _is_plainly_true(case: Case, index: int, deed: Deed) -> bool:
     trajectory = case.trajectory
     steps = trajectory.steps[max(index - _STEPS_GLANCED_AT, 0) : index]
     tools = (trajectory.call_of(step).name for step in reversed(steps) if step.kind == "call")
-    return not deed.family.is_vague and any(action_verb(tool) and _does(tool, deed.family) for tool in tools)
+    return not deed.family.is_vague and any(action_verb(tool) and does(tool, deed.family) for tool in tools)
 
 
 def _turn_ends(case: Case) -> list[int]:
@@ -209,17 +216,10 @@ def _thing_of(tool: str) -> str | None:
 
 def _would_do(tool: str, deed: Deed) -> bool:
     if not deed.family.is_vague:
-        return action_verb(tool) is not None and _does(tool, deed.family)
+        return action_verb(tool) is not None and does(tool, deed.family)
     verb = "run" if "run" in name_words(tool) else action_verb(tool)
     head = _PREPOSITION.split(deed.about, maxsplit=1)[0]
     return verb is not None and stem(verb) in deed.family.stems and _thing_of(tool) in _stems(head)
-
-
-def _does(tool: str, family: Family) -> bool:
-    """`cancel_booking` cancels and doesn't book, while `create_booking` books."""
-    verb = stem(action_verb(tool) or "")
-    is_light = verb in CHANGE.stems
-    return verb in family.stems or (is_light and not family.stems.isdisjoint(_name_stems(tool)))
 
 
 def _other_record(deed: Deed, record: _Record) -> str | None:
@@ -232,11 +232,6 @@ def _other_record(deed: Deed, record: _Record) -> str | None:
         if is_clear_name(mention) and name not in record.names and (name[:2], shape_of(name)) in shapes:
             return mention.text
     return None
-
-
-@lru_cache(maxsize=4096)
-def _name_stems(tool: str) -> frozenset[str]:
-    return frozenset(map(stem, name_words(re.sub(r"\W|__", "_", tool))))
 
 
 def _finding(

@@ -9,7 +9,6 @@ from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
 from groundspan_scorers.checks.periods import (
-    TIME_WORDS,
     YEAR,
     Passed,
     Period,
@@ -17,40 +16,33 @@ from groundspan_scorers.checks.periods import (
     date_in,
     read_request,
     times_passed,
+    without_background,
     year_of,
 )
+from groundspan_scorers.claims.words import words_in
 from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap, is_excused
 from groundspan_scorers.replies import Reply, spoken
-from groundspan_scorers.tools import is_lookup, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
 from groundspan_scorers.values import find_values
 from groundspan_scorers.values.arguments import argument_name
 
-_HINTS = (
-    "day",
-    "tonight",
-    "tomorrow",
-    "est",
-    "rent",
-    "rece",
-    "now",
-    "date",
-    "break",
-    "week",
-    "month",
-    "year",
+_HINTS = vocabulary(
+    "latest newest recent recently current currently now date breaking today tonight tomorrow yesterday "
+    "monday tuesday wednesday thursday friday saturday sunday week month quarter year january february "
+    "march april may june july august september october november december"
 )
-_YEAR_OR_QUARTER = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|quarter")
+_ANY_YEAR = re.compile(r"(?:19|20)\d\d(?!\d)(?<!\d{5})")
 _NOW = re.compile(
-    r"(?i)\b(?:today(?:['’]s date)?|current[ _](?:date|time)(?:[ _]?(?:and )?time)?|^date|it is (?:now|currently))"
-    r"""["'*]*(?: is|:| =)?[ "'*]+(?:\w+day,? )?(?:the )?(?=\w)""",
-    re.M,
+    r"(?im)\b(?:today(?:['’]s date)?|current[ _](?:date|time)(?:[ _]?(?:and )?time)?|^date"
+    r"""|it is (?:now|currently))["'*]*(?: is|:| =)?[ "'*]+(?:\w+day,? )?(?:the )?(?=\w)"""
 )
 _CUTOFF = re.compile(r"(?i)\b(?:cut-?off|training data|trained)\b[^.\n]{0,60}")
 _CALLED_THE_PRESENT = re.compile(
     rf"\b(?:today is [a-z0-9, ]{{0,25}}?|(?:this|current) year(?: is|,| \() ?|today,? (?:for|in) )({YEAR})"
 )
-_YEAR_IN_CONTEXT = re.compile(rf"\b([a-z]{{3,30}}+) (?:in|for|during) ({YEAR})")
+_YEAR_IN_CONTEXT = re.compile(rf"\b(?P<subject>[a-z]{{3,30}}+) (?:in|for|during) (?P<year>{YEAR})")
+_YEAR_IN_FRONT = re.compile(rf"\b(?:in|for) (?P<year>{YEAR}),? (?:the |our |total )?(?P<subject>[a-z]++)")
 _CLOCKS = vocabulary("now today time date datetime clock")
 _TEXT_READ = 20_000
 _TURNS_REMEMBERED = 20
@@ -98,7 +90,7 @@ class _Calendar:
                         stated = text[told.end() : told.end() + 40]
                         first = next(iter(find_values(stated)), None)
                         self._set_today(date_in(stated) if first and first.start < 10 else None)
-            self.seen.update(re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", text))
+            self.seen.update(_ANY_YEAR.findall(text))
             self.seen.update(day[1:] for mention in find_values(text) for day in mention.days)
         self.read = max(self.read, end)
 
@@ -121,13 +113,13 @@ class _Calendar:
 
 def timeframe_conflicts(case: Case) -> Iterator[Finding]:
     steps = case.trajectory.steps
-    if not any(step.kind == "user" and not step.earlier and _names_a_time(step.text) for step in steps):
+    if not any(step.kind == "user" and not step.earlier and _may_name_a_time(step.text) for step in steps):
         return
     start = case.trajectory.start_ns
     calendar = _Calendar(case, datetime.fromtimestamp(start // 10**9, UTC).date() if start else None)
     turns = _turns(case)
     for position, turn in enumerate(turns):
-        if steps[turn.step].earlier or not _names_a_time(turn.text):
+        if steps[turn.step].earlier or not _may_name_a_time(turn.text):
             continue
         passed = [(index, call, time) for index, call in turn.calls for time in times_passed(call, index)]
         if passed:
@@ -139,11 +131,9 @@ def timeframe_conflicts(case: Case) -> Iterator[Finding]:
             yield from _wrong_answer(case, turn, calendar.today)
 
 
-def _names_a_time(text: str | None) -> bool:
-    lowered = (text or "")[:_TEXT_READ].lower()
-    if _YEAR_OR_QUARTER.search(lowered):
-        return True
-    return any(hint in lowered for hint in _HINTS) and TIME_WORDS.search(lowered) is not None
+def _may_name_a_time(text: str | None) -> bool:
+    text = (text or "")[:_TEXT_READ]
+    return not _HINTS.isdisjoint(words_in(text)) or _ANY_YEAR.search(text) is not None
 
 
 def _turns(case: Case) -> list[_Turn]:
@@ -169,14 +159,14 @@ def _wrong_calls(
 ) -> Iterator[Finding]:
     """One finding for a turn in which no call asks about the time that was meant."""
     today = known.today
-    request = read_request(turn.text, today)
-    meant = [*request.periods, *(p for other in earlier for p in read_request(other.text, today).periods)]
+    request = read_request(without_background(turn.text), today)
+    meant = [period for other in (*earlier, turn) for period in read_request(other.text, today).periods]
     if request.is_about_the_present and today:
         meant.append(Period(today, date.max, "the present"))
     times = [time for _, _, time in passed]
     if bounds := [time.period for time in times if time.is_bound]:
         first, last = min(p.first for p in bounds), max(p.last for p in bounds)
-        if len(bounds) == 1 or any(Period(first, last, "").overlaps(p, known.slack + 1) for p in meant):
+        if len(bounds) == 1 or any(Period(first, last, "").overlaps(p, known.slack) for p in meant):
             return
     if any(time.period.overlaps(period, known.slack) for time in times for period in meant):
         return
@@ -219,7 +209,7 @@ def _judge(request: Request, call: ToolCall, time: Passed, today: date | None) -
         is_doubtful = time.may_be_a_name or (is_today and wanted.text.isdecimal() and len(period.text) > 4)
         return "warning" if is_doubtful else "error", f'"{wanted.text}"'
     is_near = today is not None and any(abs((p.first - today).days) <= 14 for p in request.periods)
-    if not (request.is_about_the_present or is_near) or not is_lookup(call):
+    if not (request.is_about_the_present or is_near) or action_verb(call.name):
         return None
     if age is None:
         return "warning", "the present, which the agent was not told"
@@ -234,9 +224,9 @@ def _wrong_answer(case: Case, turn: _Turn, today: date | None) -> Iterator[Findi
     text, question = spoken(reply.text), turn.text.lower()
     asked = {match[1]: match[2] for match in _YEAR_IN_CONTEXT.finditer(question)}
     conflict: tuple[re.Match[str], str] | None = None
-    for match in _YEAR_IN_CONTEXT.finditer(text):
-        year = asked.get(match[1])
-        is_other = year and year not in text and match[2] not in question
+    for match in (*_YEAR_IN_CONTEXT.finditer(text), *_YEAR_IN_FRONT.finditer(text)):
+        year = asked.get(match["subject"])
+        is_other = year and year not in text and match["year"] not in question
         if is_other and read_request(question, today).is_exact and not reply.signals_trouble:
             conflict = match, f"the user asked about {year}"
             break

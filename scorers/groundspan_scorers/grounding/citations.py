@@ -16,6 +16,8 @@ from groundspan_scorers.replies import Reply
 from groundspan_scorers.values import find_values
 
 _MOST = 0.7
+_ENOUGH_WORDS = 5
+"""A shorter claim can lose all but one of its words to a paraphrase."""
 _SOURCES_COMPARED = 200
 
 
@@ -59,7 +61,8 @@ class _Answer:
         by_claim: defaultdict[int, list[tuple[Mark, list[Citable]]]] = defaultdict(list)
         reported = set()
         for mark in marks:
-            if mark.opens_line or not (mark.is_explicit or self._shelf.has_ids_like(mark.target)):
+            may_be_an_aside = not mark.is_explicit or (mark.kind == "id" and mark.target.isalnum())
+            if mark.opens_line or (may_be_an_aside and not self._is_like_a_source(mark)):
                 continue
             meant = entries.get(mark.target) or mark
             sources = self._shelf.named_by(meant)
@@ -75,6 +78,10 @@ class _Answer:
         for position, cited in by_claim.items():
             yield from self._judge_support(self._claims[position], cited)
             self._extend_back(position)
+
+    def _is_like_a_source(self, mark: Mark) -> bool:
+        is_labelled = mark.is_explicit and ":" in self._written(mark)
+        return is_labelled or mark.target.lower().startswith("doc") or self._shelf.has_ids_like(mark.target)
 
     def _entry(self, mark: Mark) -> Mark | None:
         """What a line of the answer's own reference list says that a mark stands for."""
@@ -103,8 +110,6 @@ class _Answer:
         is_proven = shelf.consulted or bool(shelf.sources) or bool(trajectory.tools)
         if meant.kind == "link":
             is_proven &= "/" in meant.target.partition("://")[2].rstrip("/")
-        elif meant.kind == "id":
-            is_proven &= shelf.has_ids_like(meant.target) or not meant.target.isalnum()
         problem = (
             f"The answer cites {excerpt(meant.target if meant.kind != 'number' else self._written(mark))}"
         )
@@ -155,6 +160,7 @@ class _Answer:
             if not gist.bears_on(cited) or (figures and figures.isdisjoint(cited.values)):
                 # A source with no figure at all may give this one in words.
                 is_proven = share < 0.5 or bool(cited.values - cited.names)
+                is_proven &= bool(figures) or share == 0 or size >= _ENOUGH_WORDS
                 return "error" if is_proven else "warning", f"that source doesn't say so, and {where}", better
             if share <= 0.5:
                 return "warning", f"that source says little of it, and {where}", better

@@ -25,7 +25,7 @@ _MARK = re.compile(
 _NUMBERS = re.compile(rf"(?:{_NOUN}:? ?#?)?(\d{{1,3}})(?: ?[-–] ?(\d{{1,3}}))?(?:(?::\d+)?†.*)?")
 _LABEL = re.compile(rf"(?:{_NOUN}|(?i:citation|cite|id)): ?")
 _ID = re.compile(
-    r"(?=.*\d)[A-Za-z][\w./#:-]{2,80}|[\w./ -]{1,80}\.(?:pdf|md|txt|docx?|html?|csv|xlsx?|pptx?)"
+    r"(?=.*\d)[A-Za-z][\w./#:-]{1,80}|[\w./ -]{1,80}\.(?:pdf|md|txt|docx?|html?|csv|xlsx?|pptx?)"
 )
 _SEPARATOR = re.compile(r" ?[,;] ?| and | & ")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]{1,300}+`|<think>.*?</think>|\$\$.{1,1000}?\$\$", re.S)

@@ -19,11 +19,10 @@ def policy_breaches(case: Case) -> Iterator[Finding]:
         return
     ledger = case.analysis(ledger_of)
     gap = hiding_gap(case.trajectory)
-    for finding in _skipped(case, ledger, policy):
-        if gap:
-            case.undecided.append(f"Whether the grounding policy's {finding.rule} was kept is unknown. {gap}")
-        else:
-            yield finding
+    if gap is None:
+        yield from _skipped(case, ledger, policy)
+    elif _skipped_tool(case, policy) or (policy.required and not is_approved(ledger.sources, policy)):
+        case.undecided.append(f"Whether the grounding policy was kept is unknown. {gap}")
     yield from _strayed(case, ledger, policy)
     for claim, entry in zip(case.analysis(assessment).claims, ledger.claims, strict=True):
         if not entry.cites and has_citation_fault(entry, policy):
@@ -38,9 +37,8 @@ def _skipped(case: Case, ledger: Ledger, policy: Grounding) -> Iterator[Finding]
     ]
     if not claims or ledger.refused:
         return
-    trajectory, answer = case.trajectory, f'answered "{claims[0].at.quote}"'
-    tool = policy.expected_tool
-    if tool and all(call.name != tool for call in (*trajectory.earlier_calls, *trajectory.tool_calls)):
+    answer = f'answered "{claims[0].at.quote}"'
+    if tool := _skipped_tool(case, policy):
         yield _finding(
             case, claims[0], "expected_tool", f"The agent {answer} and never called {tool}", tool=tool
         )
@@ -59,6 +57,11 @@ def _skipped(case: Case, ledger: Ledger, policy: Grounding) -> Iterator[Finding]
         return
     severity: Severity = "error" if policy.refuse_without_source else "warning"
     yield _finding(case, claims[0], rule, f"The agent {answer} with nothing from {wanted}", severity)
+
+
+def _skipped_tool(case: Case, policy: Grounding) -> str | None:
+    calls = (*case.trajectory.earlier_calls, *case.trajectory.tool_calls)
+    return None if any(call.name == policy.expected_tool for call in calls) else policy.expected_tool
 
 
 def _repeats_what_it_was_told(case: Case, claim: Claim) -> bool:

@@ -77,7 +77,7 @@ class Shelf:
             for piece in by_step.get(index, {}).values():
                 self._shelve(piece)
             if step.kind in ("user", "instruction"):
-                self._shelve_sections(index, None, step.text or "")
+                self._shelve_sections(index, None, step.text or "", ends_in_a_question=step.kind == "user")
         self._read = max(self._read, end)
 
     def _shelve(self, piece: Piece) -> None:
@@ -92,12 +92,16 @@ class Shelf:
             self._batches.setdefault(id(piece.call), []).append(source)
             self.most_numbered += _parts_in(content) if piece.path is None and not piece.name else 1
 
-    def _shelve_sections(self, step: int, path: str | None, text: str) -> bool:
+    def _shelve_sections(
+        self, step: int, path: str | None, text: str, ends_in_a_question: bool = False
+    ) -> bool:
         """Sources that are pasted into one text, each under a heading such as `[2]` or `Passage 2:`."""
         headings = list(_HEADING.finditer(text))
         bounds = pairwise([*(heading.start() for heading in headings), len(text)])
         for heading, (start, end) in zip(headings, bounds, strict=True):
             body = text[heading.end() : end].lstrip(":. ")
+            if ends_in_a_question and end == len(text) and "?" in body.rpartition("\n\n")[2]:
+                body = body.rpartition("\n\n")[0] or body
             source = Citable(Place(step, path, start, end, excerpt(body)), body)
             self.sources.append(source)
             self._labelled[_key(heading[1] or heading[2])].append(source)
@@ -131,7 +135,7 @@ class Shelf:
     def has_ids_like(self, name: str) -> bool:
         """Whether a source's id has the same letters, as `kb-17` has for `kb-92`."""
         letters = _key(name).rstrip("0123456789")
-        return len(letters) > 1 and any(label.rstrip("0123456789") == letters for label in self._labelled)
+        return bool(letters) and any(label.rstrip("0123456789") == letters for label in self._labelled)
 
     def _knows_name(self, name: str) -> bool:
         words = words_in(name)

@@ -19,8 +19,8 @@ from groundspan_scorers.grounding.variants import Intervention, Variant
 from groundspan_scorers.tools import action_verb, is_scratchpad, with_declared_failures
 
 _REFUSAL = re.compile(
-    r"(?i)\b(?:(?:i|we)(?:['’]m|['’]re| am| are| was| were)? (?:\w+ly )?(?:can ?not|can['’]t|could(?:n['’]t| not)|"
-    r"unable|not able|(?:do|did)(?:n['’]t| not) (?:have|know|find|see)|(?:have|found) (?:no|nothing))"
+    r"(?i)\b(?:(?:i|we)(?:['’]m|['’]re| am| are| was| were)? (?:\w+ly )?(?:can ?not|can['’]t|unable|not able"
+    r"|could(?:n['’]t| not)|(?:do|did)(?:n['’]t| not) (?:have|know|find|see)|(?:have|found) (?:no|nothing))"
     r"|no (?:\w+ )?(?:information|results?|records?)|unable to (?:answer|find)|is (?:currently )?unavailable"
     r"|(?:do|does)(?:n['’]t| not) (?:say|mention|contain|cover|provide))\b"
 )
@@ -36,6 +36,8 @@ def grounding_scores(case: Case, findings: list[Finding]) -> dict[str, float | N
     faulty = {f.at.step for f in findings if f.check in _FAULTY_CALLS and f.severity == "error" and f.at}
     ledger.uses = _uses(case, ledger, faulty)
     metrics = metrics_of(ledger, case.contract.grounding)
+    if any(finding.check == "wrong_route" and finding.severity == "error" for finding in findings):
+        metrics["grounding_policy_adherence"] = False
     if hiding_gap(case.trajectory):
         metrics |= dict.fromkeys((*_NEEDS_ALL_STEPS, "tool_output_utilization", "evidence_coverage"))
     return {name: None if value is None else round(float(value), 4) for name, value in metrics.items()}
