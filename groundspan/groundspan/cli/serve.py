@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import PASSED
+from groundspan.cli.support import SupportOption, Tier
 from groundspan_core.errors import GroundspanError
 
 _MIB = 2**20
@@ -19,6 +20,7 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE", help="The contract to score by. It is reloaded when edited."),
     ] = None,
+    support: SupportOption = Tier.rules,
     forward: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
     ] = None,
@@ -70,6 +72,7 @@ def serve(
     scoring = Scoring(
         store=os.path.expanduser(store),  # noqa: PTH111 - unlike Path's, it never raises
         contract=None if contract is None else str(contract),
+        support=support.value,
         forward=forward,
         quiet=quiet_period,
         timeout=max(run_timeout, quiet_period),

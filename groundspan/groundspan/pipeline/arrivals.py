@@ -1,7 +1,9 @@
 """Scores the traces of a store that is still being written, by the same road as a batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from groundspan.pipeline.batch import Batch
@@ -9,15 +11,25 @@ from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.runs import normalize_group
 from groundspan_core.contract import Contract
 from groundspan_core.grouping import Group, group_records
+from groundspan_core.jsontext import valid_text
 from groundspan_core.result import Result
 from groundspan_core.span import Record, Span
 from groundspan_core.store import Provenance, Store
 from groundspan_core.store.index import Index, Pending, Waiting
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES, Table
 from groundspan_core.trajectory import Trajectory
+from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS
 from groundspan_scorers.case import Support
 
 _MOST_ATTEMPTS = 2
+_JOINED_TURNS = MAX_JOINED_RUNS + 1  # The last only shows that there were more.
+
+
+@dataclass
+class _Found:
+    ready: dict[str, int] = field(default_factory=dict)
+    """The traces to score, and when each began."""
+    open: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -33,32 +45,45 @@ class ArrivalScorer:
         """Score and store the traces that are ready, and give the results that are new or have changed."""
         if fatal := [each.trace_id for each in due if each.attempts >= _MOST_ATTEMPTS]:
             return self._give_up(*fatal)
-        open_traces: set[str] = set()
-        made = _Made(self.index.store.path)
-        batch = Batch(self._ready(due, open_traces), self.on_error, made, self.support)
-        for _ in batch.score(contract):
+        found, made = _Found(), _Made(self.index.store.path)
+        earlier = partial(self._earlier_turns, found)
+        for _ in Batch(self._ready(due, found), self.on_error, made, self.support, earlier).score(contract):
             self.on_progress()
 
         trajectories, _ = self._changed(TRAJECTORIES, made.trajectory_rows)
         results, news = self._changed(RESULTS, made.result_rows)
+        # In this order, a death between any two steps leaves work to repeat and none forgotten.
+        outdated = self._later_turns(trajectory for trajectory, _ in trajectories) - found.ready.keys()
+        self.pending.reopen(outdated)
         self.index.store.add_trajectories(trajectories)
         self.index.store.add_results(results)
-        scored = {each.trace_id for each in due} - open_traces
-        self.pending.reopen(self._later_turns(trajectory for trajectory, _ in trajectories) - scored)
-        self.pending.postpone(open_traces)
-        self.pending.finish(scored)
+        self.pending.postpone(found.open)
+        self.pending.finish({each.trace_id for each in due} - found.open - outdated)
         return news
 
-    def _ready(self, due: Sequence[Waiting], open_traces: set[str]) -> Iterator[Record]:
+    def _ready(self, due: Sequence[Waiting], found: _Found) -> Iterator[Record]:
         idle = {each.trace_id: each.idle for each in due}
         for group in group_records(self.index.records(idle, self.on_error), self.on_error):
             digests = self.index.input_digests(group.id)
             if digests and digests == {group.digest}:  # a retry, or a run that its writer has scored
                 continue
             if idle[group.id] >= self.pending.timeout or _has_ended(group):
+                first = group.records[0]
+                found.ready[group.id] = first.start_ns if isinstance(first, Span) else 0
                 yield from group.records
             else:
-                open_traces.add(group.id)
+                found.open.add(group.id)
+
+    def _earlier_turns(self, found: _Found, conversation_id: str) -> list[Trajectory]:
+        start_ns = min(filter(None, found.ready.values()), default=0)
+        traces = self.index.conversation(valid_text(conversation_id), start_ns, _JOINED_TURNS)
+        rows = self.index.latest(TRAJECTORIES, traces - found.ready.keys(), self.on_error).values()
+        current = self.index.run_keys(traces)
+        return [
+            row.value
+            for row in rows
+            if row.value.conversation_id == conversation_id and row.provenance.run_key in current
+        ]
 
     def _changed(
         self, table: Table, rows: list[tuple[Any, Provenance]]
@@ -81,7 +106,7 @@ class ArrivalScorer:
             trace_id
             for turn in trajectories
             if turn.conversation_id and turn.start_ns
-            for trace_id in self.index.conversation(turn.conversation_id, after_ns=turn.start_ns)
+            for trace_id in self.index.conversation(valid_text(turn.conversation_id), turn.start_ns)
         }
 
     def _give_up(self, trace_id: str) -> list[Result]:
@@ -96,7 +121,7 @@ class ArrivalScorer:
 class _Made(Store):
     """Holds what a batch would store. Its records are stored already, and some of its rows may be."""
 
-    def __init__(self, path: Any) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.trajectory_rows: list[tuple[Trajectory, Provenance]] = []
         self.result_rows: list[tuple[Result, Provenance]] = []

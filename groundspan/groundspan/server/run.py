@@ -17,7 +17,6 @@ from groundspan.server.intake import Intake
 from groundspan.server.messages import log, show_messages
 from groundspan.server.settings import Settings, address
 from groundspan.server.supervisor import Supervisor
-from groundspan_core.contract import load_contract
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.store import Store
 from groundspan_core.store.index import INDEX_FOLDER, prepare_index
@@ -76,7 +75,13 @@ def serve(settings: Settings) -> None:
 
 def _check(settings: Settings) -> None:
     if settings.scoring.contract is not None:
+        from groundspan_core.contract import load_contract
+
         load_contract(settings.scoring.contract)
+    if settings.scoring.support != "rules":
+        from groundspan.pipeline.support import load_support
+
+        load_support(settings.scoring.support)
     if settings.scoring.forward is not None:
         from groundspan_exporters.forwarding import check_endpoint
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from groundspan_core.errors import GroundspanError
+from groundspan_core.result import Tier
 
 
 class Scoring(Struct, frozen=True, kw_only=True):
@@ -13,7 +14,7 @@ class Scoring(Struct, frozen=True, kw_only=True):
 
     store: str
     contract: str | None = None
-    support: str = "rules"
+    support: Tier = "rules"
     forward: str | None = None
     quiet: float = 2
     timeout: float = 300

@@ -16,6 +16,7 @@ import msgspec
 from filelock import FileLock
 
 from groundspan.pipeline.arrivals import ArrivalScorer
+from groundspan.pipeline.support import load_support
 from groundspan.server.contract_file import ContractFile
 from groundspan.server.messages import log, show_messages
 from groundspan.server.settings import Scoring
@@ -41,7 +42,8 @@ class Worker:
         self._settings = settings
         self._index = Index(Store(settings.store))
         self._pending = Pending(self._index.database, settings.quiet, settings.timeout)
-        self._scorer = ArrivalScorer(self._index, self._pending, _report, on_progress=_rearm)
+        support = load_support(settings.support)
+        self._scorer = ArrivalScorer(self._index, self._pending, _report, support, _rearm)
         self._contract = None if settings.contract is None else ContractFile(settings.contract)
         self._forwarder = None if settings.forward is None else Forwarder(settings.forward)
         self._compact_at = self._expire_at = 0.0

@@ -88,13 +88,37 @@ import os, sys
 if "groundspan.server.worker" in sys.orig_argv:
     import groundspan_scorers
     score = groundspan_scorers.score
-    groundspan_scorers.score = lambda run, *rest: os._exit(9) if run.run_id == "{2:032x}" else score(run, *rest)
+    groundspan_scorers.score = lambda r, *rest: os._exit(9) if r.run_id == "{2:032x}" else score(r, *rest)
 """)
     with serving(tmp_path / "store", env={"PYTHONPATH": str(tmp_path)}) as server:
         assert server.send(traces([1, 2, 3])) == 200
         verdicts = [eventually(lambda n=n: server.result(n))["verdict"] for n in (1, 2, 3)]
         assert verdicts == ["pass", "unscored", "fail"]
         assert server.metrics()["groundspan_scorer_restarts_total"] == 2
+
+
+def test_senders_wait_while_scoring_is_too_far_behind_and_old_traces_expire(tmp_path):
+    gate = tmp_path / "gate"
+    (tmp_path / "sitecustomize.py").write_text(f"""
+import os, sys, time
+if "groundspan.server.worker" in sys.orig_argv:
+    import groundspan_scorers
+    score = groundspan_scorers.score
+    def held(*arguments):
+        while not os.path.exists({str(gate)!r}):
+            time.sleep(0.05)
+        return score(*arguments)
+    groundspan_scorers.score = held
+""")
+    options = ["--max-backlog", "0", "--keep-days", "0.000001"]
+    with serving(tmp_path / "store", *options, env={"PYTHONPATH": str(tmp_path)}) as server:
+        assert server.send(otlp_trace(1)) == 200
+        eventually(lambda: server.send([]) == 503)
+        assert server.metrics()["groundspan_scoring_lag_seconds"] > 0
+        gate.touch()
+        eventually(lambda: server.send([]) == 200)
+        eventually(lambda: not list(server.store.glob("*/*.parquet")))
+        assert server.metrics()['groundspan_runs_total{agent="clerk",verdict="pass"}'] == 1
 
 
 @pytest.mark.soak

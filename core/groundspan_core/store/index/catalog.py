@@ -66,10 +66,20 @@ class Index:
         rows = self.database.execute("SELECT input_digest FROM runs WHERE subject = ?", [subject])
         return {digest for (digest,) in rows}
 
-    def conversation(self, conversation_id: str, after_ns: int = -1) -> set[str]:
-        """The traces that hold a scored turn of a conversation, or one that began after some time."""
-        query = "SELECT trace_id FROM runs WHERE conversation_id = ? AND time_ns > ? AND trace_id NOT NULL"
-        return {trace_id for (trace_id,) in self.database.execute(query, [conversation_id, after_ns])}
+    def run_keys(self, subjects: Collection[str]) -> set[str]:
+        """Those of some subjects' current runs."""
+        query = f"SELECT run_key FROM runs JOIN texts USING (id) WHERE runs.subject IN {EACH}"
+        return {key for (key,) in self.database.execute(query, [listed(subjects)])}
+
+    def conversation(self, conversation_id: str, from_ns: int, before: int = 0) -> set[str]:
+        """The traces of a conversation's scored turns from some time on, and of a number `before` that."""
+        turns = "SELECT trace_id FROM runs WHERE conversation_id = ?1 AND trace_id NOT NULL"
+        rows = self.database.execute(
+            f"""{turns} AND time_ns >= ?2
+            UNION SELECT * FROM ({turns} AND time_ns < ?2 ORDER BY time_ns DESC LIMIT ?3)""",
+            [conversation_id, from_ns, before],
+        )
+        return {trace_id for (trace_id,) in rows}
 
     def files(self, table: Table, subjects: Collection[str] | None = None) -> list[IndexedFile]:
         """A table's files, or those that hold some subjects, oldest first."""

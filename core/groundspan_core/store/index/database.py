@@ -47,7 +47,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_time ON runs (time_ns);
 CREATE INDEX runs_by_subject ON runs (subject);
 CREATE INDEX runs_by_id ON runs (run_id);
-CREATE INDEX runs_by_conversation ON runs (conversation_id) WHERE conversation_id IS NOT NULL;
+CREATE INDEX runs_by_conversation ON runs (conversation_id, time_ns) WHERE conversation_id IS NOT NULL;
 CREATE TABLE findings (
     run INTEGER REFERENCES runs ON DELETE CASCADE, name TEXT, severity TEXT, fingerprint TEXT
 );

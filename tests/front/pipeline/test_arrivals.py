@@ -1,0 +1,118 @@
+"""When a trace that is still arriving is scored, and scored again."""
+
+import json
+import time
+from contextlib import closing
+
+import pytest
+
+import groundspan
+from groundspan.pipeline.arrivals import ArrivalScorer
+from groundspan_core.otlp import decode_json
+from groundspan_core.store import Store
+from groundspan_core.store.index import Index, Pending, prepare_index
+from support.dumps import INVENTED, SEEN, agent_spans, otlp_trace
+from support.records import refuse
+from support.serving import one_request
+
+QUIET, TIMEOUT = 2, 300
+
+
+class Receiver:
+    def __init__(self, index):
+        self.index, self.now = index, 1e9
+        self.pending = Pending(index.database, QUIET, TIMEOUT)
+
+    def take(self, records):
+        self.index.store.add_records(records)
+        self.index.refresh(refuse, self.pending)
+
+    def after(self, seconds):
+        self.now += seconds
+        results = ArrivalScorer(self.index, self.pending, refuse).score(self.pending.take(), None)
+        self.index.refresh(refuse, self.pending)
+        return [result.verdict for result in results]
+
+    def agrees_with_a_batch(self):
+        return [result for result, _ in self.index.store.results()] == list(
+            groundspan.score(self.index.store.path)
+        )
+
+
+@pytest.fixture
+def receiver(tmp_path, monkeypatch):
+    store = Store(tmp_path / "store", create=True)
+    prepare_index(store.path)
+    with closing(Index(store)) as index:
+        receiver = Receiver(index)
+        monkeypatch.setattr(time, "time", lambda: receiver.now)
+        yield receiver
+
+
+def spans(number=1, order_id=SEEN):
+    return decode_json(one_request(otlp_trace(number, agent_spans(order_id)))).spans
+
+
+def test_a_run_waits_for_its_outermost_span_and_a_quiet_moment(receiver):
+    root, *children = spans()
+    receiver.take(children)
+    assert receiver.after(60) == []
+    receiver.take([root])
+    assert [receiver.after(1), receiver.after(1), receiver.after(TIMEOUT)] == [[], ["pass"], []]
+
+
+def test_a_missing_parent_above_the_agent_is_not_waited_for(receiver):
+    run = spans()
+    run[0].parent_id = "f" * 16
+    receiver.take(run)
+    assert receiver.after(QUIET) == ["pass"]
+
+
+def test_after_the_timeout_the_gap_is_recorded_and_late_spans_replace_the_result(receiver):
+    root, first, second = spans(order_id=INVENTED)
+    receiver.take([first])
+    assert receiver.after(QUIET) == []
+    assert len(receiver.after(TIMEOUT)) == 1
+    [(trajectory, _)] = receiver.index.store.trajectories()
+    assert "incomplete" in [gap.kind for gap in trajectory.gaps]
+    receiver.take([root, second])
+    assert receiver.after(QUIET) == ["fail"]
+    assert receiver.agrees_with_a_batch()
+
+
+def test_a_trace_that_is_never_quiet_is_scored_all_the_same(receiver):
+    receiver.take(spans())
+    for _ in range(3):
+        receiver.now += TIMEOUT / 3
+        receiver.take(spans())
+    assert receiver.after(0) == ["pass"]
+
+
+def test_what_its_writer_has_scored_keeps_that_result(receiver, tmp_path):
+    dump = tmp_path / "dump.json"
+    dump.write_text(one_request(otlp_trace(1)))
+    contract = {"contract": 1, "rules": [{"name": "who", "before": "get_order", "require": "verify"}]}
+    [judged] = groundspan.score(dump, contract=contract, store=receiver.index.store.path)
+    receiver.take(spans())
+    assert (judged.verdict, receiver.after(QUIET)) == ("fail", [])
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=["in order", "the first turn comes late"])
+def test_a_conversation_is_joined_across_traces(receiver, order):
+    turns = spans(1), spans(2)
+    for number, turn in enumerate(turns):
+        for span in turn:
+            span.attributes["gen_ai.conversation.id"] = "talk"
+            span.start_ns += number * 10_000
+            span.end_ns += number * 10_000
+    for span in turns[1][1:]:  # Only the first turn names the order.
+        messages = json.loads(span.attributes["gen_ai.input.messages"])
+        messages[0]["parts"][0]["content"] = "And where is it now?"
+        span.attributes["gen_ai.input.messages"] = json.dumps(messages)
+    for number in order:
+        receiver.take(turns[number])
+        receiver.after(QUIET)
+    receiver.after(QUIET)
+    assert [result.verdict for result, _ in receiver.index.store.results()] == ["pass", "pass"]
+    assert receiver.agrees_with_a_batch()
+    assert receiver.pending.backlog()[0] == 0
