@@ -7,6 +7,7 @@ from groundspan._lazy import load_export
 if TYPE_CHECKING:
     from groundspan.live import Capture, capture, flush, label, observe, tool
     from groundspan.pipeline import BatchError, score
+    from groundspan.pipeline.support import judge_tier, model_tier
     from groundspan_core.contract import Contract, load_contract
     from groundspan_core.errors import GroundspanError
     from groundspan_core.result import Finding, Result
@@ -32,8 +33,10 @@ __all__ = [
     "Trajectory",
     "capture",
     "flush",
+    "judge_tier",
     "label",
     "load_contract",
+    "model_tier",
     "observe",
     "score",
     "tool",

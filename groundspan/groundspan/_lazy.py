@@ -6,6 +6,7 @@ from typing import Any
 _HOMES = {
     "groundspan.live": ("Capture", "capture", "flush", "label", "observe", "tool"),
     "groundspan.pipeline": ("BatchError", "score"),
+    "groundspan.pipeline.support": ("judge_tier", "model_tier"),
     "groundspan_core.contract": ("Contract", "load_contract"),
     "groundspan_core.errors": ("GroundspanError",),
     "groundspan_core.result": ("Finding", "Result"),

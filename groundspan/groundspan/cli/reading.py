@@ -11,6 +11,7 @@ from groundspan.pipeline.inputs import Inputs
 from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.store import Store
 from groundspan_exporters.text import counted
+from groundspan_scorers.case import Support
 
 _MOST_SHOWN_ERRORS = 20
 _MOST_SHOWN_OF_ONE_FILE = 5  # so that one hopeless file does not hide the others
@@ -18,11 +19,13 @@ _MOST_NAMED_FILES = 3
 
 
 class Reading:
-    def __init__(self, paths: list[str], store: Path | None) -> None:
+    def __init__(self, paths: list[str], store: Path | None, support: Support | None = None) -> None:
         self._errors = 0
         self._shown: Counter[str] = Counter()
         self._inputs = Inputs(paths, self._report)
-        self.batch = Batch(self._inputs, self._report, None if store is None else Store(store, create=True))
+        self.batch = Batch(
+            self._inputs, self._report, None if store is None else Store(store, create=True), support
+        )
         gc.freeze()  # spares every later collection a walk over the imported modules
 
     def finish(self) -> bool:

@@ -11,6 +11,15 @@ import typer
 
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
 from groundspan.cli.options import Paths, StoreOption
+from groundspan.cli.support import (
+    JudgeUrlOption,
+    MaxCallsOption,
+    ModelOption,
+    NoCacheOption,
+    SupportOption,
+    Tier,
+    chosen_support,
+)
 
 if TYPE_CHECKING:
     from groundspan_core.result import Result
@@ -40,6 +49,11 @@ def score(
     forward: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
     ] = None,
+    support: SupportOption = Tier.rules,
+    support_model: ModelOption = None,
+    judge_url: JudgeUrlOption = None,
+    judge_max_calls: MaxCallsOption = None,
+    no_cache: NoCacheOption = False,
 ) -> int:
     """Judge each run in trace dumps, chat logs or stores.
 
@@ -55,16 +69,17 @@ def score(
     from groundspan_scorers.rules import Coverage
 
     terms = None if contract is None else load_contract(contract)
-    reading = Reading(paths, store)
-    reports = [_report(output, silence), *([] if forward is None else [_Forwarding(forward)])]
     coverage = Coverage(terms)
     verdicts: Counter[str] = Counter()
-    with closing(reading.batch.score(terms)) as scored:
-        for trajectory, result in scored:
-            verdicts[result.verdict] += 1
-            coverage.add(trajectory)
-            for report in reports:
-                report.add(trajectory, result)
+    with chosen_support(support, support_model, judge_url, judge_max_calls, no_cache) as tier:
+        reading = Reading(paths, store, tier)
+        reports = [_report(output, silence), *([] if forward is None else [_Forwarding(forward)])]
+        with closing(reading.batch.score(terms)) as scored:
+            for trajectory, result in scored:
+                verdicts[result.verdict] += 1
+                coverage.add(trajectory)
+                for report in reports:
+                    report.add(trajectory, result)
     if verdicts:
         for report in reports:
             report.finish()

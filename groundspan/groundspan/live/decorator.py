@@ -16,6 +16,7 @@ from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Result
 
 if TYPE_CHECKING:
+    from groundspan.pipeline.support import SupportSource
     from groundspan_core.contract import Contract
 
 T = TypeVar("T")
@@ -24,6 +25,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class Options(TypedDict, total=False):
     contract: "str | os.PathLike[str] | dict[str, Any] | Contract | None"
+    support: "SupportSource"
     store: str | os.PathLike[str] | Literal[False] | None
     name: str | None
     version: str | None
@@ -45,6 +47,7 @@ def observe(target: Any = None, /, **options: Any) -> Any:
         target: A sync, async or generator function, a crew class, or a framework's graph, crew, flow,
             agent or workflow. An object is changed in place and returned.
         contract: A contract's path, or its content. It is loaded at once, so a mistake shows at once.
+        support: What judges the claims: `rules`, `model` or `judge`, or a `model_tier` or `judge_tier`.
         store: The store's folder, or False for none. Default: `GROUNDSPAN_STORE`, else `.groundspan`.
         name: The agent's name in results. Default: the target's own.
         version: The agent's version, for telling releases apart.
@@ -69,6 +72,10 @@ def _settings(options: dict[str, Any]) -> Settings:
         from groundspan_core.contract import load_contract
 
         options = {**options, "contract": load_contract(options["contract"])}
+    if "support" in options:
+        from groundspan.pipeline.support import load_support
+
+        options = {**options, "support": load_support(options["support"]) if mode() == "score" else None}
     if options.get("store"):
         options = {**options, "store": Path(options["store"]).absolute()}
     if options.get("version") is not None:

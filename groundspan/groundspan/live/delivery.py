@@ -4,11 +4,12 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from groundspan.live.privacy import scrub
+from groundspan.live.recent import RecentRuns
 from groundspan.live.settings import Settings
 from groundspan_adapters.recorder import Recording, report_once, safely
 from groundspan_core.errors import GroundspanError
@@ -17,6 +18,8 @@ from groundspan_core.span import Span
 
 if TYPE_CHECKING:
     from groundspan_core.trajectory import Trajectory
+
+_recent = RecentRuns()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,13 +41,13 @@ class FinishedRun:
 
 def deliver(runs: list[FinishedRun]) -> None:
     """Each stage fails alone, so that a full disk or a backend that is down costs nothing else."""
-    to_score: dict[tuple[int, Path | None], list[tuple[FinishedRun, list[Span]]]] = defaultdict(list)
+    to_score: dict[tuple[int, int, Path | None], list[tuple[FinishedRun, list[Span]]]] = defaultdict(list)
     to_send: dict[str, list[Span]] = defaultdict(list)
     for run in runs:
         to = run.destinations
         spans = _spans_of(run) or []
         if to.scores:
-            to_score[id(to.settings.contract), to.store].append((run, spans))
+            to_score[id(to.settings.contract), id(to.settings.support), to.store].append((run, spans))
         elif not to.endpoint:
             report_once("export", GroundspanError("GROUNDSPAN_MODE=export needs GROUNDSPAN_ENDPOINT"))
         if to.endpoint:
@@ -79,11 +82,20 @@ def _score(batch: list[tuple[FinishedRun, list[Span]]]) -> None:
 
     shared = batch[0][0].destinations
     records = [span for _, spans in batch for span in spans]
+    score_into = partial(
+        score_records,
+        records,
+        shared.settings.contract,
+        support=shared.settings.support,
+        earlier=partial(_recent.of, shared.store),
+    )
     try:
-        scored = score_records(records, shared.settings.contract, shared.store)
+        scored = score_into(shared.store)
     except (GroundspanError, OSError) as error:
         report_once(f"storing runs in {shared.store}", error)
-        scored = score_records(records, shared.settings.contract, None)
+        scored = score_into(None)
+    for trajectory, _ in scored:
+        _recent.add(shared.store, trajectory)
     by_run = {result.run_id: (trajectory, result) for trajectory, result in scored}
     for run, _ in batch:
         if run.recording.run_id in by_run:

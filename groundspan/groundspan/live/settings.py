@@ -11,6 +11,7 @@ from groundspan_core.result import Result
 
 if TYPE_CHECKING:
     from groundspan_core.contract import Contract
+    from groundspan_scorers.case import Support
 
 Mode = Literal["score", "export", "off"]
 
@@ -32,6 +33,7 @@ class Settings:
     """What was passed to `observe`. The environment is read when a run starts, after any `.env` file."""
 
     contract: "Contract | None" = None
+    support: "Support | None" = None
     store: Path | Literal[False] | None = None
     name: str | None = None
     version: str | None = None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from groundspan.pipeline.batch import Batch
 from groundspan.pipeline.inputs import Inputs, PathLike
+from groundspan.pipeline.joining import Earlier
 from groundspan.pipeline.problems import BatchError, OnError
 from groundspan.pipeline.support import SupportSource, load_support
 from groundspan_core.contract import Contract, ContractSource, load_contract
@@ -17,6 +18,7 @@ from groundspan_core.span import Record
 from groundspan_core.store import Store
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support
+from groundspan_scorers.rules import Coverage
 
 _MOST_KEPT_ERRORS = 100
 
@@ -68,8 +70,13 @@ def _results(
 
     inputs = Inputs(paths, note)
     batch = Batch(inputs, note, store, support)
+    coverage = Coverage(contract)
     with closing(batch.score(contract)) as scored:
-        yield from (result for _, result in scored)
+        for trajectory, result in scored:
+            coverage.add(trajectory)
+            yield result
+    for warning in coverage.warnings():
+        logging.getLogger("groundspan").warning("%s", warning)
     if not batch.runs and not count:
         note(InputError(", ".join(inputs.paths) or "the input", "no agent runs were found"))
     if kept:
@@ -77,14 +84,18 @@ def _results(
 
 
 def score_records(
-    records: Iterable[Record], contract: Contract | None, store: Path | None, support: Support | None = None
+    records: Iterable[Record],
+    contract: Contract | None,
+    store: Path | None,
+    support: Support | None = None,
+    earlier: Earlier | None = None,
 ) -> list[tuple[Trajectory, Result]]:
     """Score a few finished runs, and store them with their records.
 
     A crash on one run is logged, and costs no other. A store that can't be written raises StoreError.
     """
     opened = None if store is None else Store(store, create=True)
-    return list(Batch(records, _log_unless_store_failed, opened, support).score(contract))
+    return list(Batch(records, _log_unless_store_failed, opened, support, earlier).score(contract))
 
 
 def _log_unless_store_failed(error: GroundspanError) -> None:

@@ -287,3 +287,13 @@ def test_the_gate_hears_of_a_failure():
     with surrounded(gate=(gate := Gate())), pytest.raises(LookupError):
         groundspan.observe(lambda: get_order("ORD-00000"), store=False)()
     assert gate.results == [Failed("no such order")]
+
+
+def test_a_later_turn_may_use_what_an_earlier_one_saw(observed_store):
+    with groundspan.label(conversation_id="c-1"):
+        with groundspan.capture():
+            groundspan.observe(plain)(QUESTION)
+        with groundspan.capture() as runs:
+            groundspan.observe(lambda question: ANSWER)("Say that again?")
+    assert runs.results[0].verdict == "pass"
+    assert runs.results[0] in list(groundspan.score(observed_store))
