@@ -17,6 +17,7 @@ _DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".otlp", ".pb", ".binpb", ".parq
 # `observe` writes these beside `observed_run.json`, and they repeat its run.
 _OBSERVED_AGAIN = re.compile(r"observed_(?:run_[a-z_]+?|scores\w*?)(_\d{8}_\d{6})?\.json")
 _MOST_HELD_ERRORS = 100
+_NOTHING_HELD = "holds no spans or records, only such things as a header, metrics, results or stray logs"
 
 
 class Inputs:
@@ -28,11 +29,22 @@ class Inputs:
         """Files in folders that neither are named like data nor hold any, such as a README."""
         self._on_error = on_error
         self._visited: set[str] = set()
+        self._idle: list[str] = []
 
     def __iter__(self) -> Iterator[Record]:
+        records = self._read_paths()
+        first = next(records, None)
+        if first is not None:
+            yield first
+            yield from records
+            return
+        for name in self._idle:  # Beside files with runs, these are no fault.
+            self._on_error(InputError(name, _NOTHING_HELD))
+
+    def _read_paths(self) -> Iterator[Record]:
         for name in dict.fromkeys(self.paths):
             if name == "-":
-                yield from groundspan_normalizers.read(name, self._on_error)
+                yield from self._read_file(name)
             elif name:
                 yield from self._read(Path(os.path.expanduser(name)), named=True)  # noqa: PTH111 - never raises
             else:
@@ -56,7 +68,7 @@ class Inputs:
             elif not (named or path.is_file()):  # a pipe or socket could block for ever
                 self.other_files.append(path)
             elif named or _DATA_SUFFIXES.intersection(Path(path.name.lower()).suffixes):
-                yield from groundspan_normalizers.read(path, self._on_error)
+                yield from self._read_file(str(path))
             else:
                 yield from self._try_file(path)
         except StoreError as error:
@@ -71,6 +83,20 @@ class Inputs:
                 continue
             if not path.name.startswith((".", "__MACOSX")) or is_store(path):
                 yield from self._read(path, named=False)
+
+    def _read_file(self, name: str) -> Iterator[Record]:
+        idle = True
+
+        def report(error: InputError) -> None:
+            nonlocal idle
+            idle = False
+            self._on_error(error)
+
+        for record in groundspan_normalizers.read(name, report):
+            idle = False
+            yield record
+        if idle:
+            self._idle.append("standard input" if name == "-" else name)
 
     def _try_file(self, path: Path) -> Iterator[Record]:
         """Its errors count only once it has given a record."""

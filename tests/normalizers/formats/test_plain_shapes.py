@@ -127,3 +127,13 @@ def test_a_folder_gives_an_observed_run_once(tmp_path):
     write_lines(tmp_path / "observed_run.json", [OBSERVED])
     write_lines(tmp_path / "observed_run_crewai.json", [OBSERVED | {"events": []}])
     assert [run.record for run in Inputs([tmp_path], pytest.fail)] == [OBSERVED]
+
+
+@pytest.mark.parametrize("text", ["\n\n", "id,evidence,answer\n", '{"resourceMetrics": []}'])
+def test_a_file_without_records_is_named_only_when_nothing_else_is_read(tmp_path, text):
+    (tmp_path / "idle.json").write_text(text)
+    errors = []
+    assert list(Inputs([tmp_path], errors.append)) == []
+    assert [error.cause[:25] for error in errors] == ["holds no spans or records"]
+    write_lines(tmp_path / "runs.json", [chat_log("a")])
+    assert [run.run_id for run in Inputs([tmp_path], pytest.fail)] == ["a"]
