@@ -1,7 +1,7 @@
 """Reads a folder of labelled answers: one JSON Lines file a set.
 
-A record is `{"id", "question", "evidence": [text…], "answer", "hallucinated": bool, "spans": [[start, end]…]}`.
-`spans` is optional. An id such as `set/source/item` keeps the answers from one source together.
+A record is `{"id", "question", "evidence": [text…], "answer", "hallucinated": bool}`, with or without
+`"spans": [[start, end]…]`. An id such as `set/source/item` keeps the answers from one source together.
 """
 
 import json

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from groundspan_core.result import Claim, Finding
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import Ruling, assessment, by_rules
+from groundspan_scorers.claims import Answer, Ruling, assessment, by_rules
 from groundspan_scorers.claims.severity import severity_score
 from groundspan_scorers.values.fields import shorten
 
-_WARNED_FROM = 0.7
-"""The doubt from which a claim with no known fault is worth a warning."""
 _MOST_WARNINGS = 10
+_REPORTED_AS_VALUES = ("value_invented", "value_doubtful")
 
 
 def faulty_claims(case: Case) -> Iterator[Finding]:
@@ -18,19 +17,24 @@ def faulty_claims(case: Case) -> Iterator[Finding]:
     claims = [claim for claim in case.analysis(assessment).claims if claim.status != "supported"]
     if not claims:
         return
-    answers = [answer for answer in case.analysis(by_rules) if answer.probability is not None]
-    rulings = {(a.step, ruling.statement.start): ruling for a in answers for ruling in a.rulings}
+    judged = {(a.step, r.statement.start): (a, r) for a in case.analysis(by_rules) for r in a.rulings}
     warnings = 0
     for claim in sorted(claims, key=lambda claim: -claim.doubt):
-        ruling = rulings.get((claim.at.step, claim.at.start or 0))
-        if claim.tier == "rules":
-            fault = ruling.fault if ruling else None
-            is_reported = fault is not None and fault.feature in ("value_invented", "value_doubtful")
-            if ruling is None or is_reported or (fault is None and claim.doubt < _WARNED_FROM):
-                continue
+        answer, ruling = judged.get((claim.at.step, claim.at.start or 0), (None, None))
+        if claim.tier != "rules":
+            ruling = None
+        elif not (answer and ruling and _is_worth_reporting(answer, ruling)):
+            continue
         warnings += not claim.proven
         if claim.proven or warnings <= _MOST_WARNINGS:
-            yield _finding(case, claim, ruling if claim.tier == "rules" else None)
+            yield _finding(case, claim, ruling)
+
+
+def _is_worth_reporting(answer: Answer, ruling: Ruling) -> bool:
+    """A claim with no known fault is reported only in an answer that is called hallucinated."""
+    if ruling.fault:
+        return ruling.fault.feature not in _REPORTED_AS_VALUES
+    return answer.probability is not None and answer.probability >= 0.5
 
 
 def passed_thresholds(case: Case) -> Iterator[Finding]:

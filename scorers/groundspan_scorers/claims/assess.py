@@ -54,6 +54,7 @@ def _judge_answer(
     empty, reply = empty_look_ups(case, step), Reply(step, text)
     traces.sort(key=lambda trace: trace.mention.start)
     starts = [trace.mention.start for trace in traces]
+    wording = {} if setting == "records" else measure.of_wording(text, evidence)
     rulings = [
         judge(
             statement,
@@ -62,18 +63,18 @@ def _judge_answer(
             setting,
             calibration.claim[setting],
             from_nothing(statement, reply, empty, evidence) if empty else None,
+            shared=wording,
         )
         for statement in statements
     ]
-    features = measure.of_answer(rulings)
-    if setting != "records":
-        features |= measure.of_wording(text, evidence)
+    features = measure.of_answer(rulings) | wording
     chance: float | None = probability(calibration.answer[setting], features)
-    if any(ruling.proven for ruling in rulings) or any(trace.invented.level == "proven" for trace in traces):
+    proven = any(r.proven for r in rulings) or any(trace.invented.level == "proven" for trace in traces)
+    if proven:
         chance = max(chance or 0.0, PROVEN_DOUBT)
     elif not _is_meant_to_be_grounded(case, evidence) or not (rulings or setting == "snippet"):
         chance = None
-    return Answer(step, setting, rulings, features, chance)
+    return Answer(step, setting, rulings, features, chance, proven)
 
 
 def _setting(case: Case, evidence: Evidence, answer: str, claims: int) -> Setting:

@@ -22,9 +22,10 @@ _JOINT = re.compile(r";|, (?!\d{4}\b)| (?:and|but|while|whereas) ")
 # These put two things in one phrase, so that nearness says nothing about whose value it is.
 _RELATES = re.compile(
     r"\b(?:than|respectively|instead|versus|vs|compared?|differen\w+|replac\w+|exchang\w+|swap\w*|chang\w+"
-    r"|switch\w*|upgrad\w+|new|other|another|both|together|combined|plus|not|between|same)\b|→|->",
+    r"|switch\w*|upgrad\w+|new|other|another|both|together|combined|plus|not|between|same|apart|besides|except)\b|→|->",
     re.I,
 )
+_ARTICLE = r"(?:^\W*|\b(?:the|your|a|its|and) )"
 _LEADS_TO_VALUE = r"\W{0,3}(?: (?:is|was|of|are|were|comes to|came to|at|on))?[\s:*]{1,6}\Z"
 
 
@@ -40,25 +41,33 @@ def misplaced_values(statement: Statement, traces: Sequence[Trace], evidence: Ev
             )
         else:
             fault = _of_another_line(statement, mention, source, traces, evidence)
-        if fault and not (_RELATES.search(statement.text) or is_supposed(statement.text)):
+        if fault and not (
+            _RELATES.search(statement.text) or is_supposed(statement.text.replace(" will ", " "))
+        ):
             yield fault
 
 
 def _of_another_thing(
     statement: Statement, mention: Mention, source: Field, evidence: Evidence
 ) -> Fault | None:
-    if not evidence.repeats(source.key) or (mention.kind == "number" and len(mention.text) < 2):
+    if len(mention.text) < 2 or not evidence.may_differ(source.key, source.value):
         return None
     peers = evidence.things.having(source.key)
-    holder = next((thing for thing in peers if thing.record.content is source.record.content), None)
-    if holder is None or source.value in holder.labels.values():
+    at = (source.record.step, source.record.path)
+    holder = next((thing for thing in peers if (thing.record.step, thing.record.path) == at), None)
+    if holder is None or source.value == next(iter(holder.labels.values()), None):
         return None
     holder = holder.bearer
     phrase = _phrase(statement, mention)
-    named = {label: peer for peer in peers if (label := peer.bearer.named_in(phrase))}
-    if not named:  # "ORD-1 was placed in May, and came to $5."
-        named = {label: peer for peer in peers if (label := peer.bearer.named_in(statement.text))}
-    if len(named) != 1 or (named and holder.named_in(phrase)):
+    named = _named(peers, phrase)
+    earlier = statement.text[: mention.start - statement.start]
+    if named and _is_in_a_list(peers, earlier):
+        return None
+    if not named and mention.kind in (*NUMERIC, "date", "clock"):  # "A-1 was placed in May, and came to $5."
+        named = _named(peers, earlier)
+    if not named and set(terms_in(spoken(source.key))) == set(terms_in(earlier)):  # "- Total: $5"
+        named = _named(peers, statement.heading)
+    if len(named) != 1 or holder.named_in(phrase):
         return None
     ((label, peer),) = named.items()
     kind = next(key for key, value in peer.bearer.labels.items() if value == label)
@@ -73,6 +82,18 @@ def _of_another_thing(
     return _fault(statement, mention, reason, peer.field(source.key), source)
 
 
+def _named(peers: list[Thing], text: str) -> dict[str, Thing]:
+    return {label: peer for peer in peers if (label := peer.bearer.named_in(text))}
+
+
+def _is_in_a_list(peers: list[Thing], earlier: str) -> bool:
+    """As in "A-1 and A-2 came to $5 and $9", where the nearest name is not the value's."""
+    return any(
+        _named(peers, phrase) and not any(value.kind != "identifier" for value in find_values(phrase))
+        for phrase in _JOINT.split(earlier)[:-1]
+    )
+
+
 def _of_another_field(
     statement: Statement, mention: Mention, source: Field, evidence: Evidence
 ) -> Fault | None:
@@ -83,13 +104,13 @@ def _of_another_field(
     if not rivals or len(statement.text) != statement.end - statement.start:
         return None
     before = statement.text[: mention.start - statement.start].lower()[-60:]
+    after = statement.text[mention.end - statement.start :].lower()
     if not set(terms_in(spoken(source.key))).isdisjoint(terms_in(_phrase(statement, mention))):
         return None
     for key in rivals[:50]:
         name = spoken(key)
-        if name in before and re.search(
-            rf"(?:^\W*|\b(?:the|your|a|its|and) ){re.escape(name)}{_LEADS_TO_VALUE}", before
-        ):
+        leads = name in before and re.search(rf"{_ARTICLE}{re.escape(name)}{_LEADS_TO_VALUE}", before)
+        if leads or (mention.kind == "number" and len(mention.text) > 1 and after.startswith(f" {name}")):
             if _holds([thing.field(key).value for thing in evidence.things.having(key)], mention, statement):
                 return None
             right = Field(source.record, key)
@@ -116,11 +137,11 @@ def _of_another_line(
         return None
     for passage in evidence.holding(frozenset(terms_in(source.text))):
         others = [v.text for v in find_values(passage.text) if shape_of(v.text) == shape_of(subject)]
-        if len(others) != 1 or source.text not in passage.text:
+        if len(others) != 1 or others[0] == subject or source.text not in passage.text:
             continue
         for line in own:
             alike = [v for v in find_values(line.text) if (v.kind, v.unit) == (mention.kind, mention.unit)]
-            if alike and line.field.record.step >= source.record.step:
+            if alike and line.is_prose and passage.is_prose and line.field.record.step >= source.record.step:
                 reason = f'"{mention.text}" belongs to {others[0]}; {subject} has "{alike[0].text}"'
                 return _fault(statement, mention, reason, line.field, source)
     return None

@@ -4,15 +4,15 @@ import re
 
 from groundspan_core.result import Place
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims.clauses import is_supposed
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
-from groundspan_scorers.claims.words import NEGATION, terms_in
+from groundspan_scorers.claims.words import NEGATION, is_english, terms_in
 from groundspan_scorers.failures import has_succeeded
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
 
+_LONGEST_ANSWER = 5000
 _LOOKING = vocabulary(
     "search find lookup look query retrieve retriever get list fetch read browse load ask kb rag docs"
 )
@@ -23,11 +23,16 @@ _NOTHING = re.compile(
 )
 # An empty result is itself evidence for these.
 _ABSENCE = re.compile(
-    r"\b(?:empty|free|clear|clean|zero|0|available|open|caught up|up[- ]to[- ]date|all (?:good|set)|fine"
-    r"|normal\w*|healthy|unused|unique|safe|smooth\w*|first|new|blank|quiet)\b",
+    r"\b(?:empty|zero|0|all (?:good|set|clear)|caught up|up[- ]to[- ]date)\b"
+    r"|(?:\b(?:is|are|be|looks?|seems?|appears?|remains?|running)|['’](?:s|re))(?: \w+){0,2} "
+    r"(?:free|clear|clean|available|open|fine|normal|healthy|unused|unique|safe|smooth|first|new|blank|quiet)",
     re.I,
 )
+_DISCLAIMER = re.compile(r"\b(?:find|found|results?|knowledge|memory|verif\w+|confirm|not sure)\b", re.I)
 _OWN_DOING = re.compile(r"\W*(?:i|we)(?:'ve| have)? (?:\w+ )?(?:search|look|check|tri|ran|quer)\w*", re.I)
+_HEDGE = re.compile(
+    r"\b(?:if|may|might|could|perhaps|possibly|try|contact|consider|you can|reach out)\b", re.I
+)
 _YES = re.compile(r"\W*yes\b", re.I)
 
 
@@ -57,16 +62,20 @@ def from_nothing(
     statement: Statement, answer: Reply, results: tuple[Place, ...], evidence: Evidence
 ) -> Fault | None:
     text = statement.text
+    if statement.start > _LONGEST_ANSWER:
+        return None
     terms = set(terms_in(text))
     unseen = terms - evidence.terms
     is_founded = len(unseen) * 2 < len(terms) or NEGATION.search(text) or _ABSENCE.search(text)
     if is_founded or not unseen or _OWN_DOING.match(text):
         return None
-    is_firm = _YES.match(text) or (
-        len(unseen) > 1 and (len(unseen - evidence.asked) > 1 or not is_supposed(text))
+    is_firm = _YES.match(text) or (len(unseen - evidence.asked) > 1 and not _HEDGE.search(text))
+    is_owned_up_to = (
+        Reply(answer.step, answer.text[: statement.end]).signals_trouble
+        or (answer.signals_trouble and _DISCLAIMER.search(answer.text))
+        or _ABSENCE.search(answer.text)
     )
-    is_owned_up_to = answer.signals_trouble or _ABSENCE.search(answer.text) or not answer.is_english
-    proven = bool(is_firm) and not is_owned_up_to
+    proven = bool(is_firm) and not is_owned_up_to and is_english(answer.text)
     return Fault("from_nothing", "unsupported", "every look-up had come back empty", results, proven=proven)
 
 
@@ -76,7 +85,9 @@ def _is_empty(result: object, arguments: dict[str, object]) -> bool:
     if not isinstance(result, dict):
         return result == []
     # An envelope: an empty list, beside a count, a status or an echo of the query.
-    has_empty_part = not result or any(value in ([], {}) for value in result.values())
+    has_empty_part = not result or any(
+        type(v) in (list, dict) and _is_empty(v, arguments) for v in result.values()
+    )
     return has_empty_part and all(
         _is_empty(value, arguments)
         or value in (None, 0, True, "ok", "success", *arguments.values())

@@ -23,6 +23,7 @@ T = TypeVar("T")
 _FALSE_OR_NULL = frozenset({"false", "null", "no"})
 _MATERIAL = 300
 """A user's turn of this many characters brings material to work from, and is more than a request."""
+_FEW_SOURCES = 20
 _LATEST_POSTINGS = 200
 _CAMEL_KEY = re.compile(r'"([A-Z]?[a-z]++[A-Z][A-Za-z]*+)":')
 _ESCAPES = ("\\n", "\\t", "\\r")
@@ -44,6 +45,7 @@ class Evidence:
         self.sources: list[Source] = []
         self.terms: set[str] = set()
         """Those of everything but the user's requests."""
+        self.words: set[str] = set()
         self.asked: set[str] = set()
         self.size = 0
         """In characters, without the requests."""
@@ -68,13 +70,14 @@ class Evidence:
         fields: dict[int, tuple[Record, dict[str, Any]]] = {}
         for passage in passages:
             evidence._passages.append(passage)
-            evidence.terms.update(terms_in(passage.text))
+            evidence.words.update(words_in(passage.text))
             evidence.size += len(passage.text)
             if evidence.shape != "records":
                 evidence.shape = "prose" if passage.is_prose else "records"
             field = passage.field
             if isinstance(field.key, str):
                 fields.setdefault(id(field.record), (field.record, {}))[1][field.key] = field.value
+        evidence.terms.update(map(term_of, evidence.words))
         for record, content in fields.values():
             evidence._things.add(Record(content, record.step, record.path, record.name))
         return evidence
@@ -88,13 +91,14 @@ class Evidence:
         if source.call:
             words.update(spoken(source.call.name).split())
         self.negates = self.negates or not NEGATORS.isdisjoint(words)
-        self.terms.update(map(term_of, words))
+        self.terms.update(map(term_of, words - self.words))
+        self.words |= words
         self.size += len(source.text)
         if source.root.path is not None:
             self.shape = "records"
             self.has_false_or_null = self.has_false_or_null or not _FALSE_OR_NULL.isdisjoint(words)
-            if not source.text.islower():  # Keys such as `deliveredOn` hold two words.
-                self.terms.update(terms_in(" ".join(map(spoken, set(_CAMEL_KEY.findall(source.text))))))
+            if keys := _CAMEL_KEY.findall(source.text):  # `deliveredOn` holds two words.
+                self.terms.update(terms_in(" ".join(map(spoken, set(keys)))))
         elif source.kind == "document" or len(source.text) >= _MATERIAL:
             self.has_read = self.has_read or source.kind in ("document", "result")
             self.shape = "prose" if self.shape == "none" else self.shape
@@ -108,10 +112,12 @@ class Evidence:
         self._walked = len(self.sources)
         return self._things
 
-    def repeats(self, key: str) -> bool:
-        """Whether two objects may have this key. It walks none."""
-        quoted = f'"{key}":'
-        return self._walked > 0 or sum([source.text.count(quoted) for source in self.sources]) != 1
+    def may_differ(self, key: str, value: object) -> bool:
+        """Whether some object may have another value under this key. It walks none."""
+        if self._walked or len(self.sources) > _FEW_SOURCES:
+            return True
+        text, field = "".join([source.text for source in self.sources]), _as_text({key: value})[1:-1]
+        return not 0 < text.count(f'"{key}":') == text.count(f"{field},") + text.count(f"{field}}}")
 
     def derived(self, index: Callable[[], T]) -> T:
         """A check's own index, which it keeps up to date itself."""

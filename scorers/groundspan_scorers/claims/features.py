@@ -81,7 +81,7 @@ def of_wording(text: str, evidence: Evidence) -> Features:
     text = without_citations(text)
     terms, words = set(terms_in(text)), words_in(text)
     new = terms - evidence.terms
-    seen = set[str]().union(*(words_in(source.text) for source in evidence.sources if source.kind != "user"))
+    seen = evidence.words
     return {
         "answer_new_share": len(new) / (len(terms) + 1),
         "answer_new_terms": log1p(len(new - evidence.asked)),

@@ -1,5 +1,6 @@
 """Judges one claim: the exact checks look for a fault, and the calibration weighs all that was found."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from groundspan_core.contract import Contract
@@ -9,19 +10,22 @@ from groundspan_scorers.claims import features as measure
 from groundspan_scorers.claims import statuses, timetables
 from groundspan_scorers.claims.binding import misplaced_values
 from groundspan_scorers.claims.calibration import Weights, probability, shipped
+from groundspan_scorers.claims.clauses import mark
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.flags import flipped_flags
 from groundspan_scorers.claims.negation import reversed_passages
 from groundspan_scorers.claims.passages import Passage
-from groundspan_scorers.claims.ruling import Fault, Ruling, Setting, Status
+from groundspan_scorers.claims.ruling import Fault, Features, Ruling, Setting, Status
 from groundspan_scorers.claims.split import Statement, without_citations
-from groundspan_scorers.claims.words import NEGATORS, term_of, words_in
+from groundspan_scorers.claims.words import NEGATORS, term_of, terms_in, words_in
 from groundspan_scorers.values import Trace, ValueFold
 
-UNSUPPORTED_FROM = 0.5
+UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.22, "prose": 0.22, "sentence": 0.5, "snippet": 0.5}
+"""The doubt from which a claim is unsupported. It is lower where few of an answer's claims are at fault."""
 PROVEN_DOUBT = 0.95
 """The least doubt in a claim with a proven fault, and in an answer that holds one."""
-INVENTED = "value_invented"
+_PHRASE = re.compile(r"[^\s,;](?:[^,;]|,(?=\d))*+")
+_OPPOSITE = re.compile(r" (?:non|un|dis|in(?:a|el|c|val)|out of)")
 
 
 def judge_claim(text: str, passages: Iterable[Passage]) -> Ruling:
@@ -32,7 +36,15 @@ def judge_claim(text: str, passages: Iterable[Passage]) -> Ruling:
     traces = fold.feed(1, Step(kind="said", text=text))
     setting: Setting = "records" if evidence.shape == "records" else "prose"
     statement = Statement(0, len(text), text)
-    return judge(statement, traces, evidence, setting, shipped().claim[setting], placed=False)
+    return judge(
+        statement,
+        traces,
+        evidence,
+        setting,
+        shipped().claim[setting],
+        placed=False,
+        shared=measure.of_wording(text, evidence),
+    )
 
 
 def judge(
@@ -43,15 +55,19 @@ def judge(
     weights: Weights,
     known: Fault | None = None,
     placed: bool = True,
+    shared: Features | None = None,
 ) -> Ruling:
-    """`traces` are the claim's values, whose sources are places in the run unless `placed` is false."""
+    """`traces` are the claim's values, whose sources are places in the run unless `placed` is false.
+
+    `known` is a fault that the caller found, and `shared` are the features of the whole answer.
+    """
     text = without_citations(statement.text)
     words = words_in(text)
     terms = [*filter(None, map(term_of, words))]
     new = [term for term in terms if term not in evidence.terms]
     if new and traces:  # A value may be written differently from its source.
         spelled = " ".join([trace.mention.text for trace in traces if trace.match])
-        traced = set(map(term_of, words_in(spelled)))
+        traced = set(map(term_of, terms_in, words_in(spelled)))
         new = [term for term in new if term not in traced]
     features = measure.novelty(text, terms, new, evidence)
     places = _sources(traces) if placed else []
@@ -59,8 +75,8 @@ def judge(
         closest = evidence.closest(terms)
         places = [*[evidence.passages[at].place for at in closest], *places]
         if setting != "records":
-            features |= measure.cohesion(text, terms, closest, evidence)
-    bare = Statement(statement.start, statement.end, text)
+            features |= measure.cohesion(text, terms, closest, evidence) | (shared or {})
+    bare = Statement(statement.start, statement.end, text, statement.heading)
     faults = [*_unseen_values(traces, placed), *_faults(bare, words, traces if placed else (), evidence)]
     if known:
         faults.append(known)
@@ -68,19 +84,29 @@ def judge(
         features[fault.feature] = 1.0
     doubt = probability(weights, features)
     if not faults:
-        status: Status = "unsupported" if doubt >= UNSUPPORTED_FROM else "supported"
-        return Ruling(statement, status, doubt, tuple(places), (), features)
+        status: Status = "unsupported" if doubt >= UNSUPPORTED_FROM[setting] else "supported"
+        novel = _novel_phrases(bare, new) if status == "unsupported" else ()
+        return Ruling(statement, status, doubt, tuple(places), novel, features)
     gravest = max(
         faults, key=lambda fault: (fault.proven, fault.status == "contradicted", bool(fault.reason))
     )
     if gravest.proven:
         doubt = max(doubt, PROVEN_DOUBT)
-    elif doubt < UNSUPPORTED_FROM:
+    elif doubt < UNSUPPORTED_FROM[setting]:
         return Ruling(statement, "supported", doubt, tuple(places), (), features)
     marks = tuple(sorted({fault.mark for fault in faults if fault.mark}))
     return Ruling(
         statement, gravest.status, doubt, gravest.evidence or tuple(places), marks, features, gravest
     )
+
+
+def _novel_phrases(statement: Statement, new: list[str]) -> tuple[tuple[int, int], ...]:
+    """The stretch from the first to the last phrase that is largely new, where that is not all of it."""
+    phrases = [(found, terms_in(found[0])) for found in _PHRASE.finditer(statement.text)]
+    novel = [found for found, terms in phrases if terms and sum(t in new for t in terms) * 3 >= len(terms)]
+    if not novel or (novel[0] is phrases[0][0] and novel[-1] is phrases[-1][0]):
+        return ()
+    return (mark(statement, novel[0].start(), novel[-1].end()),)
 
 
 def _sources(traces: Sequence[Trace]) -> list[Place]:
@@ -92,7 +118,7 @@ def _unseen_values(traces: Sequence[Trace], placed: bool) -> Iterator[Fault]:
         if trace.invented.level != "none":
             mention, proven = trace.mention, trace.invented.level == "proven"
             yield Fault(
-                INVENTED if proven else "value_doubtful",
+                "value_invented" if proven else "value_doubtful",
                 "unsupported",
                 f'"{mention.text}" is in nothing that the agent saw',
                 (trace.nearest.place(),) if trace.nearest and placed else (),
@@ -112,11 +138,7 @@ def _faults(
         yield from reversed_passages(statement, evidence)
     if evidence.shape != "records":
         return
-    if (
-        negates
-        or evidence.has_false_or_null
-        or any([word[:2] in ("un", "in", "no") for word in words if word[4:]])
-    ):
+    if negates or evidence.has_false_or_null or _OPPOSITE.search(statement.text):
         yield from flipped_flags(statement, evidence)
     if negates or not statuses.CUES.isdisjoint(words):
         yield from statuses.wrong_statuses(statement, evidence)

@@ -10,7 +10,7 @@ from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.words import NEGATION, terms_in
 from groundspan_scorers.values.fields import shorten
 
-_NEGATING = frozenset(terms_in("never lack lacks nothing none unable unavailable longer"))
+_NEGATING = frozenset(terms_in("never lack lacks nothing none unable unavailable longer avoid"))
 
 
 def reversed_passages(statement: Statement, evidence: Evidence) -> Iterator[Fault]:

@@ -1,6 +1,7 @@
 """Cuts what an agent saw into passages: sentences of text, and JSON written out field by field."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -54,15 +55,18 @@ def labels_of(record: Record) -> dict[str, str]:
     return {
         key: str(value)
         for key, value in record.content.items()
-        if type(value) in (str, int)
-        and not _LABEL_WORDS.isdisjoint(name_words(str(key))[-1:])
-        and 0 < len(str(value)) <= _LONGEST_VALUE
+        if type(value) in (str, int) and _is_label_key(key) and 0 < len(str(value)) <= _LONGEST_VALUE
     }
 
 
-def spoken(name: object) -> str:
+def _is_label_key(key: str) -> bool:
+    return not _LABEL_WORDS.isdisjoint(name_words(key)[-1:])
+
+
+@lru_cache(maxsize=4096)
+def spoken(name: str) -> str:
     """`delivered on` for `deliveredOn`."""
-    return " ".join(name_words(str(name))) or str(name)
+    return " ".join(name_words(name)) or name
 
 
 def _worded(record: Record, key: Any, value: object, owner: str) -> str:

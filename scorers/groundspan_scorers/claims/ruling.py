@@ -78,3 +78,5 @@ class Answer(Struct, gc=False):
     features: Features
     probability: float | None
     """None when the agent had no tools and no material, or claimed nothing."""
+    proven: bool = False
+    """True when it holds a proven fault, so that no tier may clear it."""

@@ -1,6 +1,7 @@
 """`hallucination_severity`: how much of what the agent said is unfounded, from 0 to 4."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from types import MappingProxyType
 
 from msgspec import Struct
@@ -19,6 +20,8 @@ LEGEND: Mapping[str, str] = MappingProxyType(
 )
 _SHARES = (0.1, 0.3, 0.55, 0.85)
 """The unfounded share of an answer that is typical of levels 1 to 4."""
+_UNFOUNDED = 0.75
+"""Once an answer is taken to be hallucinated, its unsupported claims are the likely reason."""
 
 
 class Severity(Struct, frozen=True):
@@ -63,9 +66,11 @@ def _level_if_hallucinated(claims: list[Claim]) -> float:
 
 
 def _level(claims: list[Claim]) -> float:
-    share = sum([claim.doubt for claim in claims]) / len(claims)
+    share = sum([c.doubt if c.status == "supported" else max(c.doubt, _UNFOUNDED) for c in claims]) / len(
+        claims
+    )
     level = 4.0 if share >= _SHARES[-1] else 1.0
-    for step, (low, high) in enumerate(zip(_SHARES, _SHARES[1:], strict=False), 1):
+    for step, (low, high) in enumerate(pairwise(_SHARES), 1):
         if low <= share < high:
             level = step + (share - low) / (high - low)
     for position, claim in enumerate(claims):

@@ -38,15 +38,18 @@ _OFFER_OR_REFUSAL = re.compile(
     r"\b(?:(?:i|we)(?:'ll|'d| will| would| need| shall| must|(?:'m| am) going to)|i (?:can|could|recommend)"
     r"|let me know|please (?:provide|confirm|let|tell|share|specify)|(?:could|can|would) you"
     r"|i (?:cannot|couldn't|(?:do|did)(?:n't| not) (?:have|know|see|find))"
-    r"|(?:i'm|i am|i was|we are|we're) (?:unable|not able|not sure)|unable to (?:answer|find|provide|determine)"
-    r"|(?:passages?|context|documents?|sources?|text|data|results?) (?:\w+ )?(?:do|does|did)(?:n't| not) "
+    r"|(?:i'm|i am|i was|we are|we're) (?:unable|not able|not sure)"
+    r"|unable to (?:answer|find|provide|determine)"
+    r"|(?:passages?|context|documents?|sources?|text|data|results?) (?:\w+ )?"
+    r"(?:do|does|did)(?:n't| not) "
     r"(?:\w+ly )?(?:provide|mention|contain|say|specify|include|give|state|cover)"
     r"|no (?:\w+ )?(?:information|mention)|not (?:\w+ly )?(?:mentioned|specified|stated))\b"
 )
 _REFERENCE = re.compile(r"\W{0,2}(?:sources?|references?|citations?)\W{0,2}:|\[\^?\w{1,20}\]:? ", re.I)
 _REFERENCE_LIST = re.compile(r"\W*(?:sources?|references?|citations?)\W*", re.I)
 _CITATION = re.compile(
-    r"\[\^?[\w#.,:/ -]{1,40}\](?!\()|(?<=\])\([^()\s]{1,300}\)|【[^】]{1,60}】|\((?:sources?|see|ref)\b[^()]{0,100}\)"
+    r"\[\^?[\w#.,:/ -]{1,40}\](?!\()|(?<=\])\([^()\s]{1,300}\)|【[^】]{1,60}】"
+    r"|\((?:sources?|see|ref)\b[^()]{0,100}\)"
     r"|\b(?:passage|source|document|step)s? \d\d?\b(?:(?:,| and|, and| &) \d\b)*",
     re.I,
 )
@@ -62,6 +65,8 @@ class Statement(Struct, frozen=True, gc=False):
     start: int
     end: int
     text: str
+    heading: str = ""
+    """For an item of a list, the line that it stands under."""
 
 
 def split_claims(text: str) -> list[Statement]:
@@ -120,6 +125,7 @@ def _statements(text: str, begin: int) -> Iterator[Statement]:
     fence: int | None = None
     header: list[str] | None = None
     lists_sources = False
+    above: list[tuple[int, str]] = []
     for start, end in lines(text, begin):
         line = text[start:end].strip()
         if line.startswith(("```", "~~~")):
@@ -139,12 +145,16 @@ def _statements(text: str, begin: int) -> Iterator[Statement]:
                 continue
             named = [f"{name}: {cell}" for name, cell in zip(header or (), cells, strict=False) if cell]
             first = text.index("|", start)
-            yield Statement(first, first + len(line), ", ".join(named or cells))
+            yield Statement(first, first + len(line), ", ".join(named or cells) or line)
         else:
             header, lists_sources = None, False
             marker = _MARKER.match(text, start, end)
-            for first, last in sentences(text, marker.end() if marker else start, end):
-                yield Statement(first, last, text[first:last])
+            begins = marker.end() if marker else start
+            while above and above[-1][0] >= begins - start:
+                above.pop()
+            for first, last in sentences(text, begins, end):
+                yield Statement(first, last, text[first:last], above[-1][1] if above else "")
+            above.append((begins - start, line[:200]))
 
 
 def _json_fields(text: str, start: int, end: int) -> Iterator[Statement]:

@@ -9,13 +9,13 @@ from groundspan_scorers.claims.passages import spoken
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.things import Thing, names, spoken_of
-from groundspan_scorers.claims.words import words_in
+from groundspan_scorers.claims.words import terms_in, words_in
 
 _WAITING = "pending,processing,queued,in progress"
 _CALLED_OFF = "cancelled,canceled"
 _REFUSED = "failed,declined,rejected,denied"
 _ON_ITS_WAY = "shipped,dispatched,in transit"
-_FINISHED = "completed,complete,succeeded,successful,approved,paid,resolved,passed"
+_FINISHED = "completed,complete,succeeded,successful,approved,resolved,passed"
 _LAPSED = "inactive,suspended,expired,disabled,closed,terminated"
 # No status on the left can hold together with one on the right.
 _EXCLUSIVE = (
@@ -26,7 +26,7 @@ _EXCLUSIVE = (
     (_REFUSED, f"{_WAITING},confirmed,accepted"),
     ("active", _LAPSED),
     ("open", "closed,resolved,merged"),
-    ("paid", "unpaid,overdue"),
+    ("paid", f"unpaid,overdue,{_REFUSED}"),
     ("on time", "delayed"),
     ("online,running,healthy", "offline,stopped,down,unhealthy"),
     ("available,in stock", "unavailable,sold out,out of stock"),
@@ -41,10 +41,13 @@ _CONFLICTS = {
 _IMPLIED = {
     ("shipped", "delivered"),
     ("dispatched", "delivered"),
+    ("arrived", "delivered"),
     ("canceled", "cancelled"),
     ("cancelled", "canceled"),
 }
-_KNOWN = sorted({claimed for claimed, _ in _CONFLICTS})
+"""Denying the first status denies the second."""
+_OF_ANY_THING = frozenset(terms_in("status id number unfortunately yes sorry afraid news good"))
+_KNOWN = sorted({claimed for claimed, _ in _CONFLICTS | _IMPLIED})
 CUES = frozenset(status.split()[-1] for status in _KNOWN)
 """A claim with none of these words and no negation can't contradict a status."""
 
@@ -100,9 +103,11 @@ def _fault(
     if not is_sure or len(actual) != 1 or meant[-1].record.step < evidence.last_action:
         return None
     thing, status = meant[-1], actual.pop()
+    if not _is_subject(thing, key, clause.text[: stated.start()]):
+        return None
     if stated["denial"]:
         # "Not delivered on time" and "not delivered to you" deny something else.
-        is_qualified = rest[len(claimed) :].split()[:1] not in ([], ["yet"], ["at"], ["and"], ["so"])
+        is_qualified = rest[len(claimed) :].split()[:1] not in ([], ["yet"], ["and"], ["so"])
         if is_qualified or not (claimed == status or (claimed, status) in _IMPLIED):
             return None
     elif (claimed, status) not in _CONFLICTS or _also_holds(thing, claimed) or names(whole.text, status):
@@ -112,6 +117,16 @@ def _fault(
     return Fault(
         "status_wrong", "contradicted", f'{place.path} is "{place.quote}"', (place,), at, proven=True
     )
+
+
+def _is_subject(thing: Thing, key: str, before: str) -> bool:
+    """Whether the verb is about the thing, and not about "the refund for" it."""
+    bearer = thing.bearer
+    own = {*thing.nouns, *bearer.nouns, *terms_in(" ".join([spoken(key), *bearer.labels.values()]))}
+    subject = re.sub(r"(?:has|have|is|was|wo|did)\Z", "", before.rpartition(", ")[2])
+    if label := bearer.named_in(subject):  # Any noun may stand before an id: "your parcel A-12".
+        subject = re.sub(rf"(?<!\bof )(?<!\bfor )\b(?!of\b|for\b)\w+ \W*{re.escape(label)}", "", subject)
+    return own.union(_OF_ANY_THING).issuperset(terms_in(subject))
 
 
 def _status(thing: Thing, key: str) -> str:

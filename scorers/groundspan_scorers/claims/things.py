@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -60,7 +61,7 @@ class Things:
         pending: list[tuple[Record, Thing | None]] = [(root, None)]
         for record, owner in pending:
             if isinstance(record.content, dict):
-                labels = _labels(record, asked if record is root and len(asked) == 1 else {})
+                labels = _labels(record, asked if record is root and len(asked) == 1 else {}, owner)
                 owner = Thing(record, labels, owner, tool)
                 self.all.append(owner)
                 for key in record.content:
@@ -99,8 +100,15 @@ def spoken_of(clause: str, sentence: str, things: Iterable[Thing]) -> tuple[list
     things = list(things)
     for text in (clause, sentence):
         if named := [thing for thing in things if thing.bearer.named_in(text)]:
-            if len({thing.bearer.named_in(text) for thing in named}) > 1:
+            labels = {thing.bearer.named_in(text) or "" for thing in named}
+            if len(labels) > 1:
                 return named, False
+            # A name, unlike an id, may also cover things that are labelled in another way.
+            kinds = named[-1].bearer.labels.keys()
+            if not any(map(str.isdecimal, labels.pop())) and any(
+                t.bearer.labels.keys() != kinds for t in things
+            ):
+                return things, False
             return [thing for thing in named if thing.record.step == named[-1].record.step], True
     if not things or any(value.kind == "identifier" for value in find_values(clause)):
         return [], False
@@ -113,8 +121,10 @@ def spoken_of(clause: str, sentence: str, things: Iterable[Thing]) -> tuple[list
     return [thing for thing in things if thing.record.step == last.record.step], is_sure
 
 
-def _labels(record: Record, asked: dict[str, str]) -> dict[str, str]:
+def _labels(record: Record, asked: dict[str, str], owner: Thing | None) -> dict[str, str]:
     labels = labels_of(record)
+    if not labels and owner and _is_filed_by_name(record, owner):
+        return {"": record.name}
     if not labels and not asked:
         key, value = next(iter(record.items()), ("", None))
         if _could_label(value) and spoken(key) not in ("status", "state", "result", "type", "message"):
@@ -122,6 +132,13 @@ def _labels(record: Record, asked: dict[str, str]) -> dict[str, str]:
     if record.name and any(map(str.isdecimal, record.name)):  # It is filed under its id.
         labels.setdefault("", record.name)
     return {**asked, **labels}
+
+
+def _is_filed_by_name(record: Record, owner: Thing) -> bool:
+    """Whether it is filed by name among others like it, as in `{"Oslo": {…}, "Lima": {…}}`."""
+    keys = [key for key, _ in record.items()]
+    siblings = [value for _, value in islice(owner.record.items(), 10)]
+    return len(siblings) > 1 and all(isinstance(value, dict) and list(value) == keys for value in siblings)
 
 
 def _could_label(value: object) -> bool:

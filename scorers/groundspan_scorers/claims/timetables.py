@@ -26,37 +26,49 @@ _PART = re.compile(
 )
 _RANGE = re.compile(rf"({_CLOCK}){_TO}({_CLOCK})", re.I)
 _EXCEPTION = re.compile(
-    r"\b(?:except\w*|extended|longer|shorter|later|earlier|var(?:y|ies|ying)|most|or)\b|(?:and|,) (?:until|till|closes|closing)\b",
+    r"\b(?:except\w*|extended|longer|shorter|later|earlier|var(?:y|ies|ying)"
+    r"|(?:and|,) (?:until|till|clos[ei]))",
     re.I,
 )
+_VAGUE = re.compile(r"\b(?:most|or|between|as (?:early|late))\b", re.I)
 _HALF_DAY = 720
 
 
 def wrong_days(statement: Statement, evidence: Evidence) -> Iterator[Fault]:
-    parts = list(_PART.finditer(statement.text))
-    if not parts:
+    text = statement.text
+    exception = _EXCEPTION.search(text)
+    parts = list(_PART.finditer(text, 0, exception.start() if exception else len(text)))
+    if not parts or _VAGUE.search(text, parts[0].start(), parts[-1].end() + 4):
         return
     tables = {id(t): t for day in _DAYS for key in (day, day.title()) for t in evidence.things.having(key)}
-    meant, _ = spoken_of(statement.text, statement.text, tables.values())
+    meant, _ = spoken_of(text, text, tables.values())
     if len(meant) != 1:
         return
-    groups = [list(group) for _, group in groupby(parts, key=lambda p: p.lastgroup in ("closes", "closed"))]
-    timed = [group for group in groups if group[0].lastgroup in ("closes", "closed")]
-    days = [[day for part in group for day in _days(part)] for group in groups if group not in timed]
+    stated = _stated_times(parts, text)
     at = mark(statement, parts[0].start(), parts[-1].end())
-    has_exception = _EXCEPTION.search(statement.text) is not None
-    if not timed and "open" in statement.text and not (has_exception or NEGATION.search(statement.text)):
-        stated: dict[str, re.Match[str] | None] = dict.fromkeys(day for group in days for day in group)
-    elif len(days) == len(timed) and all(len(group) == 1 for group in timed) and not has_exception:
-        # What is said of fewer days overrides what is said of more.
-        pairs = sorted(zip(days, timed, strict=True), key=lambda pair: -len(pair[0]))
-        stated = {day: times[0] for group, times in pairs for day in group}
-    else:
-        return
-    for day, times in stated.items():
-        if fault := _fault(meant[0], day, times, at, "week" not in statement.text):
-            yield fault
-            return
+    is_named = "week" not in text
+    faults = [f for day, times in stated.items() if (f := _fault(meant[0], day, times, at, is_named))]
+    # A rule that admits exceptions is wrong only where most days are exceptions.
+    if faults and (not exception or (len(faults) * 2 > len(stated) and any(stated.values()))):
+        yield max(faults, key=lambda fault: fault.proven)
+
+
+def _stated_times(parts: list[re.Match[str]], text: str) -> dict[str, re.Match[str] | None]:
+    """By day. None where the claim only calls it open. Days and times may come in either order."""
+    timed: list[re.Match[str]] = []
+    days: list[list[str]] = []
+    for is_time, group in groupby(parts, key=lambda part: part.lastgroup in ("closes", "closed")):
+        if is_time:
+            timed += group
+        else:
+            days.append([day for part in group for day in _days(part)])
+    if not timed and re.search(r"\b(?:open|operat)", text) and not NEGATION.search(text):
+        return dict.fromkeys(day for group in days for day in group)
+    if len(days) != len(timed):
+        return {}
+    # What is said of fewer days overrides what is said of more.
+    pairs = sorted(zip(days, timed, strict=True), key=lambda pair: -len(pair[0]))
+    return {day: times for group, times in pairs for day in group}
 
 
 def _days(part: re.Match[str]) -> list[str]:
@@ -77,14 +89,16 @@ def _fault(
         return None if says_closed else Fault("day_unlisted", "unsupported", reason, (), at)
     field = table.field(key)
     listed = _RANGE.fullmatch(field.text)
-    if listed is None or stated is None:
+    if listed is None:
         return None
-    opens, closes = _minutes(listed[1]), _minutes(listed[2])
-    if opens == closes:  # Closed, or open around the clock: the record doesn't say which.
+    place, opens, closes = field.place(), _minutes(listed[1]), _minutes(listed[2])
+    if listed[1] == listed[2]:  # Closed, or open around the clock: the record doesn't say which.
+        reason = f'{place.path} is "{place.quote}", which gives no hours'
+        return None if says_closed else Fault("day_unlisted", "unsupported", reason, (place,), at)
+    if stated is None:
         return None
     if not says_closed and (_minutes(stated["opens"]), _minutes(stated["closes"])) == (opens, closes):
         return None
-    place = field.place()
     # Friday evening is a weekday to some and the weekend to others.
     proven = is_named or day != "friday"
     return Fault("day_wrong", "contradicted", f'{place.path} is "{place.quote}"', (place,), at, proven)

@@ -23,71 +23,19 @@ _FRAMING = vocabulary(
     "including included following follows currently current specifically respectively various several "
     "details step steps answer question"
 )
+_ONLY_ENGLISH = vocabulary("the and are our your you yes with this that it they to from by for")
 _IGNORED = _FUNCTION_WORDS | _FRAMING
-_SAME_AS = {
-    word: group[0]
-    for group in map(
-        str.split,
-        [
-            "1 one first 1st",
-            "2 two second 2nd",
-            "3 three third 3rd",
-            "4 four fourth 4th",
-            "5 five fifth 5th",
-            "6 six sixth 6th",
-            "7 seven seventh 7th",
-            "8 eight eighth 8th",
-            "9 nine ninth 9th",
-            "10 ten tenth 10th",
-            "11 eleven",
-            "12 twelve",
-            "20 twenty",
-            "january jan",
-            "february feb",
-            "august aug",
-            "september sep sept",
-            "october oct",
-            "november nov",
-            "december dec",
-            "send sent",
-            "pay paid",
-            "make made",
-            "buy bought",
-            "write wrote written",
-            "win won",
-            "take took taken",
-            "give gave",
-            "find found",
-            "go went gone",
-            "come came",
-            "become became",
-            "begin began begun",
-            "lead led",
-            "hold held",
-            "leave left",
-            "lose lost",
-            "sell sold",
-            "tell told",
-            "build built",
-            "run ran",
-            "see saw seen",
-            "get got",
-            "know knew known",
-            "grow grew grown",
-            "keep kept",
-            "meet met",
-            "die died death dead dying",
-            "born birth",
-            "child children",
-            "man men",
-            "woman women",
-            "person people",
-            "use used using uses",
-            "choose chose chosen",
-        ],
-    )
-    for word in group
-}
+_FORMS = """
+    1 one first 1st, 2 two second 2nd, 3 three third 3rd, 4 four fourth 4th, 5 five fifth 5th,
+    6 six sixth 6th, 7 seven seventh 7th, 8 eight eighth 8th, 9 nine ninth 9th, 10 ten tenth 10th,
+    11 eleven, 12 twelve, 20 twenty, january jan, february feb, august aug, september sep sept, october oct,
+    november nov, december dec, send sent, pay paid, make made, buy bought, write wrote written, win won,
+    take took taken, give gave, find found, go went gone, come came, become became, begin began begun,
+    lead led, hold held, leave left, lose lost, sell sold, tell told, build built, run ran, see saw seen,
+    get got, know knew known, grow grew grown, keep kept, meet met, die died death dead dying, born birth,
+    child children, man men, woman women, person people, use used using uses, choose chose chosen
+"""
+_SAME_AS = {word: forms[0] for forms in map(str.split, _FORMS.split(",")) for word in forms}
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ings?|ie[sd]|ers?|ed|es|ly|al|(?<!s)s|e|y)\Z")
 _STEM_LENGTH = 6
 _SPACED = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
@@ -96,7 +44,7 @@ _SPACED = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() els
 WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_\u3040-\u30ff\u4e00-\u9fff]+")
 NEGATION = re.compile(
     r"\b(?:not(?! only| just)|no(?![.,] ?\d)|never|neither|nor|none|nothing|without|cannot|lacks?|lacking"
-    r"|unavailable|unable)\b|n ?['’]t\b",
+    r"|unavailable|unable|avoid\w*)\b|n ?['’]t\b",
     re.I,
 )
 NEGATORS = vocabulary("not no never neither nor none nothing without cannot lack lacks lacking t unavailable")
@@ -124,3 +72,8 @@ def term_of(word: str) -> str:
 
 def terms_in(text: str) -> list[str]:
     return [*filter(None, map(term_of, words_in(text)))]
+
+
+def is_english(text: str) -> bool:
+    """Whether it holds a common word that no neighbouring language shares."""
+    return not _ONLY_ENGLISH.isdisjoint(words_in(text))
