@@ -67,7 +67,7 @@ def judge(
     new = [term for term in terms if term not in evidence.terms]
     if new and traces:  # A value may be written differently from its source.
         spelled = " ".join([trace.mention.text for trace in traces if trace.match])
-        traced = set(map(term_of, terms_in, words_in(spelled)))
+        traced = set(terms_in(spelled))
         new = [term for term in new if term not in traced]
     features = measure.novelty(text, terms, new, evidence)
     places = _sources(traces) if placed else []

@@ -128,7 +128,7 @@ def _labels(record: Record, asked: dict[str, str], owner: Thing | None) -> dict[
     if not labels and not asked:
         key, value = next(iter(record.items()), ("", None))
         if _could_label(value) and spoken(key) not in ("status", "state", "result", "type", "message"):
-            labels = {key: value}
+            labels = {key: str(value)}
     if record.name and any(map(str.isdecimal, record.name)):  # It is filed under its id.
         labels.setdefault("", record.name)
     return {**asked, **labels}
