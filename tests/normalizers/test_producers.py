@@ -84,11 +84,14 @@ def vercel(arguments_key, result):
     ]
 
 
+def as_events(*messages):
+    return [{**each, "event.name": f"gen_ai.{each['role']}.message"} for each in messages]
+
+
 def logfire_events():
     def record(seen, said):
-        events = [{**each, "event.name": f"gen_ai.{each['role']}.message"} for each in seen]
         choice = {"event.name": "gen_ai.choice", "index": 0, "message": said}
-        return {"gen_ai.operation.name": "chat", "logfire.msg": "chat", "events": [*events, choice]}
+        return {"gen_ai.operation.name": "chat", "logfire.msg": "chat", "events": [*as_events(*seen), choice]}
 
     ran = {"gen_ai.tool.name": "get", "tool_arguments": ARGUMENTS, "tool_response": RESULT}
     return [
@@ -197,6 +200,18 @@ RECORDINGS = {
             "response_data": {"message": said},
         }
     ),
+    "Logfire's Responses": two_calls(
+        lambda seen, said: {
+            "logfire.msg": "",
+            "request_data": {"model": "m"},
+            "events": as_events(*seen, said),
+        }
+    ),
+    "Strands in Langfuse": langfuse(
+        BEDROCK,
+        lambda seen: [{**each, "content": json.dumps(each["content"])} for each in seen],
+        lambda said: {"message": json.dumps(said["content"])},
+    ),
     "Semantic Kernel, Python": semantic_kernel(as_logs=True),
     "Semantic Kernel, .NET": semantic_kernel(as_logs=False),
     "any-agent": any_agent(),
@@ -247,6 +262,14 @@ def test_every_recording_gives_the_same_run(producer):
 def test_content_capture_off_names_the_switch(values, switch):
     (gap,) = one(span(10, values, parent=None, scope="langsmith")).gaps
     assert (gap.kind, switch in gap.remedy) == ("no_content", True)
+
+
+def test_an_embedding_is_no_model_call():
+    values = {
+        "langfuse.observation.type": "generation",
+        "langfuse.observation.model.name": "text-embedding-3",
+    }
+    assert one(*RECORDINGS["Gemini"], span(50, values)) == one(*RECORDINGS["Gemini"], span(50, {}))
 
 
 def test_message_10_sorts_after_9():

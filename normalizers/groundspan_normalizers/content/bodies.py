@@ -7,7 +7,14 @@ from groundspan_normalizers.content.history import read_inputs, read_messages
 from groundspan_normalizers.content.messages import is_message, parse_messages
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text
 from groundspan_normalizers.content.tools import Toolset, read_toolset
-from groundspan_normalizers.content.values import as_text, decoded, first_of, is_placeholder, parse_fragment
+from groundspan_normalizers.content.values import (
+    as_text,
+    blocks_in,
+    decoded,
+    first_of,
+    is_placeholder,
+    parse_fragment,
+)
 
 _MAX_WRAPPERS = 6
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt", "prompts", "inputs", "chat_history")
@@ -45,6 +52,7 @@ def read_request(value: Any) -> tuple[Messages | None, Toolset | None]:
         listed = [each["content"] for each in body if _is_definition(each)]
         if listed:  # Langfuse's LangChain handler lists the tools as messages.
             tools, body = read_toolset(listed), [each for each in body if not _is_definition(each)]
+        body = list(map(_with_blocks, body))
     messages = read_inputs(body)
     if messages is not None and system:
         orders = system.get("parts", system) if isinstance(system, dict) else system
@@ -110,6 +118,12 @@ def _found(value: Any, keys: tuple[str, ...], role: Role, depth: int = 0) -> lis
             if value.get(key) and (parts := _found(value[key], keys, role, depth + 1)):
                 return parts
     return []
+
+
+def _with_blocks(message: Any) -> Any:
+    """A backend that gathers messages from span events leaves their blocks as JSON text."""
+    content = message.get("content") if isinstance(message, dict) else None
+    return message if (blocks := blocks_in(content)) is content else {**message, "content": blocks}
 
 
 def _is_definition(message: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from groundspan_normalizers.content import foreign
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
-from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, first_of, label, texts_of
+from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
 from groundspan_normalizers.content.written_calls import written_message
 
 _ROLES: dict[str, Role] = {
@@ -80,6 +80,7 @@ def _add_message(parts: list[Part], message: dict[str, Any]) -> None:
         start = len(parts)
         _add_blocks(parts, blocks, _ROLES.get(role, "user"))
         if calls := message.get("tool_calls") or message.get("function_call") or message.get("toolCalls"):
+            calls = decoded(calls)
             # LangChain lists a provider's call blocks again, and some instrumentors write them as text too.
             parts[start:] = [part for part in parts[start:] if _stands_beside_calls(part)]
             parts += [

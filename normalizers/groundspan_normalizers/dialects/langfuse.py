@@ -43,6 +43,8 @@ def read(span: Span, histories: HistoryReader, kind: Kind | None = None) -> Acti
 
 def _kind(fields: dict[str, Any]) -> Kind | None:
     kind = _KINDS.get(str(fields["type"]).lower())
+    if "embed" in str(fields.get("model.name")):  # Embeddings were once generations too.
+        return None
     # Apps mark their whole handler as a generation, to link a prompt to it.
     is_handler = not fields.get("model.name") and not isinstance(decoded(fields.get("input")), list | dict)
     return "chain" if kind == "model" and is_handler else kind

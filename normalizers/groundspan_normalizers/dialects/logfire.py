@@ -48,8 +48,9 @@ def _read_model(activity: Activity, values: dict[str, Any]) -> None:
     if activity.inputs is None and isinstance(events := decoded(values.get("events")), list):
         content = content_in_events(SpanEvent("", 0, each) for each in events if isinstance(each, dict))
         inputs, outputs = content.get("gen_ai.input.messages"), content.get("gen_ai.output.messages")
-        while inputs and "response" in values and inputs[-1]["role"] == "assistant":
-            outputs = [inputs.pop(), *(outputs or ())]  # For the Responses API, one list holds both.
+        is_one_list = outputs is None  # As for the Responses API, whose reply follows its input.
+        while is_one_list and inputs and inputs[-1]["role"] == "assistant":
+            outputs = [inputs.pop(), *(outputs or ())]
         activity.inputs, activity.outputs = read_messages(inputs, "user"), read_messages(outputs, "assistant")
     if activity.inputs is None or activity.outputs is None or "request_data" in values:
         request = first_of(values, "raw_input", "request_data")

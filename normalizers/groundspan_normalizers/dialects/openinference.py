@@ -40,13 +40,13 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
     values = span.attributes
     kind = _KINDS.get(str(values[_KIND]).upper())
     if kind is None or _NO_REQUEST.search(span.name[-80:]):
-        return None
+        return Activity("other", span)
     given, returned = values.get("input.value"), values.get("output.value")
     if kind == "model":
         activity = _read_model(span, given, returned)
     elif kind == "tool":
         if "tool.name" not in values and span.name.startswith("handoff to "):
-            return None  # The model's own call stands for it.
+            return Activity("other", span)  # The model's own call stands for it.
         activity = traced(kind, span, given, returned, _SWITCH)
         activity.name = label(values.get("tool.name")) or activity.name
         activity.call_id = label(first_of(values, "tool.id", "tool_call.id")) or activity.call_id
