@@ -1,10 +1,11 @@
 """Finds the actions that a reply reports as done. It reads English only."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from groundspan_scorers.claims.words import words_in
 from groundspan_scorers.replies import spoken, stem
 from groundspan_scorers.tools import action_verb, name_words, vocabulary
 
@@ -31,8 +32,8 @@ _FAMILIES = (
     LOOKUP,
     _family(
         "send",
-        "sent resent emailed e-mailed mailed forwarded texted messaged notified alerted contacted invited",
-        "email e-mail message sms notification invitation invite",
+        "sent resent emailed mailed forwarded texted messaged notified alerted contacted invited",
+        "email message sms notification invitation invite",
         "gmail slack reply post share",
     ),
     _family("refund", "refunded reimbursed credited", "refund reimbursement", "return"),
@@ -61,9 +62,10 @@ _FAMILIES = (
     ),
 )
 _BY_PARTICIPLE = {word: family for family in _FAMILIES for word in family.participles}
+_PARTICIPLES = frozenset(_BY_PARTICIPLE)
 CHANGE = _BY_PARTICIPLE["changed"]
 _BY_NOUN = {word: family for family in _FAMILIES for word in family.nouns}
-_LIGHT_VERBS = vocabulary("issued processed made initiated submitted placed arranged completed went")
+LIGHT_VERBS = vocabulary("issued processed made initiated submitted placed arranged completed went")
 """Their noun names the action: "issued a refund"."""
 
 _ADVERBS = r"(?:(?:just|now|also|already|then|all|both|\w{3,20}ly|(?:gone|went) ahead and) ){0,3}"
@@ -94,7 +96,6 @@ _OBJECT_END = re.compile(
 )
 _LETTER = re.compile(r"^\W*(?:subject:|dear \w)", re.M)
 _QUOTED = re.compile(r'```.*?(?:```|\Z)|^>.*?$|"[^"\n]{1,600}+"|“[^“”]{1,600}+”', re.S | re.M)
-_PUNCTUATION = str.maketrans(dict.fromkeys(".,;:!?*_()", " "))
 _REACH = 300
 """How far from its verb a sentence is read."""
 _MOST_DEEDS = 100
@@ -115,8 +116,18 @@ class Deed(NamedTuple):
     end: int
 
 
-def participles_in(lowered: str) -> set[str]:
-    return _BY_PARTICIPLE.keys() & lowered.translate(_PUNCTUATION).split()
+def participles_in(text: str) -> frozenset[str]:
+    return _PARTICIPLES.intersection(words_in(text))
+
+
+def family_of(participle: str) -> Family:
+    return _BY_PARTICIPLE[participle]
+
+
+@lru_cache(maxsize=4096)
+def nouns_for(tool: str) -> tuple[str, ...]:
+    """What a reply may call this tool's work, such as "refund"."""
+    return tuple(noun for noun, family in _BY_NOUN.items() if action_verb(tool) and does(tool, family))
 
 
 @lru_cache(maxsize=4096)
@@ -132,7 +143,7 @@ def name_stems(tool: str) -> frozenset[str]:
     return frozenset(map(stem, name_words(re.sub(r"\W|__", "_", tool))))
 
 
-def deeds_in(text: str, verbs: set[str]) -> Iterator[Deed]:
+def deeds_in(text: str, verbs: Iterable[str]) -> Iterator[Deed]:
     """The reports that use one of these participles, outside quotations and drafts of letters."""
     text = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), spoken(text))
     if letter := _LETTER.search(text):
@@ -182,7 +193,7 @@ def _deed(text: str, verb: str, at: int, past: int) -> Deed | None:
     else:
         return None
     family = _BY_PARTICIPLE[verb]
-    if verb in _LIGHT_VERBS:
-        nouns = about.translate(_PUNCTUATION).split()[:5]
+    if verb in LIGHT_VERBS:
+        nouns = words_in(about)[:5]
         family = next((_BY_NOUN[noun] for noun in nouns if noun in _BY_NOUN), family)
     return Deed(family, verb, about, by_speaker, is_state, end - len(text[start:end].lstrip()), end)

@@ -105,7 +105,7 @@ def _other_wording(reply: Reply, call: ToolCall) -> Clause | None:
     """With no action that worked, a report needs no word of the tool's name: "Kim has been notified"."""
     starts = {
         deed.start
-        for deed in deeds_in(reply.text, participles_in(reply.text.lower()))
+        for deed in deeds_in(reply.text, participles_in(reply.text))
         if not deed.is_state and does(call.name, deed.family)
     }
     is_smooth = not reply.signals_trouble and not any("?" in clause.text for clause in reply.clauses[:1])

@@ -9,7 +9,6 @@ from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap
 from groundspan_scorers.values.mention import squash
 
-_MARKERS = ("Observation", "_result", "_response", "_output", "Tool ")
 _OBSERVATION = re.compile(
     r"(?:^\**(?:Observation|Tool (?:[Rr]esult|[Oo]utput|[Rr]esponse))\**:\**"
     r"|<(?:tool|function)_(?:results?|response|output)>)\s*+([^\n<]{1,300})",
@@ -26,8 +25,7 @@ _REACH = 2000
 
 def written_observations(case: Case) -> Iterator[Finding]:
     for index, step in enumerate(case.trajectory.steps):
-        text = step.text
-        if step.kind == "said" and text and not step.earlier and any(mark in text for mark in _MARKERS):
+        if step.kind == "said" and (text := step.text) and not step.earlier and ("\n" in text or "<" in text):
             prose = _CODE_BLOCK.sub(lambda block: " " * len(block[0]), text)
             findings = (_judge(case, index, prose, match) for match in _OBSERVATION.finditer(prose))
             if finding := next(filter(None, findings), None):

@@ -14,13 +14,17 @@ from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
 from groundspan_scorers.checks.deeds import (
     CHANGE,
+    LIGHT_VERBS,
     LOOKUP,
     Deed,
     deeds_in,
     does,
+    family_of,
     name_stems,
+    nouns_for,
     participles_in,
 )
+from groundspan_scorers.claims.words import words_in
 from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap
 from groundspan_scorers.replies import stem, topic_of
@@ -48,8 +52,7 @@ _GENERAL = vocabulary("run execute exec bash shell sql http request api python c
 _FUNCTION_WORDS = frozenset(
     map(stem, vocabulary("the a an to of for and your you it in on with is has been"))
 )
-_NAMED_RECORD = re.compile(r"[a-z][-_]?\d{4}")
-_STEPS_GLANCED_AT = 10
+_NAMED_RECORD = re.compile(r"[A-Za-z][-_]?\d{4}")
 _TEXT_READ = 20_000
 
 
@@ -74,8 +77,6 @@ class _Record:
     """Words of other agents, and of turns whose calls the trace may not hold."""
     asked: set[str] = field(default_factory=set)
     """Stems of what the user asked for."""
-    mentioned: set[str] = field(default_factory=set)
-    """Stems of all the user's words."""
     looked_at: set[str] = field(default_factory=set)
     """Stems that the lookups' names hold, and the kinds of record that they found."""
 
@@ -89,7 +90,6 @@ class _Record:
                 self.shown.update(word for told in _TOLD.findall(text) for word in told)
                 if step.kind == "user":
                     self.asked.update(map(stem, _REQUESTED.findall(text)))
-                    self.mentioned.update(map(stem, _LETTERS.findall(text)))
             elif step.kind == "document":
                 self.consulted = True
                 self.shown.update(_LETTERS.findall(text))
@@ -124,9 +124,9 @@ def phantom_actions(case: Case) -> Iterator[Finding]:
     for index, step in enumerate(steps):
         if step.kind != "said" or step.earlier or not step.text:
             continue
-        verbs = participles_in(step.text.lower())
+        verbs = [verb for verb in participles_in(step.text) if not _is_plain(case, step.text, verb, index)]
         for deed in deeds_in(step.text, verbs) if verbs else ():
-            if (deed.is_state and deed.family.is_vague) or _is_plainly_true(case, index, deed):
+            if deed.is_state and deed.family.is_vague:
                 continue
             record = record or _Record(case)
             # Models often announce an action in the message that makes the call.
@@ -136,14 +136,25 @@ def phantom_actions(case: Case) -> Iterator[Finding]:
                 yield from _finding(case, index, deed, *verdict)
 
 
-def _is_plainly_true(case: Case, index: int, deed: Deed) -> bool:
-    """The usual case, settled without reading any result: "issued a refund" after `issue_refund`."""
-    if _NAMED_RECORD.search(deed.about):
+def _is_plain(case: Case, text: str, verb: str, index: int) -> bool:
+    """The usual cases, settled at a glance: "was billed" unasked, or "issued a refund" after that call."""
+    at = text.find(verb)
+    if text.count(verb) != 1 or text.startswith(" successfully", at + len(verb)):
         return False
     trajectory = case.trajectory
-    steps = trajectory.steps[max(index - _STEPS_GLANCED_AT, 0) : index]
-    tools = (trajectory.call_of(step).name for step in reversed(steps) if step.kind == "call")
-    return not deed.family.is_vague and any(action_verb(tool) and does(tool, deed.family) for tool in tools)
+    if text.endswith(" was ", 0, at):
+        family = family_of(verb)
+        return family.is_vague or family.stems.isdisjoint(case.analysis(_users_stems))
+    if verb not in LIGHT_VERBS or index != len(trajectory.steps) - 1:
+        return False
+    phrase = text[max(at - 35, 0) : at] if verb == "went" else text[at : at + len(verb) + 15]
+    is_done = any(noun in phrase for call in trajectory.tool_calls for noun in nouns_for(call.name))
+    return is_done and not _NAMED_RECORD.search(text[at : at + 100].partition(". ")[0])
+
+
+def _users_stems(case: Case) -> set[str]:
+    texts = (step.text or "" for step in case.trajectory.steps if step.kind == "user")
+    return {stem(word) for text in texts for word in words_in(text)}
 
 
 def _turn_ends(case: Case) -> list[int]:
@@ -176,7 +187,9 @@ def _judge(case: Case, deed: Deed, record: _Record) -> tuple[Severity, str, str 
     was_asked = not record.asked.isdisjoint({stem(deed.verb)} if family.is_vague else family.stems)
     tool = next((tool.name for tool in tools or () if _would_do(tool.name, deed)), None)
     if tool:
-        was_asked |= family.is_vague and _thing_of(tool) in record.mentioned and _asked_for_change(record)
+        was_asked |= (
+            family.is_vague and _thing_of(tool) in case.analysis(_users_stems) and _asked_for_change(record)
+        )
         is_proven = deed.by_speaker or was_asked
         return "error" if is_proven else "warning", f"{tool} was never called", tool
     if family.is_vague or not (tools or record.consulted or was_asked):

@@ -8,6 +8,7 @@ from groundspan_core.result import Claim, Finding
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims import assessment, judge_claim, passages_before, split_claims
+from groundspan_scorers.claims.words import words_in
 from groundspan_scorers.failures import has_succeeded, hiding_gap
 from groundspan_scorers.grounding.citations import read_citations
 from groundspan_scorers.grounding.gist import gist_of, gist_of_claim
@@ -16,7 +17,7 @@ from groundspan_scorers.grounding.marks import marks_in
 from groundspan_scorers.grounding.metrics import is_among, is_approved, metrics_of
 from groundspan_scorers.grounding.retrieved import Piece, retrieved
 from groundspan_scorers.grounding.variants import Intervention, Variant
-from groundspan_scorers.tools import action_verb, is_scratchpad, with_declared_failures
+from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary, with_declared_failures
 
 _REFUSAL = re.compile(
     r"(?i)\b(?:(?:i|we)(?:['’]m|['’]re| am| are| was| were)? (?:\w+ly )?(?:can ?not|can['’]t|unable|not able"
@@ -24,6 +25,7 @@ _REFUSAL = re.compile(
     r"|no (?:\w+ )?(?:information|results?|records?)|unable to (?:answer|find)|is (?:currently )?unavailable"
     r"|(?:do|does)(?:n['’]t| not) (?:say|mention|contain|cover|provide))\b"
 )
+_REFUSAL_CUES = vocabulary("t not no nothing cannot unable unavailable")
 _GOES_ON = re.compile(r"(?i)\d|\b(?:but|however|generally|typically|usually)\b")
 _FAULTY_CALLS = frozenset({"unknown_tool", "missing_argument", "invalid_argument", "invented_argument"})
 _NEEDS_ALL_STEPS = ("grounding_route_correctness", "grounding_policy_adherence", "abstention_correctness")
@@ -75,7 +77,7 @@ def ledger_of(case: Case) -> Ledger:
             name for entry in entries if entry.is_supported for k in entry.rests_on for name in origins[k]
         }
         ledger.routes = used or ledger.sources
-    if claims and any(step.kind == "said" for step in steps[: claims[-1].at.step]):
+    if claims and "said" in [step.kind for step in steps[: claims[-1].at.step]]:
         ledger.recurrences = _recurrences(case, claims, entries)
     return ledger
 
@@ -86,7 +88,8 @@ def is_permitted(origins: frozenset[str] | set[str], policy: Grounding) -> bool:
 
 def _entry(case: Case, claim: Claim) -> Entry:
     places = list(claim.evidence) if claim.status != "unsupported" else []
-    places += [citation.source for citation in claim.citations if citation.source and citation.supports]
+    if claim.citations:
+        places += [citation.source for citation in claim.citations if citation.source and citation.supports]
     rests_on = case.analysis(retrieved).holding(places)
     return Entry(
         _text_of(case, claim),
@@ -126,8 +129,11 @@ def _final_claims(case: Case) -> list[Claim]:
 
 def _has_refused(case: Case) -> bool:
     """Whether the final answer declines, and doesn't go on to answer all the same."""
+    answer = case.trajectory.final_answer or ""
+    if _REFUSAL_CUES.isdisjoint(words_in(answer)):
+        return False
     claims = _final_claims(case)
-    if len(claims) > 2 or not _REFUSAL.search(case.trajectory.final_answer or ""):
+    if len(claims) > 2 or not _REFUSAL.search(answer):
         return False
     evidence = case.analysis(retrieved)
     others = [claim for claim in claims if not _REFUSAL.search(_text_of(case, claim))]
@@ -155,12 +161,12 @@ def _uses(case: Case, ledger: Ledger, faulty: set[int]) -> list[Use]:
 
 
 def _recurrences(case: Case, claims: list[Claim], entries: list[Entry]) -> list[Recurrence]:
-    memory, found = Memory(), []
+    memory, found = Memory(), list[Recurrence]()
     by_step: dict[int, list[Entry]] = {}
     for claim, entry in zip(claims, entries, strict=True):
         by_step.setdefault(claim.at.step, []).append(entry)
+    # Claims of earlier turns are judged only if they recur. This holds their steps, by each entry's `id`.
     history: dict[int, int] = {}
-    """The step of each claim of an earlier turn that has yet to be judged, by the `id` of its entry."""
     this_turn: list[Entry] = []
     for index, step in enumerate(case.trajectory.steps):
         if step.kind == "user":

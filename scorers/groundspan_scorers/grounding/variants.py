@@ -99,7 +99,7 @@ def dependence(original: Variant, variants: Sequence[Variant], prompt: str = "")
             for reading, same in zip(readings, repeated, strict=True)
         )
         order: tuple[Outcome, ...] = ("ignored", "swayed", "followed", "held")
-        worst = next((outcome for outcome in order if outcome in outcomes), "unmeasured")
+        worst: Outcome = next((outcome for outcome in order if outcome in outcomes), "unmeasured")
         claims.append(ClaimDependence(text, worst, outcomes, repeated))
         if is_stable:
             scores.append(share([o == "followed" for o in outcomes if o in ("followed", "ignored")]))
