@@ -61,7 +61,7 @@ def _term(term: DraftTerm) -> Iterator[str]:
         first, *rest = (line for key, value in term.entry.items() for line in _pair(key, value, "    "))
     else:
         first, rest = _flow(term.entry), []
-    yield f"  - {first.lstrip()}  # {support(term)}"
+    yield f"  - {first.lstrip()}{f'  # {support(term)}' if rest or term.exceptions else ''}"
     yield from rest
 
 

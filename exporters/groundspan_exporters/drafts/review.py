@@ -104,7 +104,7 @@ def _questions(draft: Draft) -> Iterator[str]:
     if unused := [tool.name for tool in draft.tools if not tool.calls]:
         yield f"- [ ] No run called {_names(unused)}. Add to a role's `deny` what the agent must never call."
     if draft.unscored:
-        yield f"- [ ] Gaps in the telemetry kept {counted(draft.unscored, 'run')} from being judged in full."
+        yield f"- [ ] {counted(draft.unscored, 'run')} could not be judged. `groundspan score` says why."
     yield "- [ ] Is there a check that the agent should make, and never did? Add a rule for it."
     yield "- [ ] Is there a cutoff time (`as_of`), or an argument that only the user may supply (`sources`)?"
 

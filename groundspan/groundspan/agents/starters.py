@@ -60,10 +60,35 @@ def _graph(graph: Any, given: AgentInput, max_steps: int | None) -> Start:
     if max_steps:
         # LangGraph counts visits to nodes, and one turn may visit each of them.
         config["recursion_limit"] = max_steps * max(len(graph.nodes) - 1, 2)
-    # `ainvoke` runs sync nodes too, but most checkpointers do only one or the other.
-    saver = type(graph.checkpointer).__name__
-    is_sync = graph.checkpointer and not saver.startswith(("Async", "InMemory"))
-    return partial(graph.invoke if is_sync else graph.ainvoke, {} if state is None else state, config)
+    return partial(_invoke, graph, {} if state is None else state, config)
+
+
+def _invoke(graph: Any, state: Any, config: dict[str, Any]) -> Any:
+    """Nodes, tools, checkpointers and middleware may each work only in sync or only in async."""
+    if not _needs_async(graph):
+        try:
+            return graph.invoke(state, config)
+        except NotImplementedError as error:
+            # Middleware can't be seen from outside. It refuses at its first use, before any tool has run.
+            if not str(error).startswith("Synchronous implementation of wrap_"):
+                raise
+    return graph.ainvoke(state, config)
+
+
+def _needs_async(graph: Any) -> bool:
+    graphs = [graph, *(subgraph for _, subgraph in graph.get_subgraphs(recurse=True))]
+    parts = [node.bound for each in graphs for node in each.nodes.values()]
+    parts += [tool for part in parts for tool in getattr(part, "tools_by_name", {}).values()]
+    for builder in filter(None, (getattr(each, "builder", None) for each in graphs)):
+        parts += [branch.path for branches in builder.branches.values() for branch in branches.values()]
+    is_async_saver = type(graph.checkpointer).__name__.startswith("Async")
+    return is_async_saver or any(map(_is_async_only, parts))
+
+
+def _is_async_only(part: Any) -> bool:
+    return bool(getattr(part, "afunc", None) or getattr(part, "coroutine", None)) and not getattr(
+        part, "func", None
+    )
 
 
 def _maf_agent(agent: Any, given: AgentInput, max_steps: int | None) -> Start:

@@ -51,7 +51,10 @@ def compare(
             say(str(error))
 
     terms = None if contract is None else load_contract(contract)
-    comparison = comparing.compare(read_side(old, terms, report), read_side(new, terms, report))
+    sides = read_side(old, terms, report), read_side(new, terms, report)
+    if len({any(run.result.scores.get("overall_score") is not None for run in side) for side in sides}) > 1:
+        say("only one side was scored under a contract, which alone can make findings differ; see --contract")
+    comparison = comparing.compare(*sides)
     if output is Format.json:
         sys.stdout.buffer.write(json_line(comparison))
     else:

@@ -2,6 +2,7 @@
 
 import shlex
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -50,11 +51,12 @@ def draft(
 
 
 def write_and_announce(runs: "list[Trajectory]", mode: Mode, output: Path, **agent: str) -> None:
+    from groundspan.pipeline.runs import score_run
     from groundspan.workflow.drafts import write_draft
     from groundspan_exporters.text import counted, inert
     from groundspan_scorers.drafting import draft_contract
 
-    drafted = draft_contract(runs, mode.value)
+    drafted = draft_contract(runs, mode.value, partial(score_run, on_error=lambda error: say(str(error))))
     drafted.agent = agent
     config = write_draft(drafted, output.expanduser())
     if config.parent.name != "draft_config":

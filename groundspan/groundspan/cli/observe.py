@@ -1,6 +1,7 @@
 """`groundspan observe`."""
 
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -86,7 +87,7 @@ def observe(
             files = Observations(
                 output, agent_class, framework=framework, stamped=score or no_draft, runs=len(prompts)
             )
-            _run_all(runner, prompts, files)
+            _run_all(runner, prompts, files, steps)
     first = files.runs[0]
     if framework and first.framework and framework != first.framework:
         say(f"{agent_class} is built on {first.framework}, not on {framework}, and was observed as such")
@@ -113,7 +114,11 @@ def _checked(config: Path, *, allow_draft: bool) -> "Contract":
 
     if errors := validate_contract(config).errors:
         raise ContractError("\n".join(errors))
-    return load_contract(config, allow_draft=allow_draft).model_copy(update={"reviewed": True})
+    try:
+        contract = load_contract(config, allow_draft=allow_draft)
+    except ContractError as error:  # It has no errors, so it is refused for being a draft.
+        raise ContractError(f"{error}\n--allow-draft-config scores against it as it is.") from None
+    return contract.model_copy(update={"reviewed": True})  # so that the decorator takes it too
 
 
 def _check_framework(name: str | None) -> None:
@@ -139,7 +144,7 @@ def _prompts(given: str | None, inputs: Path | None, contract: "Contract | None"
     return own or [Prompt()]
 
 
-def _run_all(runner: "AgentRunner", prompts: "list[Prompt]", files: "Observations") -> None:
+def _run_all(runner: "AgentRunner", prompts: "list[Prompt]", files: "Observations", steps: int) -> None:
     """Each run is on disk before the next one starts."""
     from groundspan.agents.loading import describe_crash
     from groundspan_exporters.terminal import verdict_line
@@ -155,6 +160,13 @@ def _run_all(runner: "AgentRunner", prompts: "list[Prompt]", files: "Observation
                 say("it was started with no input; --input gives one")
         else:
             print(verdict_line(run.result), file=sys.stderr)
+        turns = Counter(call.agent for call in run.trajectory.model_calls)
+        if run.limited and max(turns.values(), default=0) >= steps:
+            say(
+                f"an agent used all of its {steps} turns, and may have been cut short; --max-steps gives more"
+            )
+        if not (turns or run.trajectory.tool_calls or run.raised):
+            say("no model or tool call was seen. Without a framework, mark each tool with @groundspan.tool.")
 
 
 def _print_report(files: "Observations", contract: "Contract | None") -> None:

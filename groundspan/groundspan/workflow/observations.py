@@ -31,6 +31,7 @@ class Observations:
         self._digits = 0 if runs == 1 else max(3, len(str(runs)))
 
     def add(self, run: ObservedRun) -> None:
+        """Every file that shows one run is written here, under the same suffix."""
         self.runs.append(run)
         framework = self._framework_of(run)
         suffix = self._stamp + (f"_{len(self.runs):0{self._digits}}" if self._digits else "")

@@ -15,9 +15,15 @@ from groundspan_scorers.comparing import ScoredRun
 
 def read_side(name: str, contract: Contract | None, on_error: OnError) -> list[ScoredRun]:
     """Results that were kept stand as they were judged, unless a contract is given. The rest is scored."""
-    runs = _kept(Path(name).expanduser(), contract, on_error) if name not in ("", "-") else None
+    path = None if name in ("", "-") else Path(name).expanduser()
+    runs = path and _kept(path, contract, on_error)
     if not runs:
-        runs = [ScoredRun(*scored) for scored in Batch(Inputs([name], on_error), on_error).score(contract)]
+        # An output folder stands for its own runs, not for those of the output folders in it.
+        own = (
+            sorted([*path.glob("observed_run.json"), *path.glob("observed_run_[0-9]*.json")]) if path else []
+        )
+        inputs = Inputs(own or [name], on_error)
+        runs = [ScoredRun(*scored) for scored in Batch(inputs, on_error).score(contract)]
     elif contract:
         trajectories = [run.trajectory for run in runs if run.trajectory and run.trajectory.steps]
         if len(trajectories) < len(runs):

@@ -1,17 +1,19 @@
 """Proposes terms, then holds the runs to them with the real scorers, and keeps the terms that stand."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from groundspan_core.contract import Contract
 from groundspan_core.draft import Draft, DraftMode, DraftTerm
-from groundspan_core.result import Finding
+from groundspan_core.result import Finding, Result
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.drafting import bounds
 from groundspan_scorers.drafting.answers import answer_rules, reported_task
 from groundspan_scorers.drafting.orderings import action_rules
 from groundspan_scorers.drafting.sample import Sample
 from groundspan_scorers.engine import score
+
+Judge = Callable[[Trajectory, Contract], Result]
 
 _SECTIONS_BY_CHECK = {
     "forbidden_access": ("roles",),
@@ -21,12 +23,12 @@ _SECTIONS_BY_CHECK = {
 }
 
 
-def draft_contract(runs: Iterable[Trajectory], mode: DraftMode = "standard") -> Draft:
+def draft_contract(runs: Iterable[Trajectory], mode: DraftMode = "standard", judge: Judge = score) -> Draft:
     """What these runs had in common. No term of a draft from one run is broken by that run."""
     sample = Sample(sorted(runs, key=lambda run: run.run_id), mode)
     draft = Draft(mode, len(sample.runs), list(sample.tools.values()), _proposed(sample))
     while True:
-        excused = _try_out(draft, sample)
+        excused = _try_out(draft, sample, judge)
         standing = [
             term
             for term in draft.terms
@@ -58,7 +60,7 @@ def _name_apart(terms: list[DraftTerm]) -> None:
             term.name = term.entry["name"] = f"{term.name} ({seen[term.name]})"
 
 
-def _try_out(draft: Draft, sample: Sample) -> Counter[int]:
+def _try_out(draft: Draft, sample: Sample, judge: Judge) -> Counter[int]:
     """Fills in the exceptions. Returns, by each term's `id`, how many of them were refused calls."""
     excused: Counter[int] = Counter()
     contract = Contract.model_validate(draft.contract())
@@ -66,7 +68,7 @@ def _try_out(draft: Draft, sample: Sample) -> Counter[int]:
     for term in draft.terms:
         term.exceptions = []
     for run in sample.runs:
-        result = score(run, contract)
+        result = judge(run, contract)
         draft.unscored += result.verdict == "unscored"
         for finding in result.errors:
             broken = _term_of(finding, draft.terms)

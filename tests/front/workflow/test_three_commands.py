@@ -54,6 +54,20 @@ def support():
     return Agent(client, shop.INSTRUCTIONS, tools=[shop.get_order, shop.issue_refund])
 """,
 }
+ONE_SIDED_PARTS = """
+from langchain.agents.middleware import wrap_model_call
+
+def passing_on(request, handler):
+    return handler(request)
+
+async def passing_on_async(request, handler):
+    return await handler(request)
+
+async def get_order(order_id: str):
+    "Look up one order."
+    return shop.get_order(order_id)
+
+"""
 
 
 class Project:
@@ -141,7 +155,7 @@ def test_max_steps_stops_an_agent_that_would_go_on_for_ever(project, framework):
         else "No."
     )
     observe = ["observe", *project.agent(framework), "--input", "Look.", "--no-draft", "--max-steps", "2"]
-    CliRunner().invoke(app, observe)
+    assert "--max-steps gives more" in CliRunner().invoke(app, observe).stderr
     calls = read("eval_output", "observed_run_2*")["tool_calls"]
     assert sum(call["return_value"] is not None for call in calls) == 2
 
@@ -159,12 +173,30 @@ def test_one_object_takes_input_after_input(project, framework):
     assert (second["final_answer"], len(second["tool_calls"])) == (shop.ANSWER, 2)
 
 
+@pytest.mark.parametrize(
+    "extra",
+    [
+        "[shop.get_order, shop.issue_refund], middleware=[wrap_model_call(passing_on)]",
+        "[shop.get_order, shop.issue_refund], middleware=[wrap_model_call(passing_on_async)]",
+        "[get_order, shop.issue_refund]",
+    ],
+    ids=["sync middleware", "async middleware", "async tool"],
+)
+def test_a_graph_is_run_in_the_way_that_its_parts_allow(project, extra):
+    flag, path = project.agent("langgraph")
+    with Path(path.replace(".support", ".py")).open("a") as module:
+        module.write(f"{ONE_SIDED_PARTS}support = create_agent(model, {extra})")
+    run("observe", flag, path, "--input", shop.QUESTION)
+    calls = read("eval_output", "observed_run.json")["tool_calls"]
+    assert [call["return_value"]["status"] for call in calls] == ["delivered", "refunded"]
+
+
 def test_a_draft_and_a_broken_contract_are_refused_before_the_agent_runs(project):
     observe = ["observe", *project.agent("langgraph"), "--input", shop.QUESTION]
     run(*observe)
     Path("typo.yaml").write_text("rulez: []")
     project.requests = 0
-    assert "draft" in run(*observe, "--config", CONFIG, "--score", status=2).stderr
+    assert "--allow-draft-config" in run(*observe, "--config", CONFIG, "--score", status=2).stderr
     assert "typo.yaml:1" in run(*observe, "--config", "typo.yaml", "--score", status=2).stderr
     assert "--config" in run(*observe, "--score", status=2).stderr
     assert project.requests == 0
@@ -174,6 +206,9 @@ def test_a_draft_and_a_broken_contract_are_refused_before_the_agent_runs(project
 def test_a_saved_run_can_be_drafted_from_and_scored(project):
     run("observe", *project.agent("langgraph"), "--input", shop.QUESTION)
     run("draft", "--from-run", "eval_output/observed_run.json", "--output", "again")
+    assert (
+        "1 pair of runs: 1 unchanged" in run("compare", "eval_output", "eval_output/observed_run.json").stdout
+    )
     run("validate", "--config", "again/draft_config/config.yaml", "--mark-reviewed")
     assert "require: get_order" in Path("again/draft_config/config.yaml").read_text()
     run("score", "eval_output/observed_run.json", "--contract", "again/draft_config/config.yaml")

@@ -102,6 +102,7 @@ def test_stores_and_result_files_keep_their_verdicts_unless_a_contract_is_given(
     for sides in ("lax strict", "lax.jsonl strict.jsonl", "good.jsonl strict"):
         done = run(f"compare {sides}")
         assert (done.exit_code, "skipped_precondition" in done.stdout) == (1, True)
+        assert "only one side" in done.stderr
     assert run("compare lax strict --contract rule.yaml").exit_code == 0
     assert "can't be applied" in run("compare lax.jsonl strict --contract rule.yaml").stderr
 
