@@ -11,7 +11,7 @@ from groundspan_core.result import Claim, Place
 from groundspan_scorers.case import Assessment, Case
 from groundspan_scorers.claims import Ruling
 from groundspan_scorers.claims.judge import UNSUPPORTED_FROM
-from groundspan_scorers.claims.ruling import Status
+from groundspan_scorers.claims.ruling import Setting, Status
 from groundspan_scorers.claims.split import without_citations
 from groundspan_scorers.tiers.cache import Cache
 from groundspan_scorers.tiers.combiner import Combiner, combiner_for
@@ -61,7 +61,9 @@ class ModelTier:
             for at, reading in readings.items():
                 doubts[at] = self._combiner.doubt(setting, doubts[at], reading.inference)
                 position = answer.claims.start + at
-                claims[position] = _revised(claims[position], answer.rulings[at], reading, doubts[at])
+                claims[position] = _revised(
+                    claims[position], answer.rulings[at], reading, doubts[at], setting
+                )
             revised = self._combiner.chance(setting, answer.chance, doubts) if readings else answer.chance
             chances.append(answer.bounded(revised))
         return Assessment(claims, max(chances, default=None))
@@ -94,9 +96,9 @@ class ModelTier:
         return {pair: _unpacked(*entry) for pair, entry in packed.items()}
 
 
-def _revised(claim: Claim, ruling: Ruling, reading: Reading, doubt: float) -> Claim:
+def _revised(claim: Claim, ruling: Ruling, reading: Reading, doubt: float, setting: Setting) -> Claim:
     status: Status
-    if doubt < UNSUPPORTED_FROM:
+    if doubt < UNSUPPORTED_FROM[setting]:
         status = "supported"
     elif ruling.fault is not None:  # Its reason and its proof say more than a probability can.
         return replace(claim, doubt=round(doubt, 3))

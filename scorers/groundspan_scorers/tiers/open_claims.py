@@ -8,7 +8,6 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.claims import Answer, Ruling, by_rules, passages_before
 from groundspan_scorers.claims.judge import PROVEN_DOUBT
 from groundspan_scorers.tiers.premise import PassageIndex
-from groundspan_scorers.values import provenance
 
 _LONGEST_REQUEST = 1000
 
@@ -43,11 +42,7 @@ class OpenAnswer:
 
     def bounded(self, chance: float) -> float:
         """A tier's probability, unless it would argue with a proof."""
-        invented = (t for t in self.case.analysis(provenance).traces if t.invented.level == "proven")
-        proven = len(self.open) < len(self.rulings) or any(
-            trace.field.record.step == self.ruled.step for trace in invented
-        )
-        return max(chance, PROVEN_DOUBT) if proven else chance
+        return max(chance, PROVEN_DOUBT) if self.ruled.proven else chance
 
 
 def open_answers(case: Case) -> Iterator[OpenAnswer]:
