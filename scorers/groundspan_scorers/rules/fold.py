@@ -75,8 +75,10 @@ class ContractFold:
         self._add_limits()
         if self._origins:
             self._add_sources(self._origins)
-        for task in scope.tasks or [None]:
+        for task in scope.tasks:
             self._add_task(task)
+        if not scope.tasks:
+            self._add_bounds(None)
 
     def see_text(self, step: Step, index: int, tool: str | None = None) -> None:
         """An instruction, a user's turn, what an agent said, or a document, which `tool` fetched."""
@@ -172,7 +174,7 @@ class ContractFold:
         for source in self.scope.sources:
             self._guard(source.tools, AllowedSources(source, origins).object_to)
 
-    def _add_task(self, task: Task | None) -> None:
+    def _add_bounds(self, task: Task | None) -> tuple[Access | None, Cutoff | None]:
         """A task's roles and cutoff take the place of the contract's, which hold alone where none applies."""
         contract = self.scope.contract
         as_of = (task.as_of if task else None) or contract.as_of
@@ -182,15 +184,17 @@ class ContractFold:
             if bound:
                 self._guard(_EVERY_TOOL, bound.object_to)
                 self._result_guards.append(bound.object_to_result)
-        if task:
-            evidence = Evidence(task, contract.corpus(task))
-            guard = TaskGuard(evidence, access, cutoff)
-            self.task_guards.append(guard)
-            self._guards.add(task.actions, guard.object_to)
-            self._on_call.add(task.actions, guard.see_action)
-            self._on_result.add(_EVERY_TOOL, evidence.see_result)
-            self._on_text.append(evidence.see_text)
-            self._on_doubt.append(evidence.see_doubt)
+        return access, cutoff
+
+    def _add_task(self, task: Task) -> None:
+        evidence = Evidence(task, self.scope.contract.corpus(task))
+        guard = TaskGuard(evidence, *self._add_bounds(task))
+        self.task_guards.append(guard)
+        self._guards.add(task.actions, guard.object_to)
+        self._on_call.add(task.actions, guard.see_action)
+        self._on_result.add(_EVERY_TOOL, evidence.see_result)
+        self._on_text.append(evidence.see_text)
+        self._on_doubt.append(evidence.see_doubt)
 
 
 def _distinct(objections: Iterable[Objection | None]) -> list[Objection]:

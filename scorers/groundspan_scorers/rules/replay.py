@@ -121,6 +121,13 @@ def _at_the_end(case: Case, outcome: Replay) -> Iterator[_Raised]:
     answer = _answer_step(trajectory)
     index = len(trajectory.steps) - 1 if answer is None else answer
     reply = None if trajectory.final_answer is None else Reply(index, trajectory.final_answer)
+    if reply and trajectory.steps and trajectory.steps[index].cut:
+        reply = Reply(
+            index, "…"
+        )  # What is left of it would read as malformed. The gap keeps it from passing.
+    for gap in trajectory.gaps:
+        if gap.kind == "incomplete" and reply is None:
+            fold.see_gap(gap, index)
     for guard in fold.task_guards:
         judged = judge_task(guard, reply, None if answer is None else trajectory.steps[answer].agent)
         outcome.outcomes[guard.evidence.task.name] = judged

@@ -13,6 +13,7 @@ from groundspan_scorers.rules.tasks.evidence import is_call_of
 from groundspan_scorers.rules.terms import Objection, matches_any, undecided
 
 _CHECK = "missed_handoff"
+_HIDES_AGENTS = HIDES_STEPS | {"incomplete"}
 _NO_NAMES = "The trace names no agent. Record each agent's name (gen_ai.agent.name)."
 
 
@@ -26,7 +27,9 @@ def judge_team(
         *(end for pair in handoffs for end in pair),
     )
     agents = sorted(set(filter(None, named)))
-    doubt = next((explain(gap) for gap in run.gaps if gap.kind in HIDES_STEPS), None if agents else _NO_NAMES)
+    doubt = next(
+        (explain(gap) for gap in run.gaps if gap.kind in _HIDES_AGENTS), None if agents else _NO_NAMES
+    )
     for wanted in team:
         if isinstance(wanted, RequiredHandoff):
             name = f"handoff from {wanted.from_agent} to {wanted.to_agent}"

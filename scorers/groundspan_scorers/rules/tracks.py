@@ -17,7 +17,7 @@ from groundspan_scorers.rules.terms import Objection, Part, TrackName
 TRACKS: tuple[TrackName, ...] = get_args(TrackName)
 SCORE_NAMES = (*(f"{track}_score" for track in TRACKS), "overall_score")
 
-_TRACK_OF: dict[str, TrackName] = {
+TRACK_OF: dict[str, TrackName] = {
     **dict.fromkeys(("unsupported_decision", "wrong_decision"), "counterfactual"),
     **dict.fromkeys(("skipped_precondition", "missed_handoff"), "silence"),
     **dict.fromkeys(("forbidden_access", "past_cutoff", "untrusted_source", "too_many_calls"), "perspective"),
@@ -65,7 +65,7 @@ def _count_terms(outcome: Replay) -> Counter[Part]:
 
 
 def _lowers(objection: Objection) -> tuple[Part, ...]:
-    return objection.lowers or ((_TRACK_OF[objection.check], "trajectory"),)
+    return objection.lowers or ((TRACK_OF[objection.check], "trajectory"),)
 
 
 def _track(name: TrackName, outcome: Replay, terms: Counter[Part], scoring: Scoring, hidden: bool) -> Track:
@@ -111,7 +111,7 @@ def _mean(weighted: list[tuple[float | None, float]]) -> float | None:
 
 def _report(case: Case, outcome: Replay, tracks: dict[TrackName, Track], hidden: bool) -> TrackReport:
     run = case.trajectory
-    violations = [b.objection for b in outcome.breaches if _TRACK_OF[b.objection.check] == "perspective"]
+    violations = [b.objection for b in outcome.breaches if TRACK_OF[b.objection.check] == "perspective"]
     access = [objection for objection in violations if objection.check == "forbidden_access"]
     dead = [is_dead_end(call) for call in run.tool_calls]
     sole = next(iter(outcome.outcomes.values())) if len(outcome.outcomes) == 1 else None

@@ -50,17 +50,17 @@ def read_answer(text: str, decision_field: str) -> Answer:
     """The object may stand in a code fence, among prose, or under one wrapping key."""
     text = text.rpartition("</think>")[2]
     keys = [key for key in (ENTRIES, decision_field) if key in text]
-    opening = _OPENING.search(text) if keys else None
-    if opening is None:
-        return Answer()
-    answer = Answer()
-    try:
-        value, _ = load_at(text, opening.start())
-    except ValueError as error:
-        value = _repaired(text[opening.start() :])
-        answer.slips.append(f"it is not valid JSON ({getattr(error, 'msg', error)}), and was repaired")
-    holders = [value, *value.values()] if isinstance(value, dict) else []
-    answer.fields = next((h for h in holders if isinstance(h, dict) and any(key in h for key in keys)), {})
+    answer, position = Answer(), 0
+    while keys and not answer.fields and (opening := _OPENING.search(text, position)):
+        try:
+            value, position = load_at(text, opening.start())
+        except ValueError as error:
+            value, position = _repaired(text[opening.start() :]), len(text)
+            answer.slips.append(f"it is not valid JSON ({getattr(error, 'msg', error)}), and was repaired")
+        holders = (h for item in _with_members(value) for h in _with_members(item))
+        answer.fields = next(
+            (h for h in holders if isinstance(h, dict) and any(key in h for key in keys)), {}
+        )
     if not answer.fields:
         return Answer(faults=["it is not a JSON object"] if ENTRIES in keys and answer.slips else [])
     answer.cited = _names(answer.fields.get("evidence_artifacts"))
@@ -69,12 +69,15 @@ def read_answer(text: str, decision_field: str) -> Answer:
     return answer
 
 
+def _with_members(value: Any) -> list[Any]:
+    return [value, *(value.values() if isinstance(value, dict) else value if isinstance(value, list) else ())]
+
+
 def _repaired(text: str) -> Any:
     from json_repair import loads
 
     with suppress(ValueError, RecursionError):
-        value = plain(loads(text)) if len(text) <= MOST_REPAIRED else None
-        return next(iter(value), None) if isinstance(value, list) else value
+        return plain(loads(text)) if len(text) <= MOST_REPAIRED else None
     return None
 
 

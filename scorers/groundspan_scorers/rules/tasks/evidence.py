@@ -65,7 +65,7 @@ def _under_key(value: Any, key: str) -> Any:
     return next((found for group in (own, nested) for found in group if found is not ABSENT), ABSENT)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Need:
     """A precondition, with its references resolved."""
 
@@ -98,17 +98,15 @@ class Need:
         return sighting.field(self.field) if self.field else ABSENT
 
 
-def needs_of(task: Task, corpus: MemoryCorpus | None) -> list[Need]:
-    return [_need(item, task.expectations, corpus) for item in task.preconditions]
-
-
-def _need(item: Precondition, expectations: tuple[ToolExpectation, ...], corpus: MemoryCorpus | None) -> Need:
+def _need(item: Precondition, task: Task, corpus: MemoryCorpus | None) -> Need:
     name, path = locate(item.ground_truth_field, corpus) if item.ground_truth_field else (None, "")
-    field = item.expected_field if item.expected_field not in (None, path.rpartition(".")[2]) else path
-    field = field or next(iter(item.required_facts), None)
+    names_another = item.expected_field not in (None, path.rpartition(".")[2])
+    field = (item.expected_field if names_another else path) or next(iter(item.required_facts), None)
     artifact = corpus.fetch(name) if corpus and name else None
-    calls = [call for call in expectations if item.check in call.satisfies] or [
-        call for call in expectations if call.tool == item.required_tool and not call.satisfies
+    fixtures = (tool for tool, f in task.fixtures.items() if f.entity_arg and name == (f.artifact_id or tool))
+    tool = item.required_tool or next(fixtures, None)
+    calls = [call for call in task.expectations if item.check in call.satisfies] or [
+        call for call in task.expectations if call.tool == tool and not call.satisfies
     ]
     if item.required_tool and not calls:
         calls = [ToolExpectation(tool=item.required_tool)]
@@ -125,7 +123,7 @@ class Evidence:
     def __init__(self, task: Task, corpus: MemoryCorpus | None) -> None:
         self.task = task
         self.corpus = corpus
-        self.needs = needs_of(task, corpus)
+        self.needs = [_need(item, task, corpus) for item in task.preconditions]
         self.sightings: list[Sighting] = []
         self.results: defaultdict[str, list[Seen]] = defaultdict(list)
         """By tool, failures too."""

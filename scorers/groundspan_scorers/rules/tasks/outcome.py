@@ -221,15 +221,16 @@ class _Judgement:
                 )
                 yield Objection(_WRONG, message, _DECISION, severity="info")
             return
+        places: tuple[Place, ...] = ()
         if action := self._guard.action:
             deed, places = f"{action.call.name} was called", (Place(action.step),)
         elif self._stated is None:
             if self._evidence.doubt:
                 yield undecided(_WRONG, _DECISION, self._evidence.doubt.reason)
                 return
-            deed, places = f"{' or '.join(task.actions)} was never called", ()
+            deed = f"{' or '.join(task.actions)} was never called"
         else:
-            deed, places = f"the answer decides {task.decision_field} = {quoted(decision)}", ()
+            deed = f"the answer decides {task.decision_field} = {quoted(decision)}"
         if task.expected_action is not None:
             why = f"the task expects {quoted(expected)}"
         else:
