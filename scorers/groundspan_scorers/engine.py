@@ -53,9 +53,7 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
     )
     found = sorted((with_severity(finding, contract) for finding in _findings(case)), key=_position)
     findings = [finding for finding in found if not is_ignored(finding, contract)]
-    scores: dict[str, float | None] = {}
-    for metric in METRICS:
-        scores |= metric(case, findings)
+    scores = _scores(case, findings)
     return Result(
         run_id=trajectory.run_id,
         trace_id=trajectory.trace_id,
@@ -91,11 +89,25 @@ def _findings(case: Case) -> Iterator[Finding]:
                 finding.span_id = finding.span_id or case.trajectory.span_id
                 yield finding
         except Exception as error:
-            name = getattr(check, "__name__", type(check).__name__)
-            logging.getLogger("groundspan").debug("check %s crashed", name, exc_info=True)
-            case.undecided.append(
-                f"The check {name} crashed ({type(error).__name__}: {error}). Please report it to its author."
-            )
+            _note_crash(case, check, error)
+
+
+def _scores(case: Case, findings: list[Finding]) -> dict[str, float | None]:
+    scores: dict[str, float | None] = {}
+    for metric in METRICS:
+        try:
+            scores |= metric(case, findings)
+        except Exception as error:
+            _note_crash(case, metric, error)
+    return scores
+
+
+def _note_crash(case: Case, scorer: Check | Metric, error: Exception) -> None:
+    name = getattr(scorer, "__name__", type(scorer).__name__)
+    logging.getLogger("groundspan").debug("check %s crashed", name, exc_info=True)
+    case.undecided.append(
+        f"The check {name} crashed ({type(error).__name__}: {error}). Please report it to its author."
+    )
 
 
 def _position(finding: Finding) -> tuple[int, int, str, str]:
