@@ -128,6 +128,12 @@ def test_many_cases_give_students_interval():
     assert compare(old[:9], new[:9]).scores[1].interval is None
 
 
+def test_a_descriptive_score_is_marked_worse_without_failing_the_comparison():
+    sides = ([result(str(n), tool_output_utilization=used) for n in range(10)] for used in (0.9, 0.5))
+    comparison = compare(*sides)
+    assert (comparison.scores[1].worse, comparison.regressed) == (True, False)
+
+
 def test_trace_text_cant_steer_the_terminal():
     text = comparison_text(compare([scored()], [scored(("\x1b[2Jget", {}, 1), prompt="a\x1b[31m")]))
     assert "\x1b" not in text

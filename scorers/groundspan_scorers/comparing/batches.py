@@ -12,6 +12,8 @@ from groundspan_scorers.comparing.runs import ScoredRun, compare_runs
 FEWEST_CASES_FOR_INTERVAL = 10
 
 _HIGHER_IS_WORSE = ("hallucination_severity", "hallucination_probability")
+# One of a dozen intervals would often be worse by chance, so only this one can fail a comparison.
+_DECIDING_SCORE = "hallucination_probability"
 
 _Runs = list[ScoredRun]
 _Case = tuple[_Runs, _Runs]
@@ -24,7 +26,8 @@ def compare(old: Iterable[ScoredRun], new: Iterable[ScoredRun]) -> Comparison:
     pairs.sort(key=lambda pair: (not pair.regressions, not pair.differs, pair.new.case))
     scores = list(_score_changes(cases))
     return Comparison(
-        regressed=any(pair.regressions for pair in pairs) or any(score.worse for score in scores),
+        regressed=any(pair.regressions for pair in pairs)
+        or any(score.worse and score.name == _DECIDING_SCORE for score in scores),
         scores=scores,
         pairs=pairs,
         only_old=[run.summary() for run in only_old],

@@ -12,6 +12,7 @@ from groundspan_scorers.comparing.values import answer_changes
 
 _TRACK_SCORES = ("counterfactual_score", "silence_score", "perspective_score", "overall_score")
 _ROUNDING = 1e-4
+_NOTICEABLE = 0.01
 
 
 class ScoredRun(NamedTuple):
@@ -45,7 +46,7 @@ def compare_runs(old: ScoredRun, new: ScoredRun) -> RunComparison:
             for name, before in old.result.scores.items()
             if before is not None
             and (after := new.result.scores.get(name)) is not None
-            and abs(after - before) >= _ROUNDING
+            and abs(after - before) >= (_ROUNDING if name in _TRACK_SCORES else _NOTICEABLE)
         ],
     )
     if old.trajectory and new.trajectory:
