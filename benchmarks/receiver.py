@@ -37,7 +37,7 @@ fetch = build_opener(ProxyHandler({})).open
 
 
 def run_spans(number: int, encode_id: Callable[[bytes], str]) -> list[dict[str, Any]]:
-    """An agent, five model calls and four tool calls, in about 25 kB. One run in ten invents its total."""
+    """An agent, five model calls and four tool calls, in about 20 kB. One run in ten invents its total."""
     chance, booking = random.Random(number), f"BK-{100_000 + number}"
     spans: list[dict[str, Any]] = []
 

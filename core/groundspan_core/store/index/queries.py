@@ -68,7 +68,7 @@ class RunFilter:
         return " AND ".join(conditions) or "1", [value for _, value in (*of_run, *of_finding, *of_text)]
 
 
-def _one_of(column: str, values: tuple[str, ...]) -> tuple[str, str]:
+def _one_of(column: str, values: tuple[str, ...]) -> tuple[str, str | int]:
     return f"{column} IN {EACH}", listed(values)
 
 
@@ -79,22 +79,28 @@ class RunQueries:
 
     def page(self, wanted: RunFilter, limit: int, after: tuple[int, int] | None = None) -> Json:
         """Runs, newest first. `next` is the `after` of the following page, which new runs don't shift."""
-        with self._chosen(wanted) as chosen:
-            (total,) = self._database.execute(f"SELECT count(*) FROM {chosen}").fetchone()
+        # A search is worth doing only once. Other filters are quicker beside the order by time.
+        searched, tested = (wanted, RunFilter()) if wanted.text else (RunFilter(), wanted)
+        condition, values = tested.sql()
+        with self._chosen(searched) as chosen:
+            (total,) = self._database.execute(
+                f"SELECT count(*) FROM {chosen} WHERE {condition}", values
+            ).fetchone()
             runs = self._rows(
                 f"""SELECT id, run_key, run_id, trace_id, conversation_id, agent, version, verdict, score,
                 time_ns, prompt, answer FROM (
-                    SELECT * FROM {chosen} WHERE {"(time_ns, id) < (?, ?)" if after else "1"}
+                    SELECT * FROM {chosen} WHERE {condition} {"AND (time_ns, id) < (?, ?)" if after else ""}
                     ORDER BY time_ns DESC, id DESC LIMIT ?
                 ) JOIN texts USING (id) ORDER BY time_ns DESC, id DESC""",
+                *values,
                 *after or (),
                 limit + 1,
             )
             following = (runs[limit - 1]["time_ns"], runs[limit - 1]["id"]) if len(runs) > limit else None
             for run in runs[:limit]:
                 run["findings"] = self._rows(
-                    'SELECT name AS "check", severity, count(*) AS count '
-                    "FROM findings WHERE run = ? GROUP BY 1, 2",
+                    """SELECT name AS "check", severity, count(*) AS count
+                    FROM findings WHERE run = ? GROUP BY 1, 2""",
                     run.pop("id"),
                 )
         return {"total": total, "runs": runs[:limit], "next": following}
