@@ -42,7 +42,7 @@ def lines(done):
     [
         ("good.jsonl", 0, 1, ""),
         ("good.jsonl bad.jsonl", 1, 2, ""),
-        ("good.jsonl --contract rule.yaml", 1, 1, ""),
+        ("good.jsonl --contract rule.yaml", 1, 1, "sign_in"),
         ("good.jsonl unrelated.jsonl", 0, 1, "skipped 1 trace with no agent activity"),
         ("bad.jsonl blind.jsonl", 2, 2, "1 run could not be scored"),
         ("bad.jsonl blind.jsonl --allow-unscored", 1, 2, ""),
