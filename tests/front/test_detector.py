@@ -36,12 +36,10 @@ def test_a_grounded_run_has_no_issues_and_what_was_not_measured_is_none():
 
 
 def test_claims_are_optional():
-    result = evaluate(claims=(), answer="The pool is 25 metres long [g1]. A sauna opens in spring [g7].")
-    assert [(c.supporting_evidence_ids, c.is_supported) for c in result.claims] == [
-        (("g1",), True),
-        ((), False),
-    ]
-    assert (result.unsupported_claims, result.invalid_citations) == (["c2"], ["c2"])
+    result = evaluate(claims=(), answer="The pool is 25 metres long [g1]. Towels are at reception [g7].")
+    assert [claim.supporting_evidence_ids for claim in result.claims] == [("g1",), ("g2",)]
+    assert result.invalid_citations == ["c2"]
+    assert evaluate(claims=(), answer="A sauna opens in spring.").unsupported_claims == ["c1"]
 
 
 def test_labels_are_optional():

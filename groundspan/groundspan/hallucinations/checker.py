@@ -11,10 +11,13 @@ from groundspan_core.result import Finding, Result
 from groundspan_core.span import PlainRun
 from groundspan_scorers.case import Assessment
 from groundspan_scorers.claims import severity_of
+from groundspan_scorers.claims.judge import PROVEN_DOUBT
 
 Answers = dict[str, dict[str, Any]]
 
 _EXACT_FLAGS = {"called_nonexistent_tool": "unknown_tool", "missing_required_arguments": "missing_argument"}
+_DISPROVING = ("hidden_failure", "phantom_action")
+"""An error of these checks proves that a sentence of the output is unfounded."""
 _LIKELY = 0.7
 """The flag's value for a warning. It ranks between proof and none, and is not calibrated."""
 
@@ -79,6 +82,8 @@ def _severity(result: Result) -> dict[str, Any]:
     chance = result.scores.get("hallucination_probability")
     if chance is None and result.undecided:
         raise GroundspanError(" ".join(result.undecided))
+    if any(finding.check in _DISPROVING for finding in result.errors):
+        chance = max(chance or 0.0, PROVEN_DOUBT)
     # An output that claims nothing has made nothing up.
     severity = severity_of(Assessment(result.claims, chance or 0.0))
     assert severity is not None

@@ -1,12 +1,14 @@
 """What the checker is given. Each task is read as one of groundspan's plain inputs."""
 
 import json
+import re
 from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_RUN_ON_ITEM = re.compile(r"(?<=[:,;.]) (?=\d{1,2}\. )")
 
 
 class _Model(BaseModel):
@@ -44,9 +46,14 @@ class ToolCallTask(_Model):
     """The day on which the prompt was sent. Without it, a timeframe conflict is only likely."""
 
 
+def _as_lines(output: str) -> str:
+    """Puts each item of a run-on list, "as follows: 1. A, 2. B", on its own line. Offsets are kept."""
+    return _RUN_ON_ITEM.sub("\n", output) if ": 1. " in output else output
+
+
 def record_of(task: SimpleTask | ToolCallTask) -> dict[str, Any]:
     if isinstance(task, SimpleTask):
-        return {"evidence": [task.prompt], "answer": task.output}
+        return {"evidence": [task.prompt], "answer": _as_lines(task.output)}
     messages: list[dict[str, Any]] = [{"role": "user", "content": task.prompt}]
     if task.today:
         messages.insert(0, {"role": "system", "content": f"Today is {task.today}."})
@@ -56,7 +63,7 @@ def record_of(task: SimpleTask | ToolCallTask) -> dict[str, Any]:
         result = call.result if isinstance(call.result, str) else json.dumps(call.result, ensure_ascii=False)
         messages.append({"role": "assistant", "tool_calls": [asked]})
         messages.append({"role": "tool", "tool_call_id": asked["id"], "content": result})
-    messages.append({"role": "assistant", "content": task.output})
+    messages.append({"role": "assistant", "content": _as_lines(task.output)})
     return {"messages": messages, "tools": [_definition(tool) for tool in task.tools]}
 
 

@@ -152,6 +152,8 @@ class _Answer:
         size, share = len(gist.terms) + len(gist.values), gist.share_in(cited)
         if size < 2 or share == 1:
             return None
+        lowered = source.text.lower()
+        shares_nothing = share == 0 and not any(len(term) > 4 and term in lowered for term in gist.terms)
         others = self._shelf.sources[-_SOURCES_COMPARED:]
         better = max(others, key=lambda other: gist.share_in(other.gist), default=None)
         if better and gist.share_in(better.gist) >= max(_MOST, share + 0.1):
@@ -160,11 +162,16 @@ class _Answer:
             if not gist.bears_on(cited) or (figures and figures.isdisjoint(cited.values)):
                 # A source with no figure at all may give this one in words.
                 is_proven = share < 0.5 or bool(cited.values - cited.names)
-                is_proven &= bool(figures) or share == 0 or size >= _ENOUGH_WORDS
+                is_proven &= bool(figures) or shares_nothing or size >= _ENOUGH_WORDS
                 return "error" if is_proven else "warning", f"that source doesn't say so, and {where}", better
             if share <= 0.5:
                 return "warning", f"that source says little of it, and {where}", better
-        if share == 0 and size >= 3 and Reply(0, said).is_english and Reply(0, source.text[:2000]).is_english:
+        if (
+            shares_nothing
+            and size >= 3
+            and Reply(0, said).is_english
+            and Reply(0, source.text[:2000]).is_english
+        ):
             return "error", f'that source has not one of its words: "{source.place.quote}"', None
         return None
 
