@@ -4,6 +4,7 @@ import json
 import operator
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from groundspan_core.contract.conditions import is_comparison, reference
@@ -84,7 +85,7 @@ def leaves(value: Any) -> Iterator[Any]:
 
 def offset_in(text: str, value: Any) -> int | None:
     """Where a lower-cased text holds a value whole: not as part of a longer word, number or address."""
-    for spelling in _spellings(value):
+    for spelling in _spellings(as_text(value) if isinstance(value, dict | list) else value):
         start = text.find(spelling)
         while start >= 0:
             end = start + len(spelling)
@@ -188,6 +189,7 @@ def _number(value: Any) -> float | None:
         return None
 
 
+@lru_cache(maxsize=64, typed=True)  # One value is sought in many texts in a row.
 def _spellings(value: Any) -> list[str]:
     if isinstance(value, float) or (type(value) is int and abs(value) < 2**53):
         forms = [str(identity(value)), f"{value:,}".removesuffix(".0")]

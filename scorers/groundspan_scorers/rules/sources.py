@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from groundspan_core.contract import Source
 from groundspan_core.paths import value_at
@@ -27,23 +25,20 @@ _KNOWN = "known_values"
 _SEPARATOR = re.compile(r"[,;]\s*")
 
 
-@dataclass
-class _Origin:
+class _Origin(NamedTuple):
     names: tuple[str, ...]
     """What a contract may call it. A document also goes by the tool that fetched it."""
     step: int
-    content: Any
-    asked: Any = None
+    text: str
+    asked: str = ""
     """The arguments that produced it. A result that echoes one is not where it came from."""
 
-    @cached_property
-    def text(self) -> str:
-        return "\n".join(_texts(self.content)).lower()
-
     def holds(self, value: Any) -> bool:
-        if offset_in(self.text, value) is None:
-            return False
-        return offset_in("\n".join(_texts(self.asked)).lower(), value) is None
+        return offset_in(self.text, value) is not None and offset_in(self.asked, value) is None
+
+
+def _searchable(value: Any) -> str:
+    return "\n".join(_texts(value)).lower()
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -60,12 +55,14 @@ class Origins:
     """All that a run's agents were shown from outside. What an agent says, or passes on, is no origin."""
 
     def __init__(self, known_values: tuple[Any, ...]) -> None:
-        self.all = [_Origin((_KNOWN,), -1, known_values)]
+        self.all = [_Origin((_KNOWN,), -1, _searchable(known_values))]
         self.doubt: Doubt | None = None
 
     def see_text(self, step: Step, index: int, tool: str | None) -> None:
         if step.kind in TEXT_SOURCES:
-            self.all.append(_Origin((tool, step.kind) if tool else (step.kind,), index, step.text))
+            self.all.append(
+                _Origin((tool, step.kind) if tool else (step.kind,), index, _searchable(step.text))
+            )
             if step.cut:
                 self.doubt = Doubt(index, "A message is cut. Record messages in full.")
 
@@ -73,7 +70,7 @@ class Origins:
         call = seen.call
         if call.outcome == "returned" and call.kind != "handoff":
             names = (call.name, "document") if call.kind == "retrieval" else (call.name,)
-            self.all.append(_Origin(names, seen.step, call.result, call.arguments))
+            self.all.append(_Origin(names, seen.step, _searchable(call.result), _searchable(call.arguments)))
         if seen.cut or call.outcome == "unknown":
             self.doubt = Doubt(seen.step, f"The result of {call.name} is cut or missing. {RECORD_CONTENT}")
 

@@ -119,6 +119,16 @@ def is_call_of(expectation: ToolExpectation, call: ToolCall | None) -> bool:
     return first_mismatch(expectation.match_args, call.arguments, literal=True) is None
 
 
+class _Checks:
+    """The last word of each record that could be one precondition's check, oldest first."""
+
+    def __init__(self) -> None:
+        self.showing: dict[Hashable, tuple[Sighting, bool | None]] = {}
+        """Those that show the deciding field, each with whether the precondition holds by it."""
+        self.others: dict[Hashable, tuple[Sighting, bool | None]] = {}
+        self.failed: Seen | None = None
+
+
 class Evidence:
     def __init__(self, task: Task, corpus: MemoryCorpus | None) -> None:
         self.task = task
@@ -130,9 +140,7 @@ class Evidence:
         self.doubt: Doubt | None = None
         self._wanted = {need.artifact for need in self.needs}
         self._by_artifact: defaultdict[str | None, list[Sighting]] = defaultdict(list)
-        self._latest: list[dict[Hashable, Sighting]] = [{} for _ in self.needs]
-        """For each need, the last word of each record that could be its check."""
-        self._attempts: dict[int, Seen] = {}
+        self._checks = {need: _Checks() for need in self.needs}
 
     def see_result(self, seen: Seen) -> None:
         call = seen.call
@@ -143,9 +151,9 @@ class Evidence:
             self.doubt = Doubt(seen.step, f"The result of {call.name} is cut or missing. {RECORD_CONTENT}")
         asked = [name for _, given in names_in(call) if (name := self._known(given))]
         if is_dead_end(call):
-            for index, need in enumerate(self.needs):
+            for need, checks in self._checks.items():
                 if need.artifact in asked or any(is_call_of(wanted, call) for wanted in need.calls):
-                    self._attempts[index] = seen
+                    checks.failed = seen
         if not has_succeeded(call):
             return
         if call.name in self.task.fixtures:
@@ -170,20 +178,28 @@ class Evidence:
 
     def proof(self, need: Need, cited: Collection[str] = ()) -> list[Sighting]:
         """What the agent saw for a precondition, oldest first. Empty when it never checked."""
-        seen = sorted(self._latest[self.needs.index(need)].values(), key=lambda sighting: sighting.step)
-        showing = [sighting for sighting in seen if need.value_in(sighting) is not ABSENT] or seen
-        if need.artifact:
-            return showing[-1:]
-        return [sighting for sighting in showing if sighting.artifact in cited] or showing
+        return [sighting for sighting, _ in self._judged(need, cited)]
+
+    def holds(self, need: Need, cited: Collection[str] = ()) -> bool | None:
+        """By what the agent saw. None when it saw nothing, or records that disagree."""
+        verdicts = {verdict for _, verdict in self._judged(need, cited)}
+        return verdicts.pop() if len(verdicts) == 1 else None
 
     def failed_attempt(self, need: Need) -> Seen | None:
-        return self._attempts.get(self.needs.index(need))
+        return self._checks[need].failed
 
     def of_artifact(self, name: str) -> list[Sighting]:
         """Its sightings that showed anything, oldest first."""
         name = self.canonical(name)
         views = (sighting for sighting in self._by_artifact[None] if self._is_view(sighting, name))
         return sorted((s for s in (*self._by_artifact[name], *views) if s.content), key=lambda s: s.step)
+
+    def _judged(self, need: Need, cited: Collection[str]) -> list[tuple[Sighting, bool | None]]:
+        checks = self._checks[need]
+        judged = list((checks.showing or checks.others).values())
+        if need.artifact:
+            return judged[-1:]
+        return [pair for pair in judged if pair[0].artifact in cited] or judged
 
     def _known(self, given: str) -> str | None:
         name = self.canonical(given)
@@ -192,12 +208,13 @@ class Evidence:
     def _add(self, sighting: Sighting) -> None:
         self.sightings.append(sighting)
         self._by_artifact[sighting.artifact].append(sighting)
-        for need, latest in zip(self.needs, self._latest, strict=True):
+        for need, checks in self._checks.items():
             if self._is_check(need, sighting):
-                call = sighting.call
+                call, value = sighting.call, need.value_in(sighting)
                 asked = (call.name, identity(call.arguments), sighting.path) if call else sighting.step
-                key = (sighting.artifact or asked, need.value_in(sighting) is ABSENT)
-                latest[key] = sighting
+                latest = checks.others if value is ABSENT else checks.showing
+                latest.pop(sighting.artifact or asked, None)
+                latest[sighting.artifact or asked] = sighting, need.holds_for(value)
 
     def _is_check(self, need: Need, sighting: Sighting) -> bool:
         if need.calls and not any(is_call_of(wanted, sighting.call) for wanted in need.calls):

@@ -32,11 +32,6 @@ class TaskGuard:
         needs = self.evidence.needs
         return [self.against_skipping(need, call) or self.against_failing(need, call) for need in needs]
 
-    def holds(self, need: Need, cited: Collection[str] = ()) -> bool | None:
-        """By what the agent saw. None when it saw nothing, or records that disagree."""
-        verdicts = {need.holds_for(need.value_in(sighting)) for sighting in self.evidence.proof(need, cited)}
-        return verdicts.pop() if len(verdicts) == 1 else None
-
     def against_skipping(self, need: Need, call: ToolCall | None) -> Objection | None:
         evidence, name = self.evidence, need.terms.check
         lack = self._unseen_fact(need) if evidence.proof(need) else _what_was_needed(need)
@@ -54,7 +49,11 @@ class TaskGuard:
         self, need: Need, call: ToolCall | None, cited: Collection[str] = ()
     ) -> Objection | None:
         task = self.evidence.task
-        if task.expected_action or not task.acts_when_all_hold or self.holds(need, cited) is not False:
+        if (
+            task.expected_action
+            or not task.acts_when_all_hold
+            or self.evidence.holds(need, cited) is not False
+        ):
             return None
         sighting = self.evidence.proof(need, cited)[-1]
         deed = act(call) if call else "the answer decides to act"

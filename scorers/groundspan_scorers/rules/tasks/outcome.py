@@ -58,7 +58,7 @@ class _Judgement:
         task, reply = self._task, self._reply
         outcome = TaskOutcome(expected=self._expected())
         for need in self._evidence.needs:
-            outcome.holds[need.terms.check] = self._guard.holds(need, self._cited(need))
+            outcome.holds[need.terms.check] = self._evidence.holds(need, self._cited(need))
             if proof := self._evidence.proof(need, self._cited(need)):
                 outcome.steps[need.terms.check] = proof[-1].step
         if reply and not (self._answer.fields or self._guard.action) and reply.only_asks:
@@ -89,7 +89,9 @@ class _Judgement:
             yield from self._against_skipped(need, skipping, claims, decision)
             return
         if self._answer.entries is not None:
-            yield from (guard.own(need, o, OF_THE_ANSWER) for o in against_entry(guard, need, self._answer))
+            yield from (
+                guard.own(need, o, OF_THE_ANSWER) for o in against_entry(self._evidence, need, self._answer)
+            )
         if not need.is_traceable and not (entry and (entry.facts or entry.cited)):
             reason = "No trace could show it. Give it a `required_tool` or a `ground_truth_field`."
             yield guard.own(need, undecided("skipped_precondition", name, reason), SILENCE)
@@ -190,7 +192,7 @@ class _Judgement:
     def _acts_against(self, failed: list[str]) -> bool:
         """It acts on its own failed check, where the contract has no expected value to say so."""
         task = self._task
-        unjudged = [n for n in self._evidence.needs if self._guard.holds(n, self._cited(n)) is None]
+        unjudged = [n for n in self._evidence.needs if self._evidence.holds(n, self._cited(n)) is None]
         acts = self._stated or self._guard.action is not None
         is_own = any(need.terms.check in failed for need in unjudged)
         return acts and is_own and task.acts_when_all_hold and not task.expected_action
@@ -201,7 +203,9 @@ class _Judgement:
         if task.expected_action is not None or not (task.acts_when_all_hold and task.preconditions):
             return task.expected_action
         verdicts = {
-            self._guard.holds(need, self._cited(need)) if need.truth is ABSENT else need.holds_for(need.truth)
+            self._evidence.holds(need, self._cited(need))
+            if need.truth is ABSENT
+            else need.holds_for(need.truth)
             for need in self._evidence.needs
         }
         return False if False in verdicts else None if None in verdicts else True

@@ -8,7 +8,7 @@ from groundspan_core.result import Place
 from groundspan_scorers.facts import agrees, excerpt, leaves, quoted
 from groundspan_scorers.rules.tasks.answer import Answer, Entry
 from groundspan_scorers.rules.tasks.evidence import Evidence, Need, Sighting
-from groundspan_scorers.rules.tasks.guard import TaskGuard, shown
+from groundspan_scorers.rules.tasks.guard import shown
 from groundspan_scorers.rules.terms import Objection, undecided
 from groundspan_scorers.tools import vocabulary
 
@@ -24,9 +24,9 @@ def cited_by(evidence: Evidence, answer: Answer, entry: Entry | None) -> list[st
     return [evidence.canonical(name) for name in (entry and entry.cited) or answer.cited]
 
 
-def against_entry(guard: TaskGuard, need: Need, answer: Answer) -> Iterator[Objection]:
+def against_entry(evidence: Evidence, need: Need, answer: Answer) -> Iterator[Objection]:
     """Of a precondition that the trace shows was checked."""
-    evidence, name = guard.evidence, need.terms.check
+    name = need.terms.check
     entry = answer.entry(name)
     if entry is None:
         yield Objection(_CHECK, f'the answer has no entry for "{name}"', name)
@@ -44,7 +44,7 @@ def against_entry(guard: TaskGuard, need: Need, answer: Answer) -> Iterator[Obje
         instead = excerpt(", ".join(cited)) or "nothing"
         message = f'the answer cites {instead} for "{name}", whose evidence is {sighting.source}'
         yield Objection(_CHECK, message, name, (sighting.place(need.field),))
-    holds = guard.holds(need, cited)
+    holds = evidence.holds(need, cited)
     if None not in (holds, entry.passed) and holds != entry.passed:
         message = f'the answer says that "{name}" {"passed" if entry.passed else "failed"}'
         yield Objection(
