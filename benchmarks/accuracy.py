@@ -1,4 +1,4 @@
-"""Measure the rules against labelled answers, on the third of the sources that calibrate.py leaves out.
+"""Measure a tier against labelled answers, on the third of the sources that calibrate.py leaves out.
 
 python benchmarks/accuracy.py FOLDER [--contract contract.yaml]
 """
@@ -10,6 +10,7 @@ from statistics import fmean
 
 from labelled import Labelled, read_sets
 
+from groundspan.pipeline.support import load_support
 from groundspan_core.contract import load_contract
 from groundspan_core.result import Result
 from groundspan_scorers import score
@@ -55,7 +56,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="JSON Lines files of labelled answers; see labelled.py")
     parser.add_argument("--contract", type=Path, help="one that names a calibration of your own")
     parser.add_argument("--part", choices=["held-out", "fitted", "all"], default="held-out")
+    parser.add_argument("--support", choices=["rules", "model", "judge"], default="rules")
     options = parser.parse_args()
+    tier = load_support(options.support)
     contract = load_contract(options.contract) if options.contract else None
 
     print("| set | answers | balanced accuracy | AUROC | span F1 | errors right | warnings right | ms |")
@@ -64,7 +67,7 @@ def main() -> None:
     for name, records in read_sets(options.folder).items():
         part = [r for r in records if options.part in ("all", "held-out" if r.is_held_out else "fitted")]
         began = time.process_time()
-        scored = [(record, score(record.trajectory, contract)) for record in part]
+        scored = [(record, score(record.trajectory, contract, tier)) for record in part]
         spent = (time.process_time() - began) * 1000
         if (figures := separation(scored)) is None:
             print(f"| {name} | {len(part)} | needs both labels | | | | | |")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from groundspan_core.result import Claim, Finding
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import Answer, Ruling, assessment, by_rules
+from groundspan_scorers.claims import Ruling, assessment, by_rules
 from groundspan_scorers.claims.severity import severity_score
 from groundspan_scorers.values.fields import shorten
 
@@ -14,27 +14,28 @@ _REPORTED_AS_VALUES = ("value_invented", "value_doubtful")
 
 def faulty_claims(case: Case) -> Iterator[Finding]:
     """An error for each proven fault, and warnings for the most doubtful of the other claims."""
-    claims = [claim for claim in case.analysis(assessment).claims if claim.status != "supported"]
+    assessed = case.analysis(assessment)
+    claims = [claim for claim in assessed.claims if claim.status != "supported"]
     if not claims:
         return
     judged = {(a.step, r.statement.start): (a, r) for a in case.analysis(by_rules) for r in a.rulings}
     warnings = 0
     for claim in sorted(claims, key=lambda claim: -claim.doubt):
         answer, ruling = judged.get((claim.at.step, claim.at.start or 0), (None, None))
-        if claim.tier != "rules":
-            ruling = None
-        elif not (answer and ruling and _is_worth_reporting(answer, ruling)):
+        ruling = ruling if claim.tier == "rules" else None
+        chance = answer.probability if answer and case.support is None else assessed.probability
+        if not _is_worth_reporting(claim, ruling, chance):
             continue
         warnings += not claim.proven
         if claim.proven or warnings <= _MOST_WARNINGS:
             yield _finding(case, claim, ruling)
 
 
-def _is_worth_reporting(answer: Answer, ruling: Ruling) -> bool:
+def _is_worth_reporting(claim: Claim, ruling: Ruling | None, chance: float | None) -> bool:
     """A claim with no known fault is reported only in an answer that is called hallucinated."""
-    if ruling.fault:
+    if ruling and ruling.fault:
         return ruling.fault.feature not in _REPORTED_AS_VALUES
-    return answer.probability is not None and answer.probability >= 0.5
+    return claim.tier == "judge" or (chance is not None and chance >= 0.5)
 
 
 def passed_thresholds(case: Case) -> Iterator[Finding]:

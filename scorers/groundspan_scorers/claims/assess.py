@@ -14,6 +14,7 @@ from groundspan_scorers.claims.split import split_claims
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.values import Trace, provenance
 
+_FEW_CLAIMS = 3
 _SHORT_ANSWER = 500
 _SNIPPET = 700
 """Evidence of fewer characters leaves a faithful answer little to do but repeat it."""
@@ -62,8 +63,9 @@ def _judge_answer(
             evidence,
             setting,
             calibration.claim[setting],
-            from_nothing(statement, reply, empty, evidence) if empty else None,
+            known=from_nothing(statement, reply, empty, evidence) if empty else None,
             shared=wording,
+            is_short=len(statements) <= _FEW_CLAIMS,
         )
         for statement in statements
     ]

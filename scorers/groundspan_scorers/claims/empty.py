@@ -8,7 +8,7 @@ from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.words import NEGATION, is_english, terms_in
-from groundspan_scorers.failures import has_succeeded
+from groundspan_scorers.failures import has_failed, has_succeeded
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
 
@@ -29,7 +29,9 @@ _ABSENCE = re.compile(
     re.I,
 )
 _DISCLAIMER = re.compile(r"\b(?:find|found|results?|knowledge|memory|verif\w+|confirm|not sure)\b", re.I)
-_OWN_DOING = re.compile(r"\W*(?:i|we)(?:'ve| have)? (?:\w+ )?(?:search|look|check|tri|ran|quer)\w*", re.I)
+_OWN_DOING = re.compile(
+    r"\bme\b|\b(?:i|we)(?:'ve| have)? (?:\w+ )?(?:search|look|check|tri|ran|quer)\w*", re.I
+)
 _HEDGE = re.compile(
     r"\b(?:if|may|might|could|perhaps|possibly|try|contact|consider|you can|reach out)\b", re.I
 )
@@ -37,7 +39,7 @@ _YES = re.compile(r"\W*yes\b", re.I)
 
 
 def empty_look_ups(case: Case, step: int) -> tuple[Place, ...]:
-    """The results since the user last spoke, if there are some and all are empty."""
+    """The results since the user last spoke, if there are some and all are empty or failed look-ups."""
     trajectory = case.trajectory
     agent, places = trajectory.steps[step].agent, list[Place]()
     for index in range(step - 1, -1, -1):
@@ -49,7 +51,9 @@ def empty_look_ups(case: Case, step: int) -> tuple[Place, ...]:
         if earlier.kind in ("document", "heard") or len(places) > 50:
             return ()
         if earlier.kind == "result" and not is_scratchpad(case, call := trajectory.call_of(earlier)):
-            if not (has_succeeded(call) and _is_empty(call.result, call.arguments or {})):
+            if not (
+                has_failed(call) or (has_succeeded(call) and _is_empty(call.result, call.arguments or {}))
+            ):
                 return ()
             looks = call.kind == "retrieval" or not _LOOKING.isdisjoint(name_words(call.name))
             if action_verb(call.name) or not (looks or call.result == []):
@@ -67,7 +71,7 @@ def from_nothing(
     terms = set(terms_in(text))
     unseen = terms - evidence.terms
     is_founded = len(unseen) * 2 < len(terms) or NEGATION.search(text) or _ABSENCE.search(text)
-    if is_founded or not unseen or _OWN_DOING.match(text):
+    if is_founded or not unseen or _OWN_DOING.search(text):
         return None
     is_firm = _YES.match(text) or (len(unseen - evidence.asked) > 1 and not _HEDGE.search(text))
     is_owned_up_to = (
@@ -76,6 +80,8 @@ def from_nothing(
         or _ABSENCE.search(answer.text)
     )
     proven = bool(is_firm) and not is_owned_up_to and is_english(answer.text)
+    if any(place.step in evidence.failed_steps for place in results):  # `hidden_failure` gives the error.
+        return Fault("from_nothing", "unsupported", "no look-up had succeeded", results)
     return Fault("from_nothing", "unsupported", "every look-up had come back empty", results, proven=proven)
 
 

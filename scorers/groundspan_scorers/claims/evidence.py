@@ -14,7 +14,7 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.claims.passages import Passage, passages_of, spoken
 from groundspan_scorers.claims.things import Things
 from groundspan_scorers.claims.words import NEGATORS, term_of, terms_in, words_in
-from groundspan_scorers.failures import has_succeeded
+from groundspan_scorers.failures import has_failed, has_succeeded
 from groundspan_scorers.tools import action_verb, is_scratchpad
 from groundspan_scorers.values.fields import Record, root_record, structure_in
 
@@ -53,6 +53,7 @@ class Evidence:
         self.has_read = False
         """Whether it was given a document or a long text result."""
         self.negates = self.has_false_or_null = False
+        self.failed_steps: set[int] = set()
         self.last_action = -1
         """The step of the latest call that changed something. What was read before it may be stale."""
         self._passages: list[Passage] = []
@@ -60,6 +61,7 @@ class Evidence:
         self._postings: defaultdict[str, list[int]] = defaultdict(list)
         self._pairs: set[tuple[str, str]] = set()
         self._things = Things()
+        self._first_texts = ""
         self._derived: dict[object, Any] = {}
         self._cut = self._indexed = self._walked = 0
 
@@ -84,11 +86,15 @@ class Evidence:
 
     def add(self, source: Source) -> None:
         self.sources.append(source)
+        if len(self.sources) <= _FEW_SOURCES:
+            self._first_texts += source.text
         words = set(words_in(source.text))
         if source.kind == "user" and len(source.text) < _MATERIAL:
             self.asked.update(map(term_of, words))
             return
         if source.call:
+            if has_failed(source.call):
+                self.failed_steps.add(source.root.step)
             words.update(spoken(source.call.name).split())
         self.negates = self.negates or not NEGATORS.isdisjoint(words)
         self.terms.update(map(term_of, words - self.words))
@@ -116,8 +122,12 @@ class Evidence:
         """Whether some object may have another value under this key. It walks none."""
         if self._walked or len(self.sources) > _FEW_SOURCES:
             return True
-        text, field = "".join([source.text for source in self.sources]), _as_text({key: value})[1:-1]
-        return not 0 < text.count(f'"{key}":') == text.count(f"{field},") + text.count(f"{field}}}")
+        text = self._first_texts
+        holders = text.count(f'"{key}":')
+        if holders < 2:
+            return holders == 0
+        field = _as_text({key: value})[1:-1]
+        return holders != text.count(f"{field},") + text.count(f"{field}}}")
 
     def derived(self, index: Callable[[], T]) -> T:
         """A check's own index, which it keeps up to date itself."""

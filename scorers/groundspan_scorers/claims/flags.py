@@ -30,12 +30,13 @@ _VERB_AFTER = re.compile(
     r"(?: \w+)? (?:is|are|was|were) (?:also |currently |still |now )?"
     r"(?P<affirms>(?:on|available|enabled|active|offered|provided|allowed|accepted|included|free|true)\b)?"
 )
+_KIND_BEFORE = re.compile(r"\b(?:no|allow|offer|accept|take|have|provide) (\w+) \Z")
 _VERB_BEFORE = re.compile(
     r"\b(?:(?:does|do) ?n[o'’]t )?(?:offer|provide|accept|take|ha(?:ve|s)|no)s? (?:\w+ )?\Z", re.I
 )
 _RATHER = re.compile(r"\b(?:rather than|instead of|absence of)\b")
 _NEW_PHRASE = re.compile(
-    r"\b(?:with|which|except|making|offering)\b|, and an? | and (?=its?\b|their\b)", re.I
+    r"\b(?:with|which|except|making|offering)\b|, (?:and )?an? | and (?=its?\b|their\b)", re.I
 )
 
 
@@ -133,6 +134,8 @@ def _fault(
     reason = f"{place.path} is {str(field.value).lower()}"
     if in_prose:
         return Fault("flag_disputed", "unsupported", reason, (place,), at)
+    if not affirms and _is_narrowed(found):
+        return None
     if len(name_words(key)) > 1:
         is_sure = is_sure or len({id(other.bearer) for other in meant}) == 1
     elif thing.bearer is not thing:  # Under `doors_locked`, `driver` means something only with "locked".
@@ -159,6 +162,12 @@ def _is_only_the_topic(found: re.Match[str]) -> bool:
     """As in "fog lights are useful", which doesn't say whether they are on."""
     verb = _VERB_AFTER.match(found.string, found.end())
     return verb is not None and not (verb["affirms"] or _DENIED_AFTER.match(found.string, found.end()))
+
+
+def _is_narrowed(found: re.Match[str]) -> bool:
+    """To deny "group bookings" is not to deny bookings."""
+    before = _KIND_BEFORE.search(found.string, max(found.start() - 40, 0), found.start())
+    return before is not None and bool(terms_in(before[1]))
 
 
 def _is_part_of_a_name(found: re.Match[str]) -> bool:

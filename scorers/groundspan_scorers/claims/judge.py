@@ -10,21 +10,21 @@ from groundspan_scorers.claims import features as measure
 from groundspan_scorers.claims import statuses, timetables
 from groundspan_scorers.claims.binding import misplaced_values
 from groundspan_scorers.claims.calibration import Weights, probability, shipped
-from groundspan_scorers.claims.clauses import mark
+from groundspan_scorers.claims.clauses import is_supposed
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.flags import flipped_flags
 from groundspan_scorers.claims.negation import reversed_passages
 from groundspan_scorers.claims.passages import Passage
 from groundspan_scorers.claims.ruling import Fault, Features, Ruling, Setting, Status
 from groundspan_scorers.claims.split import Statement, without_citations
-from groundspan_scorers.claims.words import NEGATORS, term_of, terms_in, words_in
+from groundspan_scorers.claims.words import NEGATORS, is_english, term_of, terms_in, words_in
 from groundspan_scorers.values import Trace, ValueFold
 
 UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.22, "prose": 0.22, "sentence": 0.5, "snippet": 0.5}
 """The doubt from which a claim is unsupported. It is lower where few of an answer's claims are at fault."""
 PROVEN_DOUBT = 0.95
 """The least doubt in a claim with a proven fault, and in an answer that holds one."""
-_PHRASE = re.compile(r"[^\s,;](?:[^,;]|,(?=\d))*+")
+_ADVICE = re.compile(r"\b(?:you|i|me|please|can|consider|try|usually|typically)\b|!", re.I)
 _OPPOSITE = re.compile(r" (?:non|un|dis|in(?:a|el|c|val)|out of)")
 
 
@@ -53,13 +53,16 @@ def judge(
     evidence: Evidence,
     setting: Setting,
     weights: Weights,
+    *,
     known: Fault | None = None,
     placed: bool = True,
     shared: Features | None = None,
+    is_short: bool = True,
 ) -> Ruling:
     """`traces` are the claim's values, whose sources are places in the run unless `placed` is false.
 
     `known` is a fault that the caller found, and `shared` are the features of the whole answer.
+    A long answer may well sum up in new words; one that `is_short` can't.
     """
     text = without_citations(statement.text)
     words = words_in(text)
@@ -75,9 +78,13 @@ def judge(
         closest = evidence.closest(terms)
         places = [*[evidence.passages[at].place for at in closest], *places]
         if setting != "records":
-            features |= measure.cohesion(text, terms, closest, evidence) | (shared or {})
+            features |= measure.cohesion(text, terms, closest, evidence)
+        if setting == "prose" and new and shared:  # New words are worse in an answer that is full of them.
+            features |= shared
     bare = Statement(statement.start, statement.end, text, statement.heading)
     faults = [*_unseen_values(traces, placed), *_faults(bare, words, traces if placed else (), evidence)]
+    if is_short and setting == "records" and len(new) > 3 and _is_unrelated(text, terms, new, evidence):
+        faults.append(Fault("unrelated", "unsupported", "the evidence has hardly a word of it"))
     if known:
         faults.append(known)
     for fault in faults:
@@ -85,8 +92,7 @@ def judge(
     doubt = probability(weights, features)
     if not faults:
         status: Status = "unsupported" if doubt >= UNSUPPORTED_FROM[setting] else "supported"
-        novel = _novel_phrases(bare, new) if status == "unsupported" else ()
-        return Ruling(statement, status, doubt, tuple(places), novel, features)
+        return Ruling(statement, status, doubt, tuple(places), (), features)
     gravest = max(
         faults, key=lambda fault: (fault.proven, fault.status == "contradicted", bool(fault.reason))
     )
@@ -100,13 +106,11 @@ def judge(
     )
 
 
-def _novel_phrases(statement: Statement, new: list[str]) -> tuple[tuple[int, int], ...]:
-    """The stretch from the first to the last phrase that is largely new, where that is not all of it."""
-    phrases = [(found, terms_in(found[0])) for found in _PHRASE.finditer(statement.text)]
-    novel = [found for found, terms in phrases if terms and sum(t in new for t in terms) * 3 >= len(terms)]
-    if not novel or (novel[0] is phrases[0][0] and novel[-1] is phrases[-1][0]):
-        return ()
-    return (mark(statement, novel[0].start(), novel[-1].end()),)
+def _is_unrelated(text: str, terms: list[str], new: list[str], evidence: Evidence) -> bool:
+    """Whether it reports as fact something of which the evidence has hardly a word."""
+    unheard = len(set(new) - evidence.asked)
+    is_new = unheard >= 4 and unheard >= 0.7 * len(terms)
+    return is_new and not (is_supposed(text) or _ADVICE.search(text)) and is_english(text)
 
 
 def _sources(traces: Sequence[Trace]) -> list[Place]:

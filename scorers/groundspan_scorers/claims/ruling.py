@@ -25,6 +25,7 @@ FAULTS = (
     "day_unlisted",
     "reversed",
     "from_nothing",
+    "unrelated",
 )
 """The features that the exact checks set."""
 

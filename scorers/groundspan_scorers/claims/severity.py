@@ -66,7 +66,7 @@ def _level_if_hallucinated(claims: list[Claim]) -> float:
 
 
 def _level(claims: list[Claim]) -> float:
-    share = sum([c.doubt if c.status == "supported" else max(c.doubt, _UNFOUNDED) for c in claims]) / len(
+    share = sum([c.doubt / 2 if c.status == "supported" else max(c.doubt, _UNFOUNDED) for c in claims]) / len(
         claims
     )
     level = 4.0 if share >= _SHARES[-1] else 1.0

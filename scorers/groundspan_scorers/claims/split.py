@@ -50,10 +50,11 @@ _REFERENCE_LIST = re.compile(r"\W*(?:sources?|references?|citations?)\W*", re.I)
 _CITATION = re.compile(
     r"\[\^?[\w#.,:/ -]{1,40}\](?!\()|(?<=\])\([^()\s]{1,300}\)|【[^】]{1,60}】"
     r"|\((?:sources?|see|ref)\b[^()]{0,100}\)"
-    r"|\b(?:passage|source|document|step)s? \d\d?\b(?:(?:,| and|, and| &) \d\b)*",
+    r"|\b(?:passage|source|document|step)s? \d\d?\b(?:(?:,| and|, and| &) \d\b)*"
+    r"|(?<=[:,;] )\d\d?[.)](?= )",  # and the numbers of a list that runs on in one line
     re.I,
 )
-_CITATION_CUES = ("[", "(", "【", "assage", "ource", "ocument", "tep")
+_CITATION_CUES = ("[", "(", "【", "assage", "ource", "ocument", "tep", " 1. ", " 1) ")
 _ASIDE_CUES = vocabulary(
     "ll d will would need shall must going can could recommend let please cannot t not unable no"
 )

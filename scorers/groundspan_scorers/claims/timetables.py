@@ -21,7 +21,7 @@ _CLOCK = r"\d\d?(?::\d\d?)?(?: ?[ap]\.?m\b\.?)?|noon|midnight"
 _PART = re.compile(
     rf"\b(?:(?P<first>{_DAY})s?(?:{_TO}(?P<last>{_DAY})s?)?|(?P<weekdays>weekdays)|(?P<weekend>weekends?)"
     rf"|(?P<all>daily|every ?day|(?:seven|7) days a week)|(?P<opens>{_CLOCK}){_TO}(?P<closes>{_CLOCK})"
-    r"|(?P<closed>closed))",
+    r"|(?P<closed>closed(?=\W{0,2}(?:on |every )?\w+(?:day|end)|\W*\Z)|(?:(?<=day )|(?<=days ))closed))",
     re.I,
 )
 _RANGE = re.compile(rf"({_CLOCK}){_TO}({_CLOCK})", re.I)

@@ -44,7 +44,7 @@ _SPACED = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() els
 WORD = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W_\u3040-\u30ff\u4e00-\u9fff]+")
 NEGATION = re.compile(
     r"\b(?:not(?! only| just)|no(?![.,] ?\d)|never|neither|nor|none|nothing|without|cannot|lacks?|lacking"
-    r"|unavailable|unable|avoid\w*)\b|n ?['’]t\b",
+    r"|unavailable|unable|yet to|fail(?:s|ed)? to|avoid\w*)\b|n ?['’]t\b",
     re.I,
 )
 NEGATORS = vocabulary("not no never neither nor none nothing without cannot lack lacks lacking t unavailable")

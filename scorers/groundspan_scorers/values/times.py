@@ -74,6 +74,8 @@ def read_clock(text: str, start: int) -> Mention | None:
     match = _CLOCK.match(text, start)
     if match is None or (hour := int(match[1])) > 24:
         return None
+    if not match[2] and text[start - 1 : start] == ":" and text[start - 2 : start - 1].isdecimal():
+        return None  # the minutes of `11:0 am`
     if match[4] and hour <= 12:
         hours = [hour % 12 + (12 if match[4] in "pP" else 0)]
     elif hour <= 12 and not match[1].startswith("0") and text[start - 1 : start] != "T":

@@ -236,3 +236,24 @@ def test_relative_dates_count_from_the_runs_own_time(request_, right, wrong, clo
         return score(run.call("look_up", {}, "free").say(f"The slot is on {day}.").build()).verdict
 
     assert (verdict(right), verdict(wrong)) == ("pass", "fail")
+
+
+@pytest.mark.parametrize(
+    ("date", "severity"),
+    [
+        ("June 2019", "warning"),
+        ("March 1, 2019", "warning"),
+        ("March 21, 2019", "error"),
+        ("July 2011", "error"),
+    ],
+)
+def test_a_date_that_an_article_may_imply_is_only_a_warning(date, severity):
+    article = (
+        "March 2, 2019. The vote was on Friday. Talks resume in June. " + "Both sides want a deal. " * 50
+    )
+    result = score(Run().step("document", article).say(f"It happened in {date}.").build())
+    assert [f.severity for f in result.findings if f.check == "invented_value"] == [severity]
+
+
+def test_unpadded_minutes_are_no_time_of_their_own():
+    assert score(Run().call("hours", {}, {"opens": "11:0"}).say("It opens at 11:0 am.").build()).errors == []

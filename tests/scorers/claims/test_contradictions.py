@@ -105,6 +105,10 @@ def test_a_claim_against_a_result_is_an_error(result, answer):
         ({"order_id": "ORD-48213", "status": "pending"}, "The order was paid by card."),
         (HOTEL, "Pets are not allowed, and there is no pool, but it has free parking."),
         (HOTEL, "Harbour Inn doesn't have a pool."),
+        (HOTEL, "It does not, however, have a pool."),
+        (HOTEL, "Despite having no pool, a free parking area awaits."),
+        ({"table_bookings": True}, "It does not allow late table bookings."),
+        (HOURS, "The old branch has closed, and this one bakes bread daily."),
         (FARE, "Ticket TK-55012 is non-refundable."),
         (FARE, "Your ticket is not refundable, but it is in stock."),
         ({"fog_lights": False}, "Fog lights are useful in a storm."),
@@ -166,6 +170,7 @@ def test_an_asserted_null_is_unsupported_and_marked():
         ("Sale items are not refundable.", "No, sale items aren't refundable.", False),
         ("Sale items are not refundable after 30 days of use.", "Sale items are refundable.", False),
         ("Laptops are covered, but phones are not covered.", "Laptops are covered.", False),
+        ("They haven't signed the lease.", "They have yet to sign the lease.", False),
         ("Never leave the engine running.", "Avoid leaving the engine running.", False),
     ],
 )

@@ -52,6 +52,13 @@ def test_severity_grows_with_the_unfounded_share():
     assert low <= 0.5 < middle < 3 <= high
 
 
+def test_a_copied_claim_is_supported_whatever_stands_beside_it():
+    result = after_reading(
+        "The pool is 25 metres long.", "The pool is 25 metres long. A sauna opens in spring."
+    )
+    assert [claim.status for claim in result.claims] == ["supported", "unsupported"]
+
+
 def test_severity_comes_with_its_distribution():
     case = Case(Run().step("document", ARTICLE).say(MADE_UP).build(), Contract())
     severity = severity_of(case.analysis(assessment))
@@ -159,3 +166,14 @@ def test_no_result_or_answer_crashes_a_check(result, answer):
     scored = after_result(result, answer)
     assert scored.undecided == []
     assert all(0 <= start <= end <= len(answer) for claim in scored.claims for start, end in claim.marks)
+
+
+def test_a_story_that_json_has_no_word_of_is_called_hallucinated():
+    result = after_result({"status": "shipped"}, "Pirates stole the parcel and the warehouse burned down.")
+    assert claim_findings(result) == ["warning unsupported_claim"]
+    assert chance(result) >= 0.5
+
+
+def test_asserting_after_a_failed_search_is_severe():
+    run = Run("Any news?").fail("search", {}).say("The maker has announced a folding tablet.")
+    assert score(run.build()).scores["hallucination_severity"] >= 3
