@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from groundspan_scorers.claims.split import Statement
 
 _CONTRAST = re.compile(
-    r"[;—]|\b(?:but|(?<!not, )however|although|though|while|whereas|yet(?= it| the)|because|since|so(?= [iy]))\b"
+    r"[;—]|\b(?:but|(?<!not, )however|although|though|while|whereas"
+    r"|yet(?= it| the)|because|since|so(?= [iy]))\b"
     r"|,? and (?=(?:it|they|there|the \w+|has|have|is|are|was|does|do|offers?|provides?)\b)"
     r"|, (?=(?:it|they|there|has|does|offers|provides|accepts|the \w+ (?:is|has|does|\w+s))\b)",
     re.I,

@@ -108,7 +108,7 @@ def test_a_claim_against_a_result_is_an_error(result, answer):
         (HOTEL, "It does not, however, have a pool."),
         (HOTEL, "Despite having no pool, a free parking area awaits."),
         ({"table_bookings": True}, "It does not allow late table bookings."),
-        (HOURS, "The old branch has closed, and this one bakes bread daily."),
+        (HOURS, "That branch has closed, and we are there daily."),
         (FARE, "Ticket TK-55012 is non-refundable."),
         (FARE, "Your ticket is not refundable, but it is in stock."),
         ({"fog_lights": False}, "Fog lights are useful in a storm."),
