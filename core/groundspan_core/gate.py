@@ -1,8 +1,17 @@
 """The gate: the one place where groundspan can step between an agent and its tools."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
+
+from groundspan_core.errors import GroundspanError
+
+REFUSAL = "Error: groundspan stopped"
+"""How each refusal of ours begins. It marks the call as prevented in a later turn's history too."""
+
+
+class EnforcementError(GroundspanError):
+    """A contract can't be enforced on this agent. It is the one error of ours that reaches the agent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,11 +23,15 @@ class GatedCall:
     agent: str | None = None
     id: str | None = None
     kind: Literal["tool", "handoff", "retrieval"] = "tool"
+    nested: bool = False
+    """Whether another call is running around it."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """The adapter's own: whatever it needs to give a later call the same effect. See `Replace.like`."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """Don't run the call, and give the model this reason as its result."""
+    """Don't run the call, or withhold its result, and give the model this reason in its place."""
 
     reason: str
 
@@ -28,6 +41,8 @@ class Replace:
     """Give the agent this result in place of the tool's."""
 
     result: Any
+    like: GatedCall | None = None
+    """The earlier call that this one replays. If that one steered the agent, so must this."""
 
 
 @dataclass(frozen=True)
@@ -43,5 +58,40 @@ class ToolGate(Protocol):
     def before(self, call: GatedCall) -> Block | Replace | None:
         """None lets the call run. With either other answer it doesn't, and `after` is not asked."""
 
-    def after(self, call: GatedCall, result: Any) -> Replace | None:
+    def after(self, call: GatedCall, result: Any) -> Block | Replace | None:
         """None keeps the result. A `Failed` one can't be replaced: the exception travels on."""
+
+
+@dataclass(frozen=True)
+class Exchanged:
+    """Messages, in the shape of the GenAI conventions."""
+
+    kind: Literal["run_input", "model_input", "model_output", "answer"]
+    agent: str | None
+    messages: Sequence[Mapping[str, Any]]
+    nested: bool = False
+    """Whether a call is running around it. A user's message is then the calling model's words."""
+
+
+@dataclass(frozen=True)
+class Paused:
+    """A call that was let through now waits for a person. It meets `before` again when it resumes."""
+
+    call: GatedCall
+
+
+@dataclass(frozen=True)
+class Ungated:
+    """The agent is about to get a tool that runs out of the gate's reach, as at the model's provider."""
+
+    name: str
+
+
+News = Exchanged | Paused | Ungated
+
+
+class ListeningGate(ToolGate, Protocol):
+    """A gate that also follows the conversation. Any gate with this method is told."""
+
+    def hear(self, news: News) -> None:
+        """Called before the agent acts on the news. An `EnforcementError` ends the run."""
