@@ -1,25 +1,14 @@
 """Which adapters there are, and when each is installed."""
 
 import importlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Protocol, cast
 
-import wrapt
-
 from groundspan_adapters import threads
-from groundspan_adapters.recorder import AgentSpan, Message, safely
+from groundspan_adapters.recorder import RunOpener as RunOpener
+from groundspan_adapters.recorder import when_imported
 from groundspan_core.plugins import load_plugins
-
-
-class RunOpener(Protocol):
-    """Starts a run, or an agent's span when one is already going on. Ending the span ends the run."""
-
-    def __call__(
-        self, name: str, inputs: list[Message], *, workflow: bool = False, framework: str | None = None
-    ) -> AgentSpan | None:
-        """None means that recording is off."""
 
 
 class Adapter(Protocol):
@@ -36,8 +25,8 @@ class Adapter(Protocol):
 class Framework:
     """An adapter's registration. A plug-in's entry point in `groundspan.adapters` names one of these."""
 
-    trigger: str
-    """The module whose import shows that the framework is in use."""
+    trigger: str | tuple[str, ...]
+    """The module whose import shows that the framework is in use. Of several, the first to be imported."""
     adapter: str
     """The adapter's module. It may import the framework, since it is loaded only after `trigger`."""
 
@@ -48,6 +37,7 @@ BUILT_IN = {
     "maf": Framework("agent_framework", "groundspan_adapters.maf"),
 }
 
+_begun: set[str] = set()
 _installed: dict[str, Adapter] = {}
 
 
@@ -59,19 +49,23 @@ def frameworks() -> dict[str, Framework]:
 def install_adapters() -> None:
     """Hook each framework that is imported, now or later. This imports none of them."""
     threads.install()
-    register: Callable[..., None] = wrapt.register_post_import_hook
     for name, framework in frameworks().items():
-        register(partial(_install, name, framework), framework.trigger)
+        for trigger in (framework.trigger,) if isinstance(framework.trigger, str) else framework.trigger:
+            when_imported(trigger, partial(_install, name, framework))
 
 
 def attach(target: Any, open_run: RunOpener) -> str | None:
     """Observe a framework's object or class. Returns the framework's name, or None if none knows it."""
     install_adapters()
-    return next((name for name, adapter in _installed.items() if adapter.attach(target, open_run)), None)
+    installed = list(_installed.items())
+    return next((name for name, adapter in installed if adapter.attach(target, open_run)), None)
 
 
-@safely
 def _install(name: str, framework: Framework, _module: object) -> None:
+    # Loading the adapter may import another of its triggers.
+    if name in _begun:
+        return
+    _begun.add(name)
     adapter = cast(Adapter, importlib.import_module(framework.adapter))
     adapter.install()
     _installed[name] = adapter

@@ -10,11 +10,21 @@ from groundspan_adapters.recorder.content import (
     tool_definition,
     tool_result_part,
 )
+from groundspan_adapters.recorder.marks import RunOpener, is_watched, mark, open_agent
 from groundspan_adapters.recorder.recording import Recording
 from groundspan_adapters.recorder.safety import report_once, safely
 from groundspan_adapters.recorder.scopes import AgentSpan, NodeSpan
-from groundspan_adapters.recorder.spans import OpenSpan, current_span
-from groundspan_adapters.recorder.wrapping import Opener, spanning
+from groundspan_adapters.recorder.spans import OpenSpan, current_span, unrecorded
+from groundspan_adapters.recorder.visits import Visit
+from groundspan_adapters.recorder.wrapping import (
+    Opener,
+    Opening,
+    each_subclass,
+    in_run,
+    patch,
+    spanning,
+    when_imported,
+)
 
 __all__ = [
     "AgentSpan",
@@ -23,12 +33,21 @@ __all__ = [
     "NodeSpan",
     "OpenSpan",
     "Opener",
+    "Opening",
     "Recording",
     "RetrievalSpan",
+    "RunOpener",
     "ToolSpan",
+    "Visit",
     "current_span",
     "document",
+    "each_subclass",
+    "in_run",
+    "is_watched",
+    "mark",
     "message",
+    "open_agent",
+    "patch",
     "report_once",
     "safely",
     "spanning",
@@ -36,4 +55,6 @@ __all__ = [
     "tool_call_part",
     "tool_definition",
     "tool_result_part",
+    "unrecorded",
+    "when_imported",
 ]

@@ -3,14 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from groundspan_adapters.recorder.content import Message, describe_error
+from groundspan_adapters.recorder import stored
+from groundspan_adapters.recorder.content import Message, describe_error, message, text_part
 from groundspan_adapters.recorder.spans import KIND_CLIENT, OpenSpan
 from groundspan_core import attributes as ours
 from groundspan_core.gate import Block, Failed, GatedCall, Replace
 
 
 class ModelSpan(OpenSpan):
-    """One request to a model. `inputs` is all that it was sent, system messages included."""
+    """One request to a model. `inputs` is all that it was sent, system messages included.
+
+    Where the service stores the conversation, `continues` is the id of the response or conversation that
+    the request builds on, and what was `stored_as` that id goes before `inputs`. `instructions` go first,
+    and hold for this request alone.
+    """
 
     def __init__(
         self,
@@ -20,6 +26,8 @@ class ModelSpan(OpenSpan):
         tools: Sequence[dict[str, Any]] | None,
         *,
         provider: str | None = None,
+        instructions: str | None = None,
+        continues: str | None = None,
         at: int | None = None,
     ) -> None:
         attributes = {
@@ -30,7 +38,9 @@ class ModelSpan(OpenSpan):
         }
         super().__init__(parent, f"chat {model}" if model else "chat", attributes, kind=KIND_CLIENT, at=at)
         self.recording.has_model_calls = True
-        self.set_content("gen_ai.input.messages", inputs)
+        self._conversation = [*self._recalled(continues), *inputs] if continues else inputs
+        opening = [message("system", text_part(instructions))] if instructions else []
+        self.set_content("gen_ai.input.messages", [*opening, *self._conversation])
         if tools is not None:
             self.set_content("gen_ai.tool.definitions", tools)
 
@@ -42,6 +52,7 @@ class ModelSpan(OpenSpan):
         input_tokens: int | None = None,
         output_tokens: int | None = None,
         response_id: str | None = None,
+        stored_as: str | None = None,
         at: int | None = None,
     ) -> None:
         if self.is_open:
@@ -50,7 +61,13 @@ class ModelSpan(OpenSpan):
             self.set("gen_ai.usage.input_tokens", input_tokens)
             self.set("gen_ai.usage.output_tokens", output_tokens)
             self.set("gen_ai.response.id", response_id)
+            if stored_as and self.recording.captures_content:
+                stored.remember(stored_as, [*self._conversation, *outputs])
             self.end(at=at)
+
+    def _recalled(self, stored_id: str) -> list[Message]:
+        # A reference marks the input as incomplete, so a value from an unseen turn isn't called invented.
+        return stored.recall(stored_id) or [message("system", {"type": "file", "file_id": stored_id})]
 
 
 def _reason(reply: Message) -> str:

@@ -11,6 +11,8 @@ Message = dict[str, Any]
 Part = dict[str, Any]
 
 _MAX_DEPTH = 64
+_STILL_WORKING = ("__next__", "__aiter__", "__await__", "__aenter__", "__enter__")
+_DATA = (str, int, float, Mapping, set, frozenset, msgspec.Struct, type(None))
 
 
 def message(role: str, *parts: Part, name: str | None = None) -> Message:
@@ -52,6 +54,17 @@ def as_json(value: object) -> str:
         return _encoder.encode(value).decode()
     except Exception:
         return _encoder.encode(_tamed(value, ())).decode()
+
+
+def is_opaque(value: object) -> bool:
+    """Whether a value holds nothing that can be read now: a stream, a handle, an object with only a repr."""
+    kind = type(value)
+    if any(hasattr(kind, name) for name in _STILL_WORKING):
+        return True
+    if isinstance(value, list | tuple):
+        return bool(value) and not isinstance(value[0], list | tuple) and is_opaque(value[0])
+    is_data = isinstance(value, _DATA) or dataclasses.is_dataclass(value) or hasattr(kind, "tolist")
+    return not is_data and kind.__str__ is object.__str__
 
 
 def describe_error(error: BaseException) -> str:

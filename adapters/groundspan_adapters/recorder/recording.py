@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from groundspan_adapters.recorder.safety import report_once, safely
+from groundspan_core import attributes as ours
 from groundspan_core.gate import Block, GatedCall, Replace, ToolGate
 from groundspan_core.span import Span
 
@@ -92,6 +93,10 @@ class Recording:
     def set_conversation(self, conversation_id: str) -> None:
         """Name the run's conversation, unless the user's label or an outer agent already has."""
         self.spans[0].attributes.setdefault("gen_ai.conversation.id", conversation_id)
+
+    def resume(self) -> None:
+        """The run goes on after a pause, so it no longer waits. The calls that waited stay marked."""
+        self.spans[0].attributes.pop(ours.PAUSED, None)
 
     def ask_before(self, call: GatedCall) -> Block | Replace | None:
         """The gate's decision. A gate that fails blocks the call."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from groundspan_adapters.recorder.content import Message, as_text, message, text_part
+from groundspan_adapters.recorder.content import Message, as_text, is_opaque, message, text_part
 from groundspan_adapters.recorder.recording import Recording
 from groundspan_adapters.recorder.spans import OpenSpan
 from groundspan_core import attributes as ours
@@ -40,7 +40,9 @@ class AgentSpan(OpenSpan):
 
     def returned(self, value: Any) -> Any:
         # Around model calls, a returned structure is the framework's state rather than an answer.
-        is_answer = isinstance(value, str) or not (value is None or self.recording.has_model_calls)
+        is_answer = isinstance(value, str) or not (
+            value is None or self.recording.has_model_calls or is_opaque(value)
+        )
         self.finish(as_text(value) if is_answer else None)
         return value
 

@@ -24,6 +24,16 @@ def current_span() -> "OpenSpan | None":
     return None if span is None or span.recording.is_over else span
 
 
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """Suspend recording, for a framework's own housekeeping. Calls in the block don't meet the gate."""
+    token = CURRENT.set(None)
+    try:
+        yield
+    finally:
+        CURRENT.reset(token)
+
+
 class OpenSpan:
     """A span that has started. It ends once: later calls to end it are ignored.
 

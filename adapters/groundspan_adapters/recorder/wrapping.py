@@ -1,57 +1,55 @@
-"""A span around each call of a function, whether it is sync, async or a generator."""
+"""A span around each call of a user's function or a framework's method, of whatever kind."""
 
 import inspect
-import weakref
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+import wrapt
+
 from groundspan_adapters.recorder.safety import safely
-from groundspan_adapters.recorder.spans import OpenSpan
+from groundspan_adapters.recorder.spans import OpenSpan, current_span
+from groundspan_adapters.recorder.visits import Visit, relaying
 from groundspan_core.gate import Replace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-Opener = Callable[[tuple[Any, ...], dict[str, Any]], OpenSpan | Replace | None]
-"""Given a call's arguments: its span, a result to give without calling, or None to record nothing."""
+Opening = Visit | OpenSpan | Replace | None
+"""What becomes of a call: it is recorded, answered without running, or left alone."""
+
+Opener = Callable[[tuple[Any, ...], dict[str, Any]], Opening]
+"""Is given a call's positional and keyword arguments."""
+
+Begin = Callable[[Any, dict[str, Any]], Opening]
+"""Is given the instance, and the arguments by name."""
 
 
 def spanning(function: F, open_span: Opener) -> F:
-    """Wrap a function as one of the same kind, which gives and raises what the original does.
-
-    The span is current only while the function's own code runs, never between two items of a
-    generator. A plain function that returns a coroutine or a generator is followed into it.
-    """
+    """Wrap a function as one of the same kind, which gives and raises what the original does."""
     opened = safely(open_span)
 
     def call(*args: Any, **kwargs: Any) -> Any:
-        span = opened(args, kwargs)
-        if span is None:
-            return function(*args, **kwargs)
-        if isinstance(span, Replace):
-            return span.result
-        try:
-            with span.active():
-                value = function(*args, **kwargs)
-        except BaseException as error:
-            safely(span.fail)(error)
-            raise
-        return _followed(value, span)
+        return _call(opened(args, kwargs), function, args, kwargs)
 
     async def call_async(*args: Any, **kwargs: Any) -> Any:
-        span = opened(args, kwargs)
-        if span is None:
-            return await function(*args, **kwargs)
-        if isinstance(span, Replace):
-            return span.result
-        return await _awaited(lambda: function(*args, **kwargs), span)
+        return await _call_async(opened(args, kwargs), function, args, kwargs)
 
     def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         items = call(*args, **kwargs)
         return (yield from items if inspect.isgenerator(items) else _as_items(items))
 
+    def start(*args: Any, **kwargs: Any) -> tuple[AsyncGenerator[Any, Any], Visit | None]:
+        opening = opened(args, kwargs)
+        if opening is None:
+            return function(*args, **kwargs), None
+        if isinstance(opening, Replace):
+            return _each_of(opening.result), None
+        visit = _as_visit(opening)
+        with visit.working():
+            return function(*args, **kwargs), visit
+
     if inspect.isasyncgenfunction(function):
-        wrapper: Callable[..., Any] = _async_generator(lambda args, kwargs: (opened(args, kwargs), function))
+        wrapper: Callable[..., Any] = relaying(start)
     elif inspect.iscoroutinefunction(function):
         wrapper = call_async
     else:
@@ -59,120 +57,87 @@ def spanning(function: F, open_span: Opener) -> F:
     return cast(F, wraps(function)(wrapper))
 
 
-def _followed(value: Any, span: OpenSpan) -> Any:
-    follower: Any
-    if inspect.iscoroutine(value):
-        follower = _awaited(lambda: value, span)
-    elif inspect.isgenerator(value):
-        follower = _iterated(value, span)
-    elif inspect.isasyncgen(value):
-        follower = _async_generator(lambda _args, _kwargs: (span, lambda: value))()
-    else:
-        return _ended(span, value)
-    # One that is dropped before its first step never reaches its own clean-up.
-    weakref.finalize(follower, span.end).atexit = False
-    return follower
+def in_run(_instance: object = None) -> bool:
+    return current_span() is not None
 
 
-def _ended(span: OpenSpan, value: Any) -> Any:
-    outcome = safely(lambda: (span.returned(value),))()
-    return value if outcome is None else outcome[0]
+def patch(
+    owner: Any, name: str, begin: Begin, *, when: Callable[[Any], object] = in_run, overrides: bool = False
+) -> None:
+    """Wrap a class's method or a module's function. Unless `when(instance)` holds, a call goes through.
+
+    With `overrides`, each subclass's own version is wrapped too, also in classes defined later. One that
+    calls its base's then begins twice.
+    """
+    if overrides:
+        each_subclass(owner, lambda cls: name in vars(cls) and patch(cls, name, begin, when=when))
+        return
+    original = getattr(owner, name)
+    parameters = inspect.signature(original).parameters.values()
+    names = [
+        each.name for each in parameters if each.name != "self" and each.kind <= each.POSITIONAL_OR_KEYWORD
+    ]
+
+    @safely
+    def opened(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Opening:
+        return begin(instance, dict(zip(names, args, strict=False)) | kwargs) if when(instance) else None
+
+    def call(wrapped: Callable[..., Any], instance: Any, args: Any, kwargs: Any) -> Any:
+        return _call(opened(instance, args, kwargs), wrapped, args, kwargs)
+
+    async def call_async(wrapped: Callable[..., Any], instance: Any, args: Any, kwargs: Any) -> Any:
+        return await _call_async(opened(instance, args, kwargs), wrapped, args, kwargs)
+
+    wrapt.wrap_function_wrapper(owner, name, call_async if inspect.iscoroutinefunction(original) else call)
 
 
-async def _awaited(start: Callable[[], Awaitable[Any]], span: OpenSpan) -> Any:
-    try:
-        with span.active():
-            value = await start()
-    except BaseException as error:
-        safely(span.fail)(error)
-        raise
-    return _followed(value, span)
+def each_subclass(base: Any, act: Callable[[type], object]) -> None:
+    """Call `act` once with a class and with each of its subclasses, also those defined later."""
+    waiting, seen = [base], set()
+    while waiting:
+        if (cls := waiting.pop()) not in seen:
+            seen.add(cls)
+            safely(act)(cls)
+            waiting += type.__subclasses__(cls)
+    original = vars(base).get("__init_subclass__")
+
+    def init_subclass(cls: type, /, **kwargs: Any) -> None:
+        (original.__get__(None, cls) if original else super(base, cls).__init_subclass__)(**kwargs)
+        safely(act)(cls)
+
+    base.__init_subclass__ = classmethod(init_subclass)
 
 
-def _iterated(items: Generator[Any, Any, Any], span: OpenSpan) -> Generator[Any, Any, Any]:
-    given = _Given(span)
-    advance: Callable[[Any], Any] = items.send
-    sent: Any = None
-    while True:
-        try:
-            with span.active():
-                item = advance(sent)
-        except StopIteration as stop:
-            _ended(span, given.whole() if stop.value is None else stop.value)
-            return stop.value
-        except BaseException as error:
-            given.stop(error)
-            raise
-        given.add(item)
-        try:
-            advance, sent = items.send, (yield item)
-        except BaseException as thrown:
-            advance, sent = items.throw, thrown
+def when_imported(module: str, hook: Callable[[Any], object]) -> None:
+    """Give `hook` a module once it is imported, now or later. This doesn't import it."""
+    register: Callable[..., None] = wrapt.register_post_import_hook
+    register(safely(hook), module)
 
 
-def _async_generator(
-    start: Callable[[tuple[Any, ...], dict[str, Any]], tuple[OpenSpan | Replace | None, Callable[..., Any]]],
-) -> Callable[..., AsyncGenerator[Any, Any]]:
-    """Async generators have no `yield from`, so one body serves both the wrapped and the returned kind."""
+def _call(opening: Opening, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    if opening is None:
+        return function(*args, **kwargs)
+    if isinstance(opening, Replace):
+        return opening.result
+    return _as_visit(opening).call(function, *args, **kwargs)
 
-    async def generate(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        span, function = start(args, kwargs)
-        if isinstance(span, Replace):
-            for item in _as_items(span.result):
-                yield item
-            return
-        given = _Given(span)
-        try:
-            items = function(*args, **kwargs)
-            advance, sent = items.asend, None
-            while True:
-                if span is None:
-                    item = await advance(sent)
-                else:
-                    with span.active():
-                        item = await advance(sent)
-                given.add(item)
-                try:
-                    advance, sent = items.asend, (yield item)
-                except BaseException as thrown:
-                    advance, sent = items.athrow, thrown
-        except StopAsyncIteration:
-            given.stop(None)
-        except BaseException as error:
-            given.stop(error)
-            raise
 
-    return generate
+async def _call_async(opening: Opening, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    if opening is None:
+        return await function(*args, **kwargs)
+    if isinstance(opening, Replace):
+        return opening.result
+    return await _as_visit(opening).call_async(function, *args, **kwargs)
+
+
+def _as_visit(opening: Visit | OpenSpan) -> Visit:
+    return opening if isinstance(opening, Visit) else Visit(opening)
 
 
 def _as_items(result: Any) -> list[Any]:
     return result if isinstance(result, list) else [result]
 
 
-class _Given:
-    """What a generator has yielded, which stands for its result."""
-
-    def __init__(self, span: OpenSpan | None) -> None:
-        self._span = span
-        self._items: list[Any] = []
-
-    def add(self, item: Any) -> None:
-        # A framework's stream of states can be long, and its model calls already hold the answer.
-        if self._span and (isinstance(item, str) or not self._span.recording.has_model_calls):
-            self._items.append(item)
-
-    def whole(self) -> Any:
-        if all(isinstance(item, str) for item in self._items):
-            return "".join(self._items) or None
-        return self._items
-
-    def stop(self, error: BaseException | None) -> None:
-        if self._span is None:
-            return
-        if error is None:
-            _ended(self._span, self.whole())
-        elif isinstance(error, GeneratorExit):
-            # The reader left early. Half a sentence is no answer to judge.
-            self._span.end()
-        else:
-            safely(self._span.fail)(error)
+async def _each_of(result: Any) -> AsyncGenerator[Any, Any]:
+    for item in _as_items(result):
+        yield item

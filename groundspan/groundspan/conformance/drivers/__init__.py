@@ -1,0 +1,1 @@
+"""A driver for each built-in adapter. Each module has a `DRIVER`."""
