@@ -9,7 +9,7 @@ setup: .venv/.ready
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt \
-		--editable ".[crewai,langgraph,maf,llm,cjk]" --group dev
+		--editable ".[all,cjk]" --group dev
 	touch $@
 
 demo: setup
