@@ -3,12 +3,14 @@ BIN := .venv/bin
 
 .PHONY: setup demo lint test test-all
 
+# Compiled here because PYTHONDONTWRITEBYTECODE, common in containers, would make every start slow.
 setup: .venv/.ready
+	@$(BIN)/python -m compileall -q core adapters normalizers scorers exporters groundspan
 
 .venv/.ready: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt \
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --compile-bytecode \
 		--editable ".[all,cjk]" --group dev
 	touch $@
 
