@@ -15,6 +15,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def short_id(run_id: str) -> str:
+    """A random id by its start, as git does. An id that someone chose stays whole."""
+    is_random = len(run_id) >= 32 and set(run_id) <= set("0123456789abcdef-") and run_id[:8] != "0" * 8
+    return run_id[:8] if is_random else run_id
+
+
 def _visible(character: str) -> str:
     if character.isprintable() or character in _JOINERS or unicodedata.category(character) == "Zs":
         return character

@@ -1,63 +1,37 @@
-"""Lays the report out. All text passes through `Layout._text`, so none of it is read as markup."""
+"""Lays out the report on a batch."""
 
-import os
-from typing import TextIO
-
-from rich.console import Console, RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from groundspan_exporters.terminal.tally import SEVERITY_ORDER, Example, Group, Row, Tally
-from groundspan_exporters.text import counted, inert
+from groundspan_exporters.proof import subject
+from groundspan_exporters.terminal.printer import MARKS, STYLES, Printer
+from groundspan_exporters.terminal.tally import Example, Group, Row, Tally
+from groundspan_exporters.text import counted
 
-MAX_GROUPS_SHOWN = 25
+MAX_GROUPS_SHOWN = 15
 
 _COLUMNS = ("verdict", "run", "agent", "calls", "score", "findings", "prompt")
-_WIDEST = 120
-_NARROW = 70
 _FEW_RUNS = 5
 """Up to here a report shows several examples of a problem, and beyond it one."""
-_STYLES = {
-    "fail": "red",
-    "error": "red",
-    "unscored": "yellow",
-    "warning": "yellow",
-    "pass": "green",
-    "info": "blue",
-}
-_MARKS = {"fail": "✗", "error": "✗", "unscored": "?", "warning": "!", "pass": "✓", "info": "i"}
-_ASCII = str.maketrans({"✗": "x", "✓": "+", "·": "|", "…": "..."})
 
 
-class Layout:
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-        self._console = Console(file=file, markup=False, highlight=False, emoji=False, force_jupyter=False)
-        if os.environ.get("NO_COLOR"):
-            self._console = Console(file=file, color_system=None, force_jupyter=False)
-        # A pipe has no width, and what goes into it must not depend on the window that it runs in.
-        has_width = self._console.is_terminal or "COLUMNS" in os.environ
-        self._console.width = min(max(self._console.width, 20), _WIDEST) if has_width else _WIDEST
-
+class Layout(Printer):
     def print_report(self, tally: Tally, *, show_silencers: bool) -> None:
         if not tally.rows:
             self._print(self._text("No runs."))
             return
         self._print_runs(tally)
-        groups = sorted(
-            tally.groups.values(),
-            key=lambda g: (SEVERITY_ORDER[g.severity], -g.runs, g.first.check, g.first.fingerprint),
-        )
+        groups = tally.worst_groups()
         shown = groups[:MAX_GROUPS_SHOWN]
         for group in shown:
-            self._print_group(group, in_full=tally.verdicts.total() <= _FEW_RUNS)
+            self._print_group(group, in_full=tally.totals.runs <= _FEW_RUNS)
         if left_out := len(groups) - len(shown):
             more = f"{'At least ' if tally.ungrouped else ''}{counted(left_out, 'rarer problem')} not shown."
             self._print(self._text(f"{more} --format jsonl gives every finding.", "dim"), gap=True)
         self._print_unscored(tally)
         if show_silencers and shown:
             self._print_silencers(shown)
+        self._print_scores("scores" if tally.totals.runs == 1 else "mean scores", tally.totals.means)
         self._print_summary(tally)
 
     def _print_runs(self, tally: Tally) -> None:
@@ -94,7 +68,7 @@ class Layout:
             )
         for row in rows:
             cells = {
-                "verdict": self._text(f"{_MARKS[row.verdict]} {row.verdict}", f"bold {_STYLES[row.verdict]}"),
+                "verdict": self._text(f"{MARKS[row.verdict]} {row.verdict}", f"bold {STYLES[row.verdict]}"),
                 "run": self._text(row.run),
                 "agent": self._text(row.agent),
                 "calls": self._text(str(row.calls)),
@@ -104,25 +78,20 @@ class Layout:
             }
             table.add_row(*(cells[name] for name in names))
         self._print(table)
-        if left_out := tally.verdicts.total() - len(rows):
+        if left_out := tally.totals.runs - len(rows):
             self._print(self._text(f"… and {counted(left_out, 'more run')}", "dim"))
 
     def _checks(self, row: Row) -> Text:
-        return Text(", ").join(self._text(check, _STYLES[severity]) for severity, check in row.checks)
+        return Text(", ").join(self._text(check, STYLES[severity]) for severity, check in row.checks)
 
     def _print_group(self, group: Group, *, in_full: bool) -> None:
-        finding, style = group.first, _STYLES[group.severity]
-        subject = ".".join(filter(None, [finding.tool, finding.argument]))
+        finding, style = group.first, STYLES[group.severity]
         heading = [
-            self._text(f"{_MARKS[group.severity]} {finding.check}", f"bold {style}"),
-            *(
-                self._text(part, "bold")
-                for part in (subject[:100], finding.rule and f'"{finding.rule}"')
-                if part
-            ),
+            self._text(f"{MARKS[group.severity]} {finding.check}", f"bold {style}"),
+            self._text(subject(finding), "bold"),
             self._text(f"{group.severity} · {counted(group.runs, 'run')} · {finding.fingerprint}", "dim"),
         ]
-        self._print(Text("  ").join(heading), gap=True)
+        self._print(Text("  ").join(filter(None, heading)), gap=True)
         shown = group.examples if in_full else group.examples[:1]
         for number, example in enumerate(shown):
             self._print_example(example, gap=number > 0)
@@ -132,24 +101,12 @@ class Layout:
 
     def _print_example(self, example: Example, *, gap: bool) -> None:
         self._print(self._text(example.message), indent=2, gap=gap)
-        steps = Table.grid(padding=(0, 2))
-        is_narrow = self._console.width < _NARROW
-        for _ in range(2 if is_narrow else 3):
-            steps.add_column(overflow="fold")
-        steps.columns[0].no_wrap = True
-        for spot in example.spots:
-            label, quote = self._text(spot.label, "cyan"), self._text(spot.quote)
-            if spot.mark:
-                quote.highlight_words([self._text(spot.mark).plain], "bold underline")
-            cells = [Text("  ").join([label, quote])] if is_narrow else [label, quote]
-            steps.add_row(self._text(f"step {spot.step}", "dim"), *cells)
-        if example.spots:
-            self._print(steps, indent=4)
+        self._print_spots(example.spots, indent=4)
         origin = f"run {example.run}" + (f" · span {example.span_id}" if example.span_id else "")
         self._print(self._text(origin, "dim"), indent=4)
 
     def _print_unscored(self, tally: Tally) -> None:
-        for reason, runs in sorted(tally.reasons.items(), key=lambda item: (-item[1], item[0])):
+        for reason, runs in tally.commonest_reasons():
             heading = [self._text("? unscored", "bold yellow"), self._text(counted(runs, "run"), "dim")]
             self._print(Text("  ").join(heading), gap=True)
             self._print(self._text(reason), indent=2)
@@ -161,29 +118,10 @@ class Layout:
         self._file.write("ignore:\n" + "".join(f"  {line}\n" for line in lines))
 
     def _print_summary(self, tally: Tally) -> None:
-        parts = [self._text(counted(tally.verdicts.total(), "run"), "bold")]
-        for verdict, word in (("fail", "failed"), ("unscored", "unscored"), ("pass", "passed")):
-            if runs := tally.verdicts[verdict]:
-                parts.append(self._text(f"{runs:,} {word}", f"bold {_STYLES[verdict]}"))
+        parts = [self._text(counted(tally.totals.runs, "run"), "bold")]
+        parts += (self._text(words, f"bold {STYLES[verdict]}") for verdict, words in tally.totals.outcomes())
         if tally.traced:
             parts.append(self._text(f"{counted(tally.traced, 'value')} traced to evidence", "dim"))
         if tally.ignored:
             parts.append(self._text(f"{counted(tally.ignored, 'finding')} silenced", "dim"))
         self._print(self._text(" · ", "dim").join(parts), gap=True)
-        means = [
-            f"{name.removesuffix('_score')} {total / tally.score_counts[name]:.2f}"
-            for name, total in tally.score_sums.items()
-        ]
-        if means:
-            self._print(self._text(f"Mean scores: {' · '.join(means)}"))
-
-    def _text(self, text: str, style: str = "") -> Text:
-        text, encoding = inert(text), self._console.encoding
-        if self._console.options.ascii_only:
-            text = text.translate(_ASCII).encode(encoding, "backslashreplace").decode(encoding)
-        return Text.assemble((text, style))
-
-    def _print(self, content: RenderableType, *, indent: int = 0, gap: bool = False) -> None:
-        with self._console.capture() as captured:
-            self._console.print(Padding(content, (int(gap), 0, 0, indent), expand=False))
-        self._file.write("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))

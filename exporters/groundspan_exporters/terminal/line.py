@@ -1,7 +1,8 @@
 """A run's verdict in one line."""
 
 from groundspan_core.result import Result
-from groundspan_exporters.text import counted, inert
+from groundspan_exporters.text import counted, inert, short_id
+from groundspan_exporters.values import clipped
 
 _LONGEST_REASON = 240
 
@@ -11,7 +12,7 @@ def verdict_line(result: Result) -> str:
     run = f"{result.name} ({short_id(result.run_id)})" if result.name else short_id(result.run_id)
     line = f"groundspan: {result.verdict.upper()} {run}"
     if errors := result.errors:
-        line += f": {errors[0].check}: {_shortened(errors[0].message)}"
+        line += f": {errors[0].check}: {clipped(errors[0].message, _LONGEST_REASON)}"
         if len(errors) > 1:
             line += f" (and {counted(len(errors) - 1, 'more error')})"
     elif result.undecided:
@@ -19,13 +20,3 @@ def verdict_line(result: Result) -> str:
     elif warnings := [finding.check for finding in result.findings if finding.severity == "warning"]:
         line += f" with {counted(len(warnings), 'warning')}: {', '.join(dict.fromkeys(warnings))}"
     return inert(line)
-
-
-def short_id(run_id: str) -> str:
-    """A random id by its start, as git does. An id that someone chose stays whole."""
-    is_random = len(run_id) >= 32 and set(run_id) <= set("0123456789abcdef-") and run_id[:8] != "0" * 8
-    return run_id[:8] if is_random else run_id
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_REASON else f"{text[: _LONGEST_REASON - 1]}…"

@@ -25,7 +25,7 @@ def normalize(
     from groundspan_core.jsontext import json_line
 
     reading = Reading(paths, store)
-    with closing(reading.batch.normalize()) as trajectories:
+    with reading.progress(prints_meanwhile=True), closing(reading.batch.normalize()) as trajectories:
         for trajectory in trajectories:
             sys.stdout.buffer.write(json_line(trajectory))
     return PASSED if reading.finish() else TROUBLE

@@ -1,9 +1,12 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from groundspan_core.contract import Contract
 
 Paths = Annotated[
     list[str],
@@ -13,5 +16,30 @@ StoreOption = Annotated[
     Path | None,
     typer.Option(
         "--store", metavar="DIR", help="Also keep the input, and what is made of it, in this store."
+    ),
+]
+ContractOption = Annotated[
+    Path | None,
+    typer.Option("--contract", metavar="FILE", help="The rules, tools and roles to hold the agent to."),
+]
+AllowDraftOption = Annotated[
+    bool, typer.Option("--allow-draft-config", help="Score against a draft that is not reviewed.")
+]
+
+
+def chosen_contract(path: Path | None, allow_draft: bool) -> "Contract | None":
+    if path is None:
+        if allow_draft:
+            raise typer.BadParameter("it needs --contract", param_hint="--allow-draft-config")
+        return None
+    from groundspan_core.contract import load_contract
+
+    return load_contract(path, allow_draft=allow_draft)
+
+
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(
+        "--workers", metavar="N", min=1, help="How many processes to use. A large input gets one a core."
     ),
 ]

@@ -3,9 +3,11 @@
 import gc
 import sys
 from collections import Counter
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from groundspan.cli.exits import say
+from groundspan.cli.progress import State, progress_bar
 from groundspan.pipeline import Batch
 from groundspan.pipeline.inputs import Inputs
 from groundspan_core.errors import GroundspanError, InputError
@@ -20,18 +22,29 @@ _MOST_NAMED_FILES = 3
 
 class Reading:
     def __init__(self, paths: list[str], store: Path | None, support: Support | None = None) -> None:
-        self._errors = 0
+        self.errors = 0
         self._shown: Counter[str] = Counter()
-        self._inputs = Inputs(paths, self._report)
+        self._inputs = Inputs(paths, self.report)
         self.batch = Batch(
-            self._inputs, self._report, None if store is None else Store(store, create=True), support
+            self._inputs, self.report, None if store is None else Store(store, create=True), support
         )
+        self._has_own_progress = support is not None
         gc.freeze()  # spares every later collection a walk over the imported modules
 
+    @property
+    def all_read(self) -> bool:
+        """True when there were runs, and all of the input was processed."""
+        return self.batch.runs > 0 and not self.errors
+
+    def progress(self, *, prints_meanwhile: bool = False) -> AbstractContextManager[None]:
+        """No bar where it would run into other lines on the same terminal."""
+        collides = self._has_own_progress or (prints_meanwhile and sys.stdout.isatty())
+        return progress_bar(self._state, wanted=not collides)
+
     def finish(self) -> bool:
-        """Say what was left out. True when there were runs, and all of the input was processed."""
+        """Say what was left out, and return `all_read`."""
         sys.stdout.flush()
-        if hidden := self._errors - self._shown.total():
+        if hidden := self.errors - self._shown.total():
             say(f"{counted(hidden, 'more error')} not shown")
         if others := self._inputs.other_files:
             names = ", ".join(map(str, others[:_MOST_NAMED_FILES]))
@@ -41,10 +54,13 @@ class Reading:
             say(f"skipped {counted(self.batch.skipped_traces, 'trace')} with no agent activity")
         if not self.batch.runs:
             say("no agent runs were found")
-        return self.batch.runs > 0 and not self._errors
+        return self.all_read
 
-    def _report(self, error: GroundspanError) -> None:
-        self._errors += 1
+    def _state(self) -> State:
+        return (counted(self.batch.runs, "run") if self.batch.runs else "reading"), None
+
+    def report(self, error: GroundspanError) -> None:
+        self.errors += 1
         source = error.source if isinstance(error, InputError) else str(error)
         if self._shown.total() < _MOST_SHOWN_ERRORS and self._shown[source] < _MOST_SHOWN_OF_ONE_FILE:
             self._shown[source] += 1

@@ -1,16 +1,19 @@
 """`groundspan score`."""
 
-import sys
-from collections import Counter
-from contextlib import closing
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Protocol
+from typing import Annotated
 
 import typer
 
-from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
-from groundspan.cli.options import Paths, StoreOption
+from groundspan.cli.options import (
+    AllowDraftOption,
+    ContractOption,
+    Paths,
+    StoreOption,
+    WorkersOption,
+    chosen_contract,
+)
+from groundspan.cli.reports import Format, Forwarding, Reports
 from groundspan.cli.support import (
     JudgeUrlOption,
     MaxCallsOption,
@@ -20,35 +23,42 @@ from groundspan.cli.support import (
     Tier,
     chosen_support,
 )
-
-if TYPE_CHECKING:
-    from groundspan_core.result import Result
-    from groundspan_core.trajectory import Trajectory
-
-
-class Format(StrEnum):
-    table = "table"
-    jsonl = "jsonl"
+from groundspan.cli.thresholds import (
+    AllowUnscoredOption,
+    BaselineOption,
+    FailOverOption,
+    FailUnderOption,
+    FailureRateOption,
+    WriteBaselineOption,
+    chosen_gate,
+)
 
 
 def score(
     paths: Paths,
-    contract: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The rules, tools and roles to hold the agent to.")
+    contract: ContractOption = None,
+    allow_draft: AllowDraftOption = False,
+    chosen_format: Annotated[
+        Format | None, typer.Option("--format", help="Default: a table, or what --output's suffix says.")
     ] = None,
     output: Annotated[
-        Format, typer.Option("--format", help="A report to read, or one result a line.")
-    ] = Format.table,
-    store: StoreOption = None,
-    allow_unscored: Annotated[
-        bool, typer.Option("--allow-unscored", help="Don't exit with 2 for runs that gaps left unjudged.")
-    ] = False,
+        list[Path] | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write here, and print the table. Repeatable."),
+    ] = None,
     silence: Annotated[
         bool, typer.Option("--silence", help="Show the contract lines that would silence each finding.")
     ] = False,
+    store: StoreOption = None,
+    workers: WorkersOption = None,
     forward: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
     ] = None,
+    fail_under: FailUnderOption = None,
+    fail_over: FailOverOption = None,
+    max_failure_rate: FailureRateOption = None,
+    allow_unscored: AllowUnscoredOption = False,
+    baseline: BaselineOption = None,
+    write_baseline: WriteBaselineOption = None,
     support: SupportOption = Tier.rules,
     support_model: ModelOption = None,
     judge_url: JudgeUrlOption = None,
@@ -58,84 +68,22 @@ def score(
     """Judge each run in trace dumps, chat logs or stores.
 
     Exits with 0 when all runs passed, 1 when one failed, and 2 for bad usage, unreadable input, no runs
-    or unscored runs.
+    or unscored runs. Thresholds, when given, decide between 0 and 1 in place of the single runs.
     """
-    if silence and output is not Format.table:
-        raise typer.BadParameter(f"it adds to the table, not to --format {output}", param_hint="--silence")
+    if baseline and write_baseline:
+        raise typer.BadParameter("give either it or --baseline", param_hint="--write-baseline")
 
+    from groundspan.cli.accepting import Accepting
     from groundspan.cli.reading import Reading
-    from groundspan_core.contract import load_contract
-    from groundspan_exporters.text import counted
-    from groundspan_scorers.rules import Coverage
+    from groundspan.cli.scoring import Scoring
 
-    terms = None if contract is None else load_contract(contract)
-    coverage = Coverage(terms)
-    verdicts: Counter[str] = Counter()
+    gate = chosen_gate(fail_under, fail_over, max_failure_rate, allow_unscored)
+    terms = chosen_contract(contract, allow_draft)
+    known = baseline or write_baseline
+    accepting = None if known is None else Accepting(known, rewrite=baseline is None)
     with chosen_support(support, support_model, judge_url, judge_max_calls, no_cache) as tier:
         reading = Reading(paths, store, tier)
-        reports = [_report(output, silence), *([] if forward is None else [_Forwarding(forward)])]
-        with closing(reading.batch.score(terms)) as scored:
-            for trajectory, result in scored:
-                verdicts[result.verdict] += 1
-                coverage.add(trajectory)
-                for report in reports:
-                    report.add(trajectory, result)
-    if verdicts:
-        for report in reports:
-            report.finish()
-    for warning in coverage.warnings():
-        say(f"{contract}: {warning}")
-
-    whole = reading.finish()
-    if verdicts["unscored"] and not allow_unscored:
-        say(f"{counted(verdicts['unscored'], 'run')} could not be scored; --allow-unscored accepts that")
-        return TROUBLE
-    if not whole:
-        return TROUBLE
-    return FAILED if verdicts["fail"] else PASSED
-
-
-class _Report(Protocol):
-    def add(self, trajectory: "Trajectory", result: "Result") -> None: ...
-
-    def finish(self) -> None: ...
-
-
-class _JsonLines:
-    def __init__(self) -> None:
-        from groundspan_core.jsontext import json_line
-
-        self._line = json_line
-
-    def add(self, trajectory: "Trajectory", result: "Result") -> None:
-        sys.stdout.buffer.write(self._line(result))
-
-    def finish(self) -> None:
-        sys.stdout.flush()
-
-
-class _Forwarding:
-    """A backend that is down is reported, and leaves the exit status to the runs."""
-
-    def __init__(self, endpoint: str) -> None:
-        from groundspan_exporters.forwarding import Forwarder
-
-        self._forwarder = Forwarder(endpoint)
-
-    def add(self, trajectory: "Trajectory", result: "Result") -> None:
-        self._forwarder.add(result, wait=True)
-
-    def finish(self) -> None:
-        from groundspan_exporters.text import counted
-
-        self._forwarder.close()
-        if self._forwarder.lost:
-            say(f"{counted(self._forwarder.lost, 'evaluation event')} could not be forwarded")
-
-
-def _report(output: Format, silence: bool) -> _Report:
-    if output is Format.jsonl:
-        return _JsonLines()
-    from groundspan_exporters.terminal import TerminalReport
-
-    return TerminalReport(sys.stdout, show_silencers=silence)
+        forwarding = None if forward is None else Forwarding(forward)
+        inputs = [*paths, *(str(path) for path in (contract, known) if path)]
+        reports = Reports(chosen_format, output or [], inputs, silence=silence)
+        return Scoring(reports, gate, accepting, forwarding).run(reading, terms, contract)

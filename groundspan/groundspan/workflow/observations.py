@@ -1,10 +1,12 @@
 """Writes observed runs to a folder, under GroundEval's file names."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 from groundspan.agents import ObservedRun
-from groundspan.workflow.files import free_stamp, make_folder, write_text
+from groundspan.workflow.files import free_stamp, make_folder, write_bytes, write_text
+from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.observe_report import observe_report
 from groundspan_exporters.observed_run import observed_run
 from groundspan_exporters.observed_scores import observed_scores
@@ -39,6 +41,7 @@ class Observations:
         report = observe_report(run.trajectory, run.result, framework, self._agent_class)
         self._write_json(f"observed_run{suffix}.json", record)
         self._write(f"observe_report{suffix}.md", report)
+        self._write_diagram(f"observe_diagram{suffix}.pdf", run.trajectory)
         if framework != _NO_FRAMEWORK:
             self._write_json(f"observed_run_{framework}{suffix}.json", record["framework_extra"])
             self._write(f"observe_report_{framework}{suffix}.md", report)
@@ -55,6 +58,15 @@ class Observations:
 
     def _framework_of(self, run: ObservedRun) -> str:
         return run.framework or self._framework or _NO_FRAMEWORK
+
+    def _write_diagram(self, name: str, run: Trajectory) -> None:
+        from groundspan_exporters.diagram import pdf_diagram
+
+        diagram = pdf_diagram(run)
+        write_bytes(self._folder / name, diagram.content)
+        self.written.append(self._folder / name)
+        if diagram.warning:
+            logging.getLogger("groundspan").warning("groundspan: %s: %s", name, diagram.warning)
 
     def _write_json(self, name: str, value: Any) -> None:
         self._write(name, json_text(value, indent=2) + "\n")

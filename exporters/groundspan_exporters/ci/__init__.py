@@ -1,0 +1,1 @@
+"""What a CI job needs: formats for its tools, thresholds, and a baseline."""

@@ -1,0 +1,5 @@
+"""A run's behaviour as a picture, in PDF or SVG."""
+
+from groundspan_exporters.diagram.drawing import Diagram, pdf_diagram, svg_diagram
+
+__all__ = ["Diagram", "pdf_diagram", "svg_diagram"]
