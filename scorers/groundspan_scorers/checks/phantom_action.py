@@ -8,6 +8,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
@@ -83,13 +84,15 @@ class _Record:
     def read_up_to(self, end: int) -> None:
         trajectory = self.case.trajectory
         for step in trajectory.steps[self.read : end]:
+            if step.kind == "instruction":
+                self.shown.update(_told_in_instruction((step.text or "")[:_TEXT_READ]))
+                continue
             text = (step.text or "")[:_TEXT_READ].lower()
             if step.kind == "call":
                 self._take(trajectory.call_of(step))
-            elif step.kind in ("user", "instruction"):
-                self.shown.update(word for told in _TOLD.findall(text) for word in told)
-                if step.kind == "user":
-                    self.asked.update(map(stem, _REQUESTED.findall(text)))
+            elif step.kind == "user":
+                self.shown.update(_told_in(text))
+                self.asked.update(map(stem, _REQUESTED.findall(text)))
             elif step.kind == "document":
                 self.consulted = True
                 self.shown.update(_LETTERS.findall(text))
@@ -116,6 +119,13 @@ class _Record:
         arguments = as_text(call.arguments)[:_TEXT_READ]
         self.touched.update(map(stem, {*words, *_LETTERS.findall(arguments.lower())}))
         self.names.update(squash(m.text) for m in find_values(f"{arguments} {result}") if is_clear_name(m))
+
+
+def _told_in(text: str) -> frozenset[str]:
+    return frozenset(word for told in _TOLD.findall(text.lower()) for word in told)
+
+
+_told_in_instruction = lru_cache(maxsize=32)(_told_in)
 
 
 def phantom_actions(case: Case) -> Iterator[Finding]:

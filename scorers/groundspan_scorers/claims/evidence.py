@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal, TypeVar
 
@@ -63,7 +64,7 @@ class Evidence:
         self._things = Things()
         self._first_texts = ""
         self._derived: dict[object, Any] = {}
-        self._cut = self._indexed = self._walked = 0
+        self._cut = self._indexed = self._paired = self._walked = 0
 
     @classmethod
     def of(cls, passages: Iterable[Passage]) -> "Evidence":
@@ -88,7 +89,9 @@ class Evidence:
         self.sources.append(source)
         if len(self.sources) <= _FEW_SOURCES:
             self._first_texts += source.text
-        words = set(words_in(source.text))
+        words = set(
+            _instruction_words(source.text) if source.kind == "instruction" else words_in(source.text)
+        )
         if source.kind == "user" and len(source.text) < _MATERIAL:
             self.asked.update(map(term_of, words))
             return
@@ -146,7 +149,10 @@ class Evidence:
     @property
     def pairs(self) -> set[tuple[str, str]]:
         """The terms that stand next to each other, or all but."""
-        self._index()
+        passages = self.passages
+        for terms in map(terms_in, map(_stated_text, passages[self._paired :])):
+            self._pairs.update(pairwise(terms), zip(terms, terms[2:], strict=False))
+        self._paired = len(passages)
         return self._pairs
 
     def terms_of(self, position: int) -> frozenset[str]:
@@ -176,16 +182,28 @@ class Evidence:
         return [self._passages[at] for at in rarest[-_LATEST_POSTINGS:] if terms <= self._passage_terms[at]]
 
     def _index(self) -> None:
-        passages = self.passages
+        passages, postings = self.passages, self._postings
         for position in range(self._indexed, len(passages)):
-            passage = passages[position]
-            is_question = passage.kind == "user" and passage.text.endswith("?")
-            terms = [] if is_question else terms_in(passage.text)
-            self._passage_terms.append(frozenset(terms))
-            self._pairs.update(pairwise(terms), zip(terms, terms[2:], strict=False))
-            for term in self._passage_terms[-1]:
-                self._postings[term].append(position)
+            terms = _term_set(_stated_text(passages[position]))
+            self._passage_terms.append(terms)
+            for term in terms:
+                postings[term].append(position)
         self._indexed = len(passages)
+
+
+@lru_cache(maxsize=32)
+def _instruction_words(text: str) -> frozenset[str]:
+    return frozenset(words_in(text))
+
+
+def _stated_text(passage: Passage) -> str:
+    """A user's question states nothing."""
+    return "" if passage.kind == "user" and passage.text.endswith("?") else passage.text
+
+
+@lru_cache(maxsize=8192)
+def _term_set(passage: str) -> frozenset[str]:
+    return frozenset(terms_in(passage))
 
 
 def answers_with_evidence(case: Case) -> Iterator[tuple[int, Step, Evidence]]:

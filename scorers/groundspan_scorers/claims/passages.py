@@ -13,6 +13,7 @@ from groundspan_scorers.values.fields import Field, Record, child_record
 from groundspan_scorers.values.units import name_words
 
 _LONGEST_VALUE = 80
+_LONGEST_REMEMBERED = 30_000
 _LABEL_WORDS = frozenset({"id", "name", "title", "number", "code", "sku", "label", "symbol", "ticker"})
 
 
@@ -40,12 +41,20 @@ def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
             if isinstance(value, dict | list) and value:
                 nested.append((child_record(record, key, value), owner))
             elif isinstance(value, str) and (record.path is None or len(value) > _LONGEST_VALUE):
-                for line in lines(value):
-                    for start, end in sentences(value, *line):
-                        yield Passage(value[start:end], kind, Field(record, key, start, end))
+                cut = _known_sentences if len(value) <= _LONGEST_REMEMBERED else _sentences
+                for start, end, sentence in cut(value):
+                    yield Passage(sentence, kind, Field(record, key, start, end))
             else:
                 yield Passage(_worded(record, key, value, owner), kind, Field(record, key), is_prose=False)
         stack += reversed(nested)
+
+
+def _sentences(text: str) -> list[tuple[int, int, str]]:
+    return [(start, end, text[start:end]) for line in lines(text) for start, end in sentences(text, *line)]
+
+
+# Instructions and documents recur from run to run.
+_known_sentences = lru_cache(maxsize=256)(_sentences)
 
 
 def labels_of(record: Record) -> dict[str, str]:
@@ -59,6 +68,7 @@ def labels_of(record: Record) -> dict[str, str]:
     }
 
 
+@lru_cache(maxsize=4096)
 def _is_label_key(key: str) -> bool:
     return not _LABEL_WORDS.isdisjoint(name_words(key)[-1:])
 
@@ -69,8 +79,13 @@ def spoken(name: str) -> str:
     return " ".join(name_words(name)) or name
 
 
+@lru_cache(maxsize=4096)
+def _field_name(outer: str, key: str) -> str:
+    return " ".join(spoken(part) for part in (outer, key) if part) or "value"
+
+
 def _worded(record: Record, key: Any, value: object, owner: str) -> str:
-    name = " ".join(spoken(part) for part in (record.name, key) if part and isinstance(part, str)) or "value"
+    name = _field_name(record.name, key if isinstance(key, str) else "")
     if isinstance(value, bool):
         wording = "yes" if value else "no"
     else:

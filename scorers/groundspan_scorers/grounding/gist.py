@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from groundspan_scorers.claims.words import NEGATION, terms_in
@@ -63,6 +64,7 @@ def gist_of(text: str) -> Gist:
     )
 
 
+@lru_cache(maxsize=512)
 def gist_of_claim(text: str) -> Gist:
     return gist_of(without_marks(text))
 

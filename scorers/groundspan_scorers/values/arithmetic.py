@@ -6,7 +6,7 @@ as well, a hit in it proves nothing.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import combinations, islice, permutations, product
+from itertools import chain, combinations, islice, permutations, product
 
 from groundspan_scorers.values.index import Figure
 from groundspan_scorers.values.match import Context, Match
@@ -15,6 +15,7 @@ from groundspan_scorers.values.tables import Group, Tables
 from groundspan_scorers.values.units import PERCENT, Unit
 
 Outcome = tuple[float, str, Sequence[Figure]]
+Range = tuple[float, float]
 
 _CONVINCING = 0.05
 """The share of neighbouring figures that a family may explain, and still count as an explanation."""
@@ -33,15 +34,21 @@ def match_arithmetic(
     possible = None
     is_money = mention.kind == "amount"
     rivals: set[int] = set()
-    for family in _Calculations(mention, context, tables).families():
-        neighbours = [outcome for outcome in family() if value / 2 <= outcome[0] <= value * 1.5]
-        hit = next((outcome for outcome in neighbours if low <= outcome[0] <= high), None)
+    uncounted: list[Outcome] = []
+    least, most = value / 2, value * 1.5
+    for family in _Calculations(mention, context, tables, (least, most)).families():
+        neighbours = [outcome for outcome in family() if least <= outcome[0] <= most]
         # Agents reckon with money in many ways, and with other figures in few: those share one allowance.
         if is_money:
             rivals.clear()
-        rivals.update(round(outcome[0] / (high - low)) for outcome in neighbours)
-        if hit is None:
+            uncounted.clear()
+        uncounted += neighbours
+        hits = [outcome for outcome in neighbours if low <= outcome[0] <= high]
+        if not hits:
             continue
+        hit = hits[0]
+        rivals.update([round(outcome[0] / (high - low)) for outcome in uncounted])
+        uncounted.clear()
         chance = len(rivals) * (high - low) / value
         match = Match(hit[1], [figure.field for figure in hit[2][:_SOURCES]])
         if chance <= _CONVINCING or len(rivals) <= _FEW:
@@ -54,8 +61,10 @@ def match_arithmetic(
 class _Calculations:
     """The families of calculations that could yield one value, the closest operands first."""
 
-    def __init__(self, mention: Mention, context: Context, tables: Tables) -> None:
+    def __init__(self, mention: Mention, context: Context, tables: Tables, reach: Range) -> None:
         self.unit, self.tables = mention.unit, tables
+        self.reach = reach
+        """The large families leave out what falls beyond this, before they list its operands."""
         stated = [
             item for item in context.near if item.mention.kind != "identifier" and item.mention.readings
         ]
@@ -95,7 +104,7 @@ class _Calculations:
             lambda: (o for row in short_rows for o in _subsets(self.alike(row))),
             lambda: _against(near, self.alike(self.tables.measures[-_MEASURES:])),
             lambda: _subsets(stated),
-            lambda: _balances(stated[-_STATED:]),
+            lambda: _balances(stated[-_STATED:], self.reach),
             lambda: self.multiples_of(_pairs(stated[-_STATED:])),
             lambda: _against(stated[-_STATED:], self.alike(self.tables.measures[-_MEASURES:])),
             lambda: self.products(self.tables.measures) if len(self.tables.measures) <= _STATED else (),
@@ -152,24 +161,28 @@ class _Calculations:
 
     def products(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
         """Products, quotients and percentages, where the units allow them."""
-        for one, other in permutations([figure for figure in figures if figure.value], 2):
+        unit, dimension = self.unit, _dimension(self.unit)
+        is_share = unit == PERCENT
+        factors = [(f, _dimension(f.unit), f.unit == PERCENT, self.alike([f])) for f in figures if f.value]
+        for (one, one_measures, one_is_share, bases), (other, measures, other_is_share, _) in permutations(
+            factors, 2
+        ):
             a, b, operands = one.value, other.value, (one, other)
-            if self.unit == PERCENT:
-                if _dimension(one.unit) == _dimension(other.unit):
+            if is_share:
+                if one_measures == measures:
                     yield 100 * a / b, "share", operands
                     yield 100 * abs(a - b) / b, "change", operands
-            elif other.unit == PERCENT or (other.unit is None and b < 1):
-                share = b / 100 if other.unit else b
-                for base in self.alike([one]):
-                    yield from (
-                        (base.value * f, "percentage", operands) for f in (share, 1 + share, 1 - share)
-                    )
-            elif self.unit is None or one.unit is None or _dimension(one.unit) == self.unit.dimension:
-                if self.unit is None or other.unit is None or _dimension(other.unit) != self.unit.dimension:
-                    base = next(iter(self.alike([one])), one)
+            elif other_is_share or (measures is None and b < 1):
+                share = b / 100 if other_is_share else b
+                for base in bases:
+                    for factor in (share, 1 + share, 1 - share):
+                        yield base.value * factor, "percentage", operands
+            elif unit is None or one_measures is None or one_measures == dimension:
+                if unit is None or measures != dimension:
+                    base = bases[0] if bases else one
                     yield base.value * b, "product", operands
                     yield base.value / b, "quotient", operands
-            elif one.unit and other.unit and PERCENT not in (one.unit, other.unit):
+            elif measures is not None and not one_is_share:
                 yield a * b, "product", operands
                 yield a / b, "quotient", operands
 
@@ -202,8 +215,9 @@ def _distinct(figures: Iterable[Figure]) -> list[Figure]:
 
 def _sum_and_difference(pairs: Iterable[tuple[Figure, Figure]]) -> Iterator[Outcome]:
     for pair in pairs:
-        yield pair[0].value + pair[1].value, "sum", pair
-        yield abs(pair[0].value - pair[1].value), "difference", pair
+        one, other = pair[0].value, pair[1].value
+        yield one + other, "sum", pair
+        yield abs(one - other), "difference", pair
 
 
 def _pairs(figures: Sequence[Figure]) -> Iterator[Outcome]:
@@ -230,10 +244,13 @@ def _subsets(figures: Sequence[Figure]) -> Iterator[Outcome]:
     return ((total, "sum", operands) for total, operands in sums if len(operands) > 2)
 
 
-def _balances(figures: Sequence[Figure]) -> Iterator[Outcome]:
+def _balances(figures: Sequence[Figure], reach: Range) -> list[Outcome]:
     """What is left of two or four figures against one another, such as two new prices less two old ones."""
     sums = [(a.value + b.value, (a, b)) for a, b in combinations(figures, 2)]
-    for total, pair in sums:
-        yield from ((abs(total - figure.value), "difference", (*pair, figure)) for figure in figures)
-    for (total, pair), (other_total, other_pair) in combinations(sums, 2):
-        yield abs(total - other_total), "difference", pair + other_pair
+    least, most = reach
+    singles = [(figure.value, (figure,)) for figure in figures]
+    return [
+        (left, "difference", operands + others)
+        for (total, operands), (other, others) in chain(product(sums, singles), combinations(sums, 2))
+        if least <= (left := abs(total - other)) <= most
+    ]
