@@ -1,6 +1,7 @@
 """Which adapters there are, and when each is installed."""
 
 import importlib
+import sys
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Protocol, cast
@@ -30,6 +31,10 @@ class Framework:
     adapter: str
     """The adapter's module. It may import the framework, since it is loaded only after `trigger`."""
 
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        return (self.trigger,) if isinstance(self.trigger, str) else self.trigger
+
 
 BUILT_IN = {
     "crewai": Framework("crewai", "groundspan_adapters.crewai"),
@@ -50,8 +55,18 @@ def install_adapters() -> None:
     """Hook each framework that is imported, now or later. This imports none of them."""
     threads.install()
     for name, framework in frameworks().items():
-        for trigger in (framework.trigger,) if isinstance(framework.trigger, str) else framework.trigger:
+        for trigger in framework.triggers:
             when_imported(trigger, partial(_install, name, framework))
+
+
+def hooked() -> list[str]:
+    return list(_installed)
+
+
+def unhooked() -> list[str]:
+    """The frameworks that are in use although their adapters could not be installed."""
+    in_use = (name for name, each in frameworks().items() if any(map(sys.modules.get, each.triggers)))
+    return [name for name in in_use if name not in _installed]
 
 
 def attach(target: Any, open_run: RunOpener) -> str | None:

@@ -23,3 +23,12 @@ GATE_REASON = "groundspan.gate.reason"
 
 NODE = "groundspan.node"
 """The name of a graph's or flow's node, on the span of one visit to it."""
+
+GAP_KIND = "groundspan.gap.kind"
+"""A `GapKind`, on a span from whose start the adapter knows that it can't see everything."""
+
+GAP_MESSAGE = "groundspan.gap.message"
+"""What the adapter can't see."""
+
+GAP_REMEDY = "groundspan.gap.remedy"
+"""The setting that would show it."""

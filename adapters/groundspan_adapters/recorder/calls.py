@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from groundspan_adapters.recorder import stored
 from groundspan_adapters.recorder.content import Message, describe_error, message, text_part
+from groundspan_adapters.recorder.safety import report_once, safely
 from groundspan_adapters.recorder.spans import KIND_CLIENT, OpenSpan
 from groundspan_core import attributes as ours
-from groundspan_core.gate import Block, Failed, GatedCall, Replace
+from groundspan_core.gate import REFUSAL, Block, Exchanged, Failed, GatedCall, Paused, Replace
 
 
 class ModelSpan(OpenSpan):
@@ -43,6 +44,7 @@ class ModelSpan(OpenSpan):
         self.set_content("gen_ai.input.messages", [*opening, *self._conversation])
         if tools is not None:
             self.set_content("gen_ai.tool.definitions", tools)
+        self.tell_gate(Exchanged("model_input", self.agent, [*opening, *self._conversation], self.in_call))
 
     def finish(
         self,
@@ -64,6 +66,7 @@ class ModelSpan(OpenSpan):
             if stored_as and self.recording.captures_content:
                 stored.remember(stored_as, [*self._conversation, *outputs])
             self.end(at=at)
+            self.tell_gate(Exchanged("model_output", self.agent, outputs, self.in_call))
 
     def _recalled(self, stored_id: str) -> list[Message]:
         # A reference marks the input as incomplete, so a value from an unseen turn isn't called invented.
@@ -82,7 +85,11 @@ class _GatedSpan(OpenSpan):
 
     def before(self) -> Block | Replace | None:
         """Ask the gate. With any answer but None the span has ended and the call must not run."""
-        decision = self.recording.ask_before(self.call)
+        try:
+            decision = self.gate.before(self.call) if self.gate else None
+        except Exception as error:
+            report_once("the tool gate", error)
+            decision = Block(f"{REFUSAL} this call, because it could not be checked.")
         if decision is None:
             self._awaits_result = True
         else:
@@ -92,9 +99,10 @@ class _GatedSpan(OpenSpan):
 
     def after(self, result: Any) -> Replace | None:
         """Show the gate the result, and end the span with what the agent gets."""
-        replacement = self._tell_gate(result)
-        if replacement:
-            self.note_decision(replacement)
+        decision = self._show_gate(result)
+        if decision:
+            self.note_decision(decision)
+        replacement = Replace(decision.reason) if isinstance(decision, Block) else decision
         self.finish(replacement.result if replacement else result)
         return replacement
 
@@ -113,12 +121,18 @@ class _GatedSpan(OpenSpan):
         return replacement.result if replacement else value
 
     def fail(self, error: BaseException | str, *, at: int | None = None) -> None:
-        self._tell_gate(Failed(error if isinstance(error, str) else describe_error(error)))
+        self._show_gate(Failed(error if isinstance(error, str) else describe_error(error)))
         super().fail(error, at=at)
 
-    def _tell_gate(self, result: object) -> Replace | None:
+    def pause(self, *, at: int | None = None) -> None:
+        if self._awaits_result:
+            self._awaits_result = False
+            self.tell_gate(Paused(self.call))
+        super().pause(at=at)
+
+    def _show_gate(self, result: object) -> Block | Replace | None:
         awaited, self._awaits_result = self._awaits_result, False
-        return self.recording.ask_after(self.call, result) if awaited else None
+        return safely(self.gate.after)(self.call, result) if awaited and self.gate else None
 
 
 class ToolSpan(_GatedSpan):
@@ -144,7 +158,8 @@ class ToolSpan(_GatedSpan):
         }
         super().__init__(parent, f"execute_tool {name}", attributes, at=at)
         kind: Literal["tool", "handoff"] = "handoff" if target else "tool"
-        self.call = GatedCall(name, arguments, parent.agent, call_id, kind)
+        self.call = GatedCall(name, arguments, parent.agent, call_id, kind, parent.in_call)
+        self.in_call = True
         self.set_content("gen_ai.tool.call.arguments", arguments)
 
     def hands_off_to(self, target: str) -> None:
@@ -167,7 +182,8 @@ class RetrievalSpan(_GatedSpan):
             "gen_ai.agent.name": parent.agent,
         }
         super().__init__(parent, f"retrieval {source}", attributes, kind=KIND_CLIENT, at=at)
-        self.call = GatedCall(source, {"query": query}, parent.agent, kind="retrieval")
+        self.call = GatedCall(source, {"query": query}, parent.agent, kind="retrieval", nested=parent.in_call)
+        self.in_call = True
         self.set_content("gen_ai.retrieval.query.text", query)
 
     def finish(self, result: Any, *, at: int | None = None) -> None:

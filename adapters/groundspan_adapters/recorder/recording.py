@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from groundspan_adapters.recorder.safety import report_once, safely
+from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
-from groundspan_core.gate import Block, GatedCall, Replace, ToolGate
+from groundspan_core.gate import ToolGate
 from groundspan_core.span import Span
 
 T = TypeVar("T")
@@ -97,16 +97,3 @@ class Recording:
     def resume(self) -> None:
         """The run goes on after a pause, so it no longer waits. The calls that waited stay marked."""
         self.spans[0].attributes.pop(ours.PAUSED, None)
-
-    def ask_before(self, call: GatedCall) -> Block | Replace | None:
-        """The gate's decision. A gate that fails blocks the call."""
-        if self.gate is None:
-            return None
-        try:
-            return self.gate.before(call)
-        except Exception as error:
-            report_once("the tool gate", error)
-            return Block("This call was not run, because it could not be checked.")
-
-    def ask_after(self, call: GatedCall, result: object) -> Replace | None:
-        return None if self.gate is None else safely(self.gate.after)(call, result)

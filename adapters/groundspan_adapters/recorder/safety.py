@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from groundspan_core.gate import EnforcementError
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -25,6 +27,8 @@ def safely(function: Callable[P, T]) -> Callable[P, T | None]:
     def guarded(*args: P.args, **kwargs: P.kwargs) -> T | None:
         try:
             return function(*args, **kwargs)
+        except EnforcementError:
+            raise  # Going on would leave the agent unguarded.
         except Exception as error:
             report_once(function.__qualname__, error)
             return None

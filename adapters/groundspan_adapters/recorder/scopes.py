@@ -7,6 +7,7 @@ from groundspan_adapters.recorder.content import Message, as_text, is_opaque, me
 from groundspan_adapters.recorder.recording import Recording
 from groundspan_adapters.recorder.spans import OpenSpan
 from groundspan_core import attributes as ours
+from groundspan_core.gate import Exchanged
 
 
 class AgentSpan(OpenSpan):
@@ -35,7 +36,9 @@ class AgentSpan(OpenSpan):
 
     def finish(self, answer: str | None, *, at: int | None = None) -> None:
         if self.is_open and answer:
-            self.set_content("gen_ai.output.messages", [message("assistant", text_part(answer))])
+            said = [message("assistant", text_part(answer))]
+            self.set_content("gen_ai.output.messages", said)
+            self.tell_gate(Exchanged("answer", self.agent, said, self.in_call))
         self.end(at=at)
 
     def returned(self, value: Any) -> Any:

@@ -8,7 +8,9 @@ from typing import Any
 
 from groundspan_adapters.recorder.content import as_text, describe_error
 from groundspan_adapters.recorder.recording import Recording, new_id
+from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
+from groundspan_core.gate import News, ToolGate
 from groundspan_core.span import STATUS_ERROR, Span
 
 KIND_INTERNAL, KIND_CLIENT = 1, 3
@@ -52,6 +54,9 @@ class OpenSpan:
         self.parent = parent if isinstance(parent, OpenSpan) else None
         self.recording: Recording = parent.recording if isinstance(parent, OpenSpan) else parent
         self.agent: str | None = self.parent.agent if self.parent else None
+        self.gate: ToolGate | None = (self.parent or self.recording).gate
+        self.in_call: bool = self.parent is not None and self.parent.in_call
+        """Whether it is a tool call or retrieval, or lies inside one."""
         self.span: Span = Span(
             trace_id=self.recording.trace_id,
             span_id=new_id(8),
@@ -76,6 +81,10 @@ class OpenSpan:
             yield
         finally:
             CURRENT.reset(token)
+
+    def tell_gate(self, news: News) -> None:
+        if hear := getattr(self.gate, "hear", None):
+            safely(hear)(news)
 
     def set(self, key: str, value: str | int | float | bool | None) -> None:
         if value is not None:

@@ -64,15 +64,21 @@ class Visit:
 
     def complete(self, value: Any) -> Any:
         """End the visit with a result. Returns what the caller should get."""
-        outcome = safely(lambda: (self.gave(value),))()
+        try:
+            outcome = safely(lambda: (self.gave(value),))()
+        except BaseException as error:  # The gate ends the run.
+            self.stop(error)
+            raise
         self.close()
         return value if outcome is None else outcome[0]
 
     def stop(self, error: BaseException) -> None:
         """End the visit with an exception. A reader that leaves early is no failure."""
-        if not isinstance(error, GeneratorExit):
-            safely(self.raised)(error)
-        self.close()
+        try:
+            if not isinstance(error, GeneratorExit):
+                safely(self.raised)(error)
+        finally:
+            self.close()
 
     def close(self) -> None:
         """End the visit with no result: half a sentence is no answer to judge."""

@@ -1,5 +1,9 @@
 """What a run's telemetry doesn't show."""
 
+from typing import get_args
+
+from groundspan_core import attributes as own
+from groundspan_core.span import Span
 from groundspan_core.trajectory import Gap, GapKind
 
 LOST = "spans inside the run are missing"
@@ -24,6 +28,13 @@ class Gaps:
             self._gaps[kind, message] = Gap(
                 kind=kind, message=message, remedy=remedy, step=step, span_id=span_id
             )
+
+    def add_declared(self, span: Span, step: int) -> None:
+        """A gap that an adapter wrote on a span. A kind from a later release counts as lost spans."""
+        get = span.attributes.get
+        kind: GapKind = get(own.GAP_KIND) if get(own.GAP_KIND) in get_args(GapKind) else "missing_spans"  # type: ignore[assignment]
+        remedy = get(own.GAP_REMEDY)
+        self.add(kind, str(get(own.GAP_MESSAGE, LOST)), str(remedy) if remedy else None, step, span.span_id)
 
     def has(self, kind: GapKind) -> bool:
         return any(each == kind for each, _ in self._gaps)
