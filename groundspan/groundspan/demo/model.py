@@ -1,4 +1,4 @@
-"""A scripted language model behind a local HTTP server that speaks OpenAI's Chat Completions."""
+"""A scripted language model behind a local HTTP server that speaks Chat Completions and the Responses API."""
 
 import json
 import threading
@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import urlsplit
+
+from groundspan.demo import chat_api, responses_api
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,12 @@ class Call:
 
 @dataclass(frozen=True)
 class Request:
-    """What the model was sent."""
+    """What the model was shown. By either API, the messages have the shape of Chat Completions."""
 
     messages: list[dict[str, Any]]
     tools: list[str]
+    streams: bool = False
+    responses_api: bool = False
 
     def texts(self, role: str) -> list[str]:
         return [_text(message) for message in self.messages if message["role"] == role]
@@ -62,6 +67,7 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, script: Script) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
+        self.responses = responses_api.Service()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -69,18 +75,34 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = Request(body["messages"], [tool["function"]["name"] for tool in body.get("tools") or ()])
+        path = urlsplit(self.path).path
         try:
-            message = _message(self.server.script(request))
+            if "/responses/" in path:
+                raise LookupError(f"the scripted model has no {path}")
+            reply = self._respond(body) if path.endswith("/responses") else self._complete(body)
         except Exception as error:
             # 400 rather than 500, which clients would retry.
             self._send(400, "application/json", json.dumps({"error": {"message": repr(error)}}))
-            return
-        if body.get("stream"):
-            events = [*map(json.dumps, _chunks(body, message)), "[DONE]"]
-            self._send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
         else:
-            self._send(200, "application/json", json.dumps(_completion(body, message)))
+            self._send(200, "text/event-stream" if body.get("stream") else "application/json", reply)
+
+    def _complete(self, body: dict[str, Any]) -> str:
+        tools = [tool["function"]["name"] for tool in body.get("tools") or ()]
+        message = _message(self.server.script(Request(body["messages"], tools, bool(body.get("stream")))))
+        if not body.get("stream"):
+            return json.dumps(chat_api.completion(body, message))
+        events = [*map(json.dumps, chat_api.chunks(body, message)), "[DONE]"]
+        return "".join(f"data: {event}\n\n" for event in events)
+
+    def _respond(self, body: dict[str, Any]) -> str:
+        service = self.server.responses
+        tools = [tool["name"] for tool in body.get("tools") or () if "name" in tool]
+        request = Request(service.messages(body), tools, bool(body.get("stream")), responses_api=True)
+        response = service.respond(body, _message(self.server.script(request)))
+        if not request.streams:
+            return json.dumps(response)
+        events = responses_api.events(response)
+        return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
     def _send(self, status: int, content_type: str, text: str) -> None:
         payload = text.encode()
@@ -116,40 +138,3 @@ def _message(reply: Reply) -> dict[str, Any]:
         for call in ([reply] if isinstance(reply, Call) else reply)
     ]
     return {"role": "assistant", "content": None, "tool_calls": calls}
-
-
-def _completion(body: dict[str, Any], message: dict[str, Any]) -> dict[str, Any]:
-    sent, received = len(json.dumps(body["messages"])) // 4, len(json.dumps(message)) // 4
-    reason = "tool_calls" if "tool_calls" in message else "stop"
-    return {
-        "id": f"chatcmpl-{uuid.uuid4().hex}",
-        "object": "chat.completion",
-        "created": 0,
-        "model": body.get("model"),
-        "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-        "usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received},
-    }
-
-
-def _chunks(body: dict[str, Any], message: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    whole = _completion(body, message)
-    head = {**whole, "object": "chat.completion.chunk", "usage": None}
-    deltas: list[dict[str, Any]] = [{"role": "assistant"}]
-    deltas += [{"content": piece} for piece in _pieces(message["content"] or "")]
-    for index, call in enumerate(message.get("tool_calls", ())):
-        opening = {**call, "index": index, "function": {**call["function"], "arguments": ""}}
-        rest = [
-            {"index": index, "function": {"arguments": p}} for p in _pieces(call["function"]["arguments"])
-        ]
-        deltas += [{"tool_calls": [fragment]} for fragment in (opening, *rest)]
-    for delta in deltas:
-        yield {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
-    yield {
-        **head,
-        "choices": [{"index": 0, "delta": {}, "finish_reason": whole["choices"][0]["finish_reason"]}],
-    }
-    yield {**head, "choices": [], "usage": whole["usage"]}
-
-
-def _pieces(text: str) -> list[str]:
-    return [text[start : start + 12] for start in range(0, len(text), 12)]
