@@ -15,6 +15,7 @@ from groundspan.cli.normalize import normalize
 from groundspan.cli.observe import observe
 from groundspan.cli.score import score
 from groundspan.cli.serve import serve
+from groundspan.cli.show import show
 from groundspan.cli.validate import validate
 
 app = typer.Typer(
@@ -24,7 +25,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (demo, score, normalize, serve, observe, draft, validate, compare):
+for _command in (demo, score, show, normalize, serve, observe, draft, validate, compare):
     app.command()(guarded(_command))
 
 
