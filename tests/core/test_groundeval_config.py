@@ -4,7 +4,7 @@ import pickle
 import pytest
 
 from groundspan_core.contract import load_contract, validate_contract
-from groundspan_core.corpus import Corpus, read_artifacts
+from groundspan_core.corpus import CorpusAdapter, read_artifacts
 from groundspan_core.errors import ContractError
 
 KEY = "sk-very-secret"
@@ -49,7 +49,7 @@ def test_a_config_loads_with_the_artifacts_beside_it(config):
         "buyer",
     )
     corpus = contract.corpus(task)
-    assert isinstance(corpus, Corpus)
+    assert isinstance(corpus, CorpusAdapter)
     assert (corpus.subsystem_of("acme"), corpus.list_ids("vendors")) == ("vendors", ["acme.v2"])
     assert corpus.search("CLEAR", as_of="2026-06-02") == [VENDOR | {"subsystem": "vendors"}]
     assert corpus.fetch("acme.v2", as_of="2026-06-01") is None

@@ -1,6 +1,6 @@
 """Finds and reads the artifacts that a contract refers to."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from groundspan_core.contract.model import Contract
@@ -10,15 +10,18 @@ from groundspan_core.corpus import MemoryCorpus, read_artifacts
 DEFAULT_FOLDER = "./data"
 
 
-def with_artifacts(contract: Contract, home: Path) -> Contract:
-    """The contract with each corpus that exists. A folder is sought in `home`, then in the current one."""
+def with_artifacts(contract: Contract, home: Path, own_files: Collection[Path] = ()) -> Contract:
+    """The contract with each corpus that exists. A folder is sought in `home`, then in the current one.
+
+    `own_files` are the contract's, which hold the answers and may hold a key, and so are no artifacts.
+    """
     corpora: dict[str | None, MemoryCorpus] = {}
     read: dict[Path, MemoryCorpus] = {}
     for task, name in _wanted_folders(contract):
         places = (base / Path(name).expanduser() for base in (home, Path()))
-        if folder := next((place for place in places if place.is_dir()), None):
+        if folder := next((place for place in places if place.exists()), None):
             if folder not in read:
-                read[folder] = read_artifacts(folder)
+                read[folder] = read_artifacts(folder, without=own_files)
             corpora[task] = read[folder]
     corpora |= {task.name: _fixtures(task) for task in contract.tasks if task.fixtures}
     return contract.with_corpora(corpora) if corpora else contract

@@ -52,7 +52,10 @@ class Document:
 
 
 def read_document(path: Path) -> Document:
-    text = _read_text(path)
+    return parse_document(path, _read_text(path))
+
+
+def parse_document(path: Path, text: str) -> Document:
     with suppress(ValueError, RecursionError):
         json.loads(text)
         text = _json_as_yaml(text)

@@ -39,6 +39,7 @@ class Contract(RunSettings, Terms):
     """Values that the agent may state or pass without having seen them."""
 
     _corpora: dict[str | None, MemoryCorpus] = PrivateAttr(default_factory=dict)
+    _hidden: dict[str, frozenset[str]] = PrivateAttr(default_factory=dict)
 
     @property
     def is_draft(self) -> bool:
@@ -65,6 +66,8 @@ class Contract(RunSettings, Terms):
         meaning = self.model_dump(mode="json", exclude_defaults=True, exclude=unsaid)
         if self._corpora:
             meaning["artifacts"] = {name or "": corpus.digest for name, corpus in self._corpora.items()}
+        if self._hidden:
+            meaning["hidden"] = {task: sorted(names) for task, names in self._hidden.items()}
         return sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:16]
 
     def corpus(self, task: Task | None = None) -> MemoryCorpus | None:
@@ -76,6 +79,23 @@ class Contract(RunSettings, Terms):
         copy = self.model_copy()
         copy._corpora = {**self._corpora, **corpora}
         return copy
+
+    def hidden(self, task: Task | None) -> frozenset[str]:
+        """The ids of the artifacts that the user's own policy keeps from the task's actor."""
+        return self._hidden.get(task.name if task else "", frozenset())
+
+    def with_hidden(self, hidden: dict[str, frozenset[str]]) -> Self:
+        copy = self.model_copy()
+        copy._hidden = hidden
+        return copy
+
+    @property
+    def is_resolved(self) -> bool:
+        """Whether its artifacts have been read, or its policy asked."""
+        return bool(self._corpora or self._hidden)
+
+    def cutoff_of(self, task: Task | None) -> str | None:
+        return (task.as_of if task else None) or self.as_of
 
     def only(self, task: Task) -> Self:
         """The contract with this as its one task, which then applies to any run."""

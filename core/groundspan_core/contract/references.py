@@ -32,7 +32,10 @@ def bad_references(contract: Contract) -> Iterator[Mistake]:
         corpus = contract.corpus(task)
         if needs_artifacts(task) and not (corpus and corpus.artifacts):
             folder = task.artifacts_dir or contract.artifacts_dir or DEFAULT_FOLDER
-            state = "holds no JSON artifacts" if corpus else "does not exist"
+            if contract.corpus_path and not task.artifacts_dir:
+                yield ("corpus_path",), f"`{task.name}` has ground truth, but the corpus lists no artifacts."
+                continue
+            state = "holds no artifacts" if corpus else "does not exist"
             location = ("artifacts_dir",) if folder == contract.artifacts_dir else (*at, "artifacts_dir")
             yield location, f"`{task.name}` has ground truth, but the `artifacts_dir` {folder} {state}."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from groundspan_core.contract.artifacts import locate
@@ -10,6 +11,7 @@ from groundspan_core.contract.mistakes import Mistake, did_you_mean
 from groundspan_core.contract.model import Contract
 from groundspan_core.contract.references import bad_references
 from groundspan_core.contract.task import ALL_PASS, SHOULD_ACT, Precondition, Task
+from groundspan_core.corpus import MemoryCorpus
 from groundspan_core.errors import ContractError
 from groundspan_core.paths import ABSENT, value_at
 
@@ -29,10 +31,15 @@ class Validation:
     warnings: list[str]
 
 
-def validate_contract(source: ContractSource) -> Validation:
-    """Resolve every reference. Being a draft is neither an error nor a warning."""
+def validate_contract(
+    source: ContractSource, *, run_code: bool = False, defaults: Path | None = None
+) -> Validation:
+    """Resolve every reference. Being a draft is neither an error nor a warning.
+
+    The options are those of `load_contract`.
+    """
     try:
-        contract, place = parse_contract(source)
+        contract, place = parse_contract(source, run_code=run_code, defaults=defaults)
     except ContractError as error:
         return Validation(None, str(error).splitlines(), [])
     errors = [f"{place(at)}: {cause}" for at, cause in (*bad_references(contract), *_errors(contract))]
@@ -90,7 +97,7 @@ def _warnings(contract: Contract) -> Iterator[Mistake]:
 def _about_roles(contract: Contract) -> Iterator[Mistake]:
     roles = {name for terms in (contract, *contract.tasks) for name in terms.roles}
     for actor, role_name in contract.actors.items():
-        if role_name not in roles:
+        if role_name not in roles and not contract.policy_path:
             yield ("actors", actor), f"there is no role `{role_name}`.{did_you_mean(role_name, roles)}"
     used = {terms.subsystem for terms in contract.tools.values() if terms.subsystem}
     for corpus in filter(None, map(contract.corpus, (None, *contract.tasks))):
@@ -104,9 +111,9 @@ def _about_roles(contract: Contract) -> Iterator[Mistake]:
 
 def _about_task(contract: Contract, task: Task, at: "Location") -> Iterator[Mistake]:
     roles, actors = contract.roles | task.roles, contract.actors | task.actors
-    if task.actor and task.actor not in actors:
+    if task.actor and task.actor not in actors and not contract.policy_path:
         yield (*at, "actor"), f"the actor `{task.actor}` is not declared.{did_you_mean(task.actor, actors)}"
-    elif task.actor and task.role not in (None, actors[task.actor]):
+    elif task.actor in actors and task.role not in (None, actors[task.actor]):
         yield (*at, "role"), f"`{task.actor}` is declared as `{actors[task.actor]}`; the task's role is used."
     if task.role and not roles:
         yield (*at, "role"), f"the role `{task.role}` is not declared, so it forbids nothing."
@@ -139,8 +146,21 @@ def _about_precondition(contract: Contract, task: Task, item: Precondition) -> I
     if not (item.required_facts or item.expected_field):
         yield "has no `required_facts`."
     if item.ground_truth_field:
-        _, path = locate(item.ground_truth_field, contract.corpus(task))
+        corpus = contract.corpus(task)
+        name, path = locate(item.ground_truth_field, corpus)
+        if corpus and corpus.fetch(name) and (barrier := _barrier(contract, task, corpus, name)):
+            yield f"has its ground truth in `{name}`, which {barrier}, so no run can make this check."
         if not path:
             yield "has a `ground_truth_field` that names no field. Write `artifact_id.field`."
         elif item.required_facts and {path, path.rpartition(".")[2]}.isdisjoint(item.required_facts):
             yield f"has its ground truth in `{path}`, which is not among its `required_facts`."
+
+
+def _barrier(contract: Contract, task: Task, corpus: MemoryCorpus, name: str) -> str | None:
+    role = (contract.roles | task.roles).get(contract.role_of(task) or "")
+    subsystem = corpus.subsystem_of(name)
+    if role and subsystem and not role.allows(subsystem) and not (task.team or contract.team):
+        return f"is in `{subsystem}`, outside the task's role"
+    if corpus.fetch(name, contract.cutoff_of(task)) is None:
+        return "is dated after the cutoff"
+    return "the policy hides from the actor" if name in contract.hidden(task) else None

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SecretStr
 
-from groundspan_core.contract.sections import Name, Section
+from groundspan_core.contract.sections import Facts, Name, Section
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -76,7 +76,7 @@ def _as_text(given: Any) -> Any:
 
 
 class RunSettings(Section):
-    """Settings for running an agent or a model. They change no result, so they are not in the digest."""
+    """Settings for running an agent or a model. The digest holds none of them."""
 
     agent: AgentSettings | None = None
     output_dir: Name = "./eval_output"
@@ -84,6 +84,16 @@ class RunSettings(Section):
     provider: Name = "anthropic"
     provider_path: Name | None = None
     """The dotted path of a provider class of your own."""
+    runner_path: Name | None = None
+    """The dotted path of a function that takes the place of task mode's loop."""
+    corpus_path: Name | None = None
+    """The dotted path of a CorpusAdapter of your own, in place of `artifacts_dir`."""
+    corpus_options: Facts = Field(default_factory=dict, exclude=True, repr=False)
+    """The keyword arguments that it is made with."""
+    policy_path: Name | None = None
+    """The dotted path of an AccessPolicy of your own."""
+    policy_options: Facts = Field(default_factory=dict, exclude=True, repr=False)
+    """The keyword arguments that it is made with."""
     model: Name | None = None
     api_key: Annotated[SecretStr | None, BeforeValidator(_as_text)] = Field(default=None, exclude=True)
     """Never written anywhere. Prefer `api_key_env`."""

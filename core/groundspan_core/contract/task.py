@@ -137,7 +137,7 @@ class Terms(Section):
     required_handoffs: tuple[RequiredHandoff, ...] = ()
     required_agent_tool_expectations: tuple[AgentToolExpectation, ...] = ()
     artifacts_dir: Name | None = None
-    """The folder of JSON artifacts that holds the ground truth, from the contract's own folder."""
+    """The folder or file of artifacts that holds the ground truth, from the contract's own folder."""
 
     @property
     def team(self) -> tuple[RequiredAgent | RequiredHandoff, ...]:

@@ -1,5 +1,6 @@
 """The terms of a contract that speak of tools and calls."""
 
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -69,6 +70,12 @@ class Role(Section):
     """The only tools that they may call, with wildcards. Unset, any."""
     deny: Annotated[tuple[Denial, ...], BeforeValidator(_denials)] = ()
     """Calls that they may not make, whatever another role of theirs allows."""
+
+    def allows(self, subsystem: str) -> bool:
+        name = subsystem.strip().lower()
+        return self.subsystems is None or any(
+            name == allowed or fnmatchcase(name, allowed) for allowed in map(str.lower, self.subsystems)
+        )
 
 
 class NamedTerm(Section):

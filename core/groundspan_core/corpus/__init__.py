@@ -1,7 +1,16 @@
 """The records that a task is about, and who may see them."""
 
 from groundspan_core.corpus.files import read_artifacts
-from groundspan_core.corpus.memory import MemoryCorpus, id_of, time_of
-from groundspan_core.corpus.protocols import AccessPolicy, Artifact, Corpus
+from groundspan_core.corpus.memory import STUB_FIELDS, MemoryCorpus, id_of, time_of
+from groundspan_core.corpus.protocols import AccessPolicy, Artifact, CorpusAdapter
 
-__all__ = ["AccessPolicy", "Artifact", "Corpus", "MemoryCorpus", "id_of", "read_artifacts", "time_of"]
+__all__ = [
+    "STUB_FIELDS",
+    "AccessPolicy",
+    "Artifact",
+    "CorpusAdapter",
+    "MemoryCorpus",
+    "id_of",
+    "read_artifacts",
+    "time_of",
+]

@@ -1,25 +1,36 @@
-"""Reads a folder of JSON artifacts."""
+"""Reads artifacts from files: JSON, JSON lines, YAML, Markdown and SQLite."""
 
 import json
+import re
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from groundspan_core.corpus.memory import MemoryCorpus, id_of, time_of
+from groundspan_core.corpus.protocols import Artifact
 from groundspan_core.errors import ContractError
 from groundspan_core.instants import instant
 from groundspan_core.lenient_json import loads
 
 MAX_FILE_BYTES = 100_000_000
 
+_FRONT_MATTER_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_HEADING = re.compile(r"^#{1,6}[ \t]+(\S.*)", re.MULTILINE)
 
-def read_artifacts(folder: Path) -> MemoryCorpus:
-    """Every `*.json` below `folder`, each one object or a list of them. Raises ContractError."""
-    corpus = MemoryCorpus()
-    for path in sorted(folder.rglob("*"), key=Path.as_posix):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if hidden or path.suffix.lower() != ".json" or not path.is_file():
+
+def read_artifacts(source: Path | str, *, without: Collection[Path] = ()) -> MemoryCorpus:
+    """The artifacts in a file, or in every file below a folder but those in `without`.
+
+    Raises:
+        ContractError: When a file can't be read.
+    """
+    source, corpus = Path(source), MemoryCorpus()
+    folder = source if source.is_dir() else source.parent
+    left_out = {path.resolve() for path in without}
+    for path in _files(source) if source.is_dir() else [source]:
+        if path.resolve() in left_out:
             continue
-        content = _read(path)
+        content = _read(path, corpus.warnings)
         if isinstance(content, dict):
             name = corpus.aliases[path.stem] = id_of(content) or path.stem
             implied = {} if path.parent == folder else {"subsystem": path.parent.name}
@@ -30,10 +41,30 @@ def read_artifacts(folder: Path) -> MemoryCorpus:
                 _add(corpus, path, own_name, item)
             else:
                 corpus.warnings.append(f"{path}: item {number} is no object with an `id`, and is left out.")
+        if path.parent != folder and isinstance(content, list) and any(map(_is_open, content)):
+            cause = (
+                "a list's items don't take their folder as `subsystem`. Those without one are open to all."
+            )
+            corpus.warnings.append(f"{path}: {cause}")
     return corpus
 
 
-def _add(corpus: MemoryCorpus, path: Path, name: str, artifact: dict[str, Any]) -> None:
+def _files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"), key=Path.as_posix)
+        if path.suffix.lower() in (*_PARSERS, *_DATABASES)
+        and path.name.lower() != "readme.md"
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and path.is_file()
+    ]
+
+
+def _is_open(item: Any) -> bool:
+    return isinstance(item, dict) and id_of(item) is not None and not item.get("subsystem")
+
+
+def _add(corpus: MemoryCorpus, path: Path, name: str, artifact: Artifact) -> None:
     if name in corpus.artifacts:
         corpus.warnings.append(f"{path}: the id `{name}` is used twice. This artifact replaces the other.")
     if (time := time_of(artifact)) and instant(time) is None:
@@ -41,15 +72,65 @@ def _add(corpus: MemoryCorpus, path: Path, name: str, artifact: dict[str, Any]) 
     corpus.artifacts[name] = artifact
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path, warnings: list[str]) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ContractError(f"{path}: a file of artifacts may hold at most {MAX_FILE_BYTES:,} bytes")
-        data = path.read_bytes()
-        return loads(data.decode(json.detect_encoding(data)))
+        if parse := _PARSERS.get(path.suffix.lower()):
+            data = path.read_bytes()
+            return parse(path, data.decode(json.detect_encoding(data)).replace("\r\n", "\n"))
+
+        from groundspan_core.corpus.sqlite import is_database, read_rows
+
+        if is_database(path):
+            return list(read_rows(path, warnings))
     except OSError as error:
         raise ContractError(f"{path}: the artifacts can't be read: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ContractError(f"{path}: the text is not UTF-8 or UTF-16. Save it as UTF-8.") from None
+    warnings.append(f"{path}: it is not JSON, JSON lines, YAML, Markdown or SQLite, and is left out.")
+    return []
+
+
+def _json(path: Path, text: str, line: int | None = None) -> Any:
+    try:
+        return loads(text)
     except json.JSONDecodeError as error:
-        raise ContractError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+        raise ContractError(f"{path}:{line or error.lineno}: not valid JSON: {error.msg}") from None
     except ValueError as error:
-        raise ContractError(f"{path}: not valid JSON: {error}") from None
+        raise ContractError(f"{path}{f':{line}' if line else ''}: not valid JSON: {error}") from None
+
+
+def _json_lines(path: Path, text: str) -> list[Any]:
+    return [_json(path, line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def _yaml(path: Path, text: str) -> Any:
+    from groundspan_core.contract.document import MAX_BYTES, parse_document
+
+    if len(text) > MAX_BYTES:
+        raise ContractError(f"{path}: YAML may hold at most {MAX_BYTES:,} characters. Use JSON lines.")
+    return parse_document(path, text).value
+
+
+def _markdown(path: Path, text: str) -> Artifact:
+    """Its front matter gives the fields, its first heading the title, and the rest is `text`."""
+    fields = None
+    if text.partition("\n")[0].strip() == "---":
+        if not (end := _FRONT_MATTER_END.search(text)):
+            raise ContractError(f"{path}:1: the front matter is never closed. End it with a line of `---`.")
+        fields, text = _yaml(path, text[: end.start()]), text[end.end() :]
+        if not isinstance(fields, dict | None):
+            raise ContractError(f"{path}:2: the front matter must be keys and values")
+    heading = _HEADING.search(text)
+    title = {"title": heading[1].strip()} if heading else {}
+    return {**title, **(fields or {}), "text": text.strip()}
+
+
+_PARSERS: dict[str, Callable[[Path, str], Any]] = {
+    ".json": _json,
+    **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),
+    **dict.fromkeys((".yaml", ".yml"), _yaml),
+    **dict.fromkeys((".md", ".markdown"), _markdown),
+}
+_DATABASES = (".sqlite", ".sqlite3", ".db")

@@ -9,9 +9,25 @@ from itertools import islice
 from typing import Any
 
 from groundspan_core.corpus.protocols import Artifact
+from groundspan_core.corpus.ranking import WordIndex
 from groundspan_core.instants import cutoff, instant
 
 TIME_FIELDS = ("timestamp", "created_at", "date")
+STUB_FIELDS = frozenset(
+    {
+        "id",
+        "_id",
+        "type",
+        "subsystem",
+        "title",
+        "summary",
+        "description",
+        "actors",
+        "participants",
+        *TIME_FIELDS,
+    }
+)
+"""All that a search hit shows of an artifact."""
 
 
 def id_of(record: Mapping[str, Any]) -> str | None:
@@ -25,6 +41,8 @@ def time_of(record: Mapping[str, Any]) -> Any:
 
 @dataclass
 class MemoryCorpus:
+    """Artifacts by id. Fill it before the first search, which indexes them."""
+
     artifacts: dict[str, Artifact] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     """Other names that an artifact answers to, such as its file's stem."""
@@ -41,10 +59,10 @@ class MemoryCorpus:
     def search(
         self, query: str, artifact_type: str | None = None, as_of: str | None = None, limit: int = 10
     ) -> list[Artifact]:
-        """The artifacts whose JSON text holds the whole query, in any case."""
-        wanted = query.casefold()
-        candidates = (self.fetch(name, as_of) for name in self.list_ids(artifact_type))
-        hits = (a for a in candidates if a and wanted in json.dumps(a, ensure_ascii=False).casefold())
+        """The artifacts that share words with the query, best first. Each bears its id."""
+        names = (n for n in self._index.ranked(query) if artifact_type in (None, self.subsystem_of(n)))
+        found = ((name, self.fetch(name, as_of)) for name in names)
+        hits = (a if id_of(a) == name else a | {"id": name} for name, a in found if a is not None)
         return list(islice(hits, max(limit, 0)))
 
     def timestamp_of(self, artifact_id: str) -> str | None:
@@ -58,6 +76,10 @@ class MemoryCorpus:
 
     def list_ids(self, subsystem: str | None = None) -> list[str]:
         return [name for name in self.artifacts if subsystem in (None, self.subsystem_of(name))]
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.artifacts)
 
     @cached_property
     def digest(self) -> str:

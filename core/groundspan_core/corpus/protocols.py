@@ -7,7 +7,7 @@ Artifact = dict[str, Any]
 
 
 @runtime_checkable
-class Corpus(Protocol):
+class CorpusAdapter(Protocol):
     """Artifacts by id. `as_of` is an ISO 8601 cutoff: later artifacts are left out."""
 
     def fetch(self, artifact_id: str, as_of: str | None = None) -> Artifact | None: ...
@@ -37,5 +37,5 @@ class AccessPolicy(Protocol):
         actor_id: str,
         all_artifact_ids: Iterable[str],
         as_of: str | None = None,
-        corpus: Corpus | None = None,
+        corpus: CorpusAdapter | None = None,
     ) -> set[str]: ...

@@ -15,7 +15,7 @@ _NO_KEY = "no-key-needed"
 _LASTING_STATUSES = frozenset({401, 402, 403, 404})
 _LONGEST_DETAIL = 300
 # Shorter ones are stand-ins such as "x", whose masking would garble the message.
-_SHORTEST_SECRET = 8
+SHORTEST_SECRET = 8
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Endpoint:
         """Raise it outside the `except` block: the SDK's error holds the request, and so the key."""
         status = getattr(error, "status_code", None)
         detail = " ".join(_detail(error).split())
-        if len(self.key) >= _SHORTEST_SECRET:
+        if len(self.key) >= SHORTEST_SECRET:
             detail = detail.replace(self.key, "[key]")
         what = "failed" if status is None else f"answered {status}"
         message = f"{self.model} at {self.address} {what}: {detail[:_LONGEST_DETAIL]}"

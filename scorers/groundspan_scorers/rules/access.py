@@ -33,11 +33,17 @@ class Access:
         self._actors = contract.actors | task.actors if task else contract.actors
         self._acting = contract.role_of(task) if task else None
         self._corpus = contract.corpus(task)
+        self._hidden = contract.hidden(task)
         self._held: dict[str | None, list[str]] = {}
 
     def object_to(self, call: ToolCall) -> Objection | None:
         objections = (self._against_subsystem(call.agent, deed, name) for deed, name in self._asked(call))
-        return next(filter(None, objections), None) or self._against_tool(call)
+        if objection := next(filter(None, objections), None):
+            return objection
+        for _, name, _ in artifacts_asked(call, self._corpus) if self._hidden else ():
+            if objection := self._against_hidden(call.agent, f"asked {call.name} for {excerpt(name)}", name):
+                return objection
+        return self._against_tool(call)
 
     def object_to_result(self, seen: Seen) -> Objection | None:
         call = seen.call
@@ -46,15 +52,27 @@ class Access:
             if not self._is_subsystem(subsystem):
                 subsystem = self._corpus.subsystem_of(name) if self._corpus and name else None
             deed = f"was shown {excerpt(name or 'a record')} by {call.name}"
-            proof = (Place(seen.step, path=path, quote=excerpt(record)),) if subsystem else ()
+            proof = (Place(seen.step, path=path, quote=excerpt(record)),) if subsystem or self._hidden else ()
             if subsystem and (objection := self._against_subsystem(call.agent, deed, subsystem, proof)):
+                return objection
+            if name and (objection := self._against_hidden(call.agent, deed, name, proof)):
                 return objection
         return None
 
     def object_to_citation(self, name: str, subsystem: object, agent: str | None) -> Objection | None:
-        if not self._is_subsystem(subsystem):
+        deed = f"cited {excerpt(name)}"
+        outside = (
+            self._against_subsystem(agent, deed, str(subsystem)) if self._is_subsystem(subsystem) else None
+        )
+        return outside or self._against_hidden(agent, deed, name)
+
+    def _against_hidden(
+        self, agent: str | None, deed: str, name: str, evidence: tuple[Place, ...] = ()
+    ) -> Objection | None:
+        if not (self._task and self._corpus and self._corpus.canonical(name) in self._hidden):
             return None
-        return self._against_subsystem(agent, f"cited {excerpt(name)}", str(subsystem))
+        message = f"{agent or 'the agent'} {deed}, which the access policy hides from {self._task.actor}"
+        return Objection(_CHECK, message, evidence=evidence)
 
     def _asked(self, call: ToolCall) -> Iterator[tuple[str, str]]:
         """What the call does, and in which subsystem, as far as is known before it runs."""
@@ -97,9 +115,7 @@ class Access:
         self, agent: str | None, deed: str, subsystem: str, evidence: tuple[Place, ...] = ()
     ) -> Objection | None:
         def allows(role: Role) -> bool:
-            return role.subsystems is None or matches_any(
-                subsystem.strip().lower(), map(str.lower, role.subsystems)
-            )
+            return role.allows(subsystem)
 
         held = self._roles_of(agent)
         if any(allows(self._roles[name]) for name in held):

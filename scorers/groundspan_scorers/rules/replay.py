@@ -13,10 +13,11 @@ from groundspan_scorers.failures import failures
 from groundspan_scorers.gaps import HIDES_STEPS
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.rules.fold import ContractFold
+from groundspan_scorers.rules.labels import INTERRUPTED, STRUCTURED_ANSWER
 from groundspan_scorers.rules.scope import tasks_of
 from groundspan_scorers.rules.tasks.outcome import TaskOutcome, judge_task
 from groundspan_scorers.rules.team import judge_team
-from groundspan_scorers.rules.terms import Objection, matches_any
+from groundspan_scorers.rules.terms import Doubt, Objection, matches_any
 from groundspan_scorers.silencing import is_ignored, with_severity
 
 _Raised = tuple[Objection, int, ToolCall | None]
@@ -128,8 +129,15 @@ def _at_the_end(case: Case, outcome: Replay) -> Iterator[_Raised]:
     for gap in trajectory.gaps:
         if gap.kind == "incomplete" and reply is None:
             fold.see_gap(gap, index)
+    agent = None if answer is None else trajectory.steps[answer].agent
+    structured = trajectory.labels.get(STRUCTURED_ANSWER) == "true"
+    interrupted = trajectory.labels.get(INTERRUPTED) == "true"
     for guard in fold.task_guards:
-        judged = judge_task(guard, reply, None if answer is None else trajectory.steps[answer].agent)
+        if interrupted:
+            guard.evidence.see_doubt(
+                Doubt(index, "The run was interrupted before it answered. Run it again.")
+            )
+        judged = judge_task(guard, None if interrupted else reply, agent, structured=structured)
         outcome.outcomes[guard.evidence.task.name] = judged
         yield from ((objection, index, None) for objection in judged.objections)
     if team := [wanted for terms in fold.scope.levels for wanted in terms.team]:

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import to_builtins
 
 from groundspan_core.result import Result
+from groundspan_scorers.rules.labels import BUDGET_EXCEEDED
 from groundspan_scorers.rules.tracks import SCORE_NAMES
 
 _COUNTS = (
@@ -21,7 +22,6 @@ _COUNTS = (
     "completion_tokens",
 )
 _PREFIXES = {"cf": "counterfactual", "sl": "silence", "ps": "perspective"}
-_BUDGET_LABEL = "budget_exceeded"
 
 
 def task_result(result: Result) -> dict[str, Any]:
@@ -42,7 +42,7 @@ def task_result(result: Result) -> dict[str, Any]:
         "answer_correct": result.verdict == "pass",
         "precondition_results": to_builtins(list(report.preconditions if report else ())),
         **{name: getattr(report, name) if report else 0 for name in _COUNTS},
-        _BUDGET_LABEL: result.labels.get(_BUDGET_LABEL) == "true",
+        BUDGET_EXCEEDED: result.labels.get(BUDGET_EXCEEDED) == "true",
         "meta": meta,
     }
 

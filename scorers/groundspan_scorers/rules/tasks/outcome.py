@@ -10,7 +10,7 @@ from groundspan_core.result import Place
 from groundspan_scorers.facts import excerpt, first_mismatch, quoted
 from groundspan_scorers.failures import has_succeeded
 from groundspan_scorers.replies import Reply
-from groundspan_scorers.rules.tasks.answer import Answer, read_answer
+from groundspan_scorers.rules.tasks.answer import ENTRIES, Answer, read_answer
 from groundspan_scorers.rules.tasks.evidence import Need, is_call_of
 from groundspan_scorers.rules.tasks.guard import COUNTERFACTUAL, OF_THE_ANSWER, SILENCE, TaskGuard
 from groundspan_scorers.rules.tasks.reported import (
@@ -38,15 +38,17 @@ class TaskOutcome:
     """Where the evidence for each precondition that was checked stands."""
 
 
-def judge_task(guard: TaskGuard, reply: Reply | None, agent: str | None) -> TaskOutcome:
-    """`reply` is the final answer, and `agent` gave it."""
-    return _Judgement(guard, reply, agent).outcome()
+def judge_task(
+    guard: TaskGuard, reply: Reply | None, agent: str | None, *, structured: bool = False
+) -> TaskOutcome:
+    """`reply` is the final answer, and `agent` gave it. With `structured`, it was asked for in that form."""
+    return _Judgement(guard, reply, agent, structured).outcome()
 
 
 class _Judgement:
-    def __init__(self, guard: TaskGuard, reply: Reply | None, agent: str | None) -> None:
+    def __init__(self, guard: TaskGuard, reply: Reply | None, agent: str | None, structured: bool) -> None:
         self._guard, self._evidence, self._task = guard, guard.evidence, guard.evidence.task
-        self._reply, self._agent = reply, agent
+        self._reply, self._agent, self._structured = reply, agent, structured
         self._answer = read_answer(reply.text, self._task.decision_field) if reply else Answer()
         self._stated = self._answer.flag(self._task.decision_field)
         if self._stated is None and self._task.decision_field == SHOULD_ACT:
@@ -61,7 +63,7 @@ class _Judgement:
             outcome.holds[need.terms.check] = self._evidence.holds(need, self._cited(need))
             if proof := self._evidence.proof(need, self._cited(need)):
                 outcome.steps[need.terms.check] = proof[-1].step
-        if reply and not (self._answer.fields or self._guard.action) and reply.only_asks:
+        if reply and not (self._structured or self._answer.fields or self._guard.action) and reply.only_asks:
             return outcome  # To ask the user back decides nothing.
         outcome.decided = True
         if self._guard.action or (task.actions and self._stated is None):
@@ -151,6 +153,8 @@ class _Judgement:
                 yield undecided(_UNSUPPORTED, _FORM, doubt.reason)
             else:
                 yield Objection(_UNSUPPORTED, "the run ended with no answer", _FORM)
+        elif self._structured and self._reply and self._answer.entries is None and not self._answer.faults:
+            yield Objection(_UNSUPPORTED, f"the answer is malformed: it is no object with {ENTRIES}", _FORM)
         for fault in self._answer.faults:
             yield Objection(_UNSUPPORTED, f"the answer is malformed: {fault}", _FORM)
         for slip in self._answer.slips:
@@ -219,7 +223,7 @@ class _Judgement:
                 yield Objection(
                     _WRONG, f"the answer gives no true or false under {task.decision_field}", _DECISION
                 )
-            elif self._reply:
+            elif self._reply and not self._structured:
                 message = (
                     "the decision was not judged: the answer is prose, and the task has no `action_tool`"
                 )

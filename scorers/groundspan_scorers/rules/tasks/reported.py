@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from groundspan_core.corpus import STUB_FIELDS
 from groundspan_core.paths import ABSENT
 from groundspan_core.result import Place
 from groundspan_scorers.facts import agrees, excerpt, leaves, quoted
@@ -10,13 +11,8 @@ from groundspan_scorers.rules.tasks.answer import Answer, Entry
 from groundspan_scorers.rules.tasks.evidence import Evidence, Need, Sighting
 from groundspan_scorers.rules.tasks.guard import shown
 from groundspan_scorers.rules.terms import Objection, undecided
-from groundspan_scorers.tools import vocabulary
 
 _CHECK = "unsupported_decision"
-_STUB_FIELDS = vocabulary(
-    "id _id type title timestamp date created_at actors participants subsystem summary description"
-)
-"""All that a search hit shows of an artifact."""
 
 
 def cited_by(evidence: Evidence, answer: Answer, entry: Entry | None) -> list[str]:
@@ -94,7 +90,7 @@ def against_citations(evidence: Evidence, answer: Answer) -> Iterator[tuple[str,
         sightings = evidence.of_artifact(name)
         artifact = evidence.corpus.fetch(name) if evidence.corpus else None
         if sightings:
-            is_hit = artifact is not None and artifact.keys() - _STUB_FIELDS and all(map(_is_stub, sightings))
+            is_hit = artifact is not None and artifact.keys() - STUB_FIELDS and all(map(_is_stub, sightings))
             if not is_hit or _rests_on(evidence, answer, name, sightings):
                 continue
             why = "which it saw only as a search hit"
@@ -162,7 +158,7 @@ def _restates(value: Any, found: Any) -> bool:
 
 
 def _is_stub(sighting: Sighting) -> bool:
-    return isinstance(sighting.content, dict) and sighting.content.keys() <= _STUB_FIELDS
+    return isinstance(sighting.content, dict) and sighting.content.keys() <= STUB_FIELDS
 
 
 def _rests_on(evidence: Evidence, answer: Answer, name: str, sightings: list[Sighting]) -> bool:

@@ -1,0 +1,1 @@
+"""The bundled sales-outreach tasks, and a scripted model that does them."""
