@@ -110,6 +110,6 @@ def _nothing_recorded() -> str:
     if mode() != "score":
         return f"groundspan: this test recorded no run, because GROUNDSPAN_MODE is {mode()}"
     return (
-        "groundspan: this test recorded no run. Call the agent through agent_runs.observe(agent), or decorate "
-        "it with @groundspan.observe. A streamed answer must be read to its end."
+        "groundspan: this test recorded no run. Call the agent through agent_runs.observe(agent), or "
+        "decorate it with @groundspan.observe. A streamed answer must be read to its end."
     )

@@ -57,7 +57,7 @@ def read_baseline(path: Path) -> Baseline:
 
 
 def baseline_text(findings: Iterable[Finding], previous: Path) -> str:
-    """Sorted and free of counts, so that it changes only with the problems. Known lines keep their comments."""
+    """Sorted and without counts, so it changes only with the problems. Known lines keep their comments."""
     known = (
         {line.strip()[:12].lower(): line.strip() for line in _text_of(previous).split("\n")}
         if previous.exists()

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pymupdf_fonts
@@ -94,10 +95,10 @@ class Fonts:
             return None
         named = ", ".join(f"U+{ord(character):04X}" for character in sorted(self.missing)[:_MOST_NAMED])
         more = f" and {len(self.missing) - _MOST_NAMED:,} more" if len(self.missing) > _MOST_NAMED else ""
-        return (
-            f"no font has {named}{more}, which the diagram spells out in brackets. "
-            f"Install a font for that script, or name its file in {FONTS_VARIABLE}."
-        )
+        remedy = f"Install a font for that script, or name its file in {FONTS_VARIABLE}."
+        if any(unicodedata.east_asian_width(character) == "W" for character in self.missing):
+            remedy += ' For Chinese, Japanese and Korean: pip install "groundspan[cjk]"'
+        return f"no font has {named}{more}, which the diagram spells out in brackets. {remedy}"
 
     def _spelled(self, character: str) -> str:
         if self.font_for(character):
@@ -127,11 +128,10 @@ def _bundled(name: str) -> Font:
 
 def _fallbacks() -> Iterator[Font]:
     """Each is opened only when those before it lack a character."""
-    from noto_cjk_sans_jp_regular import FONT_PATH
-
     named = os.environ.get(FONTS_VARIABLE)
     yield from _fonts_in(filter(None, (named or "").split(os.pathsep)))
-    yield from _fonts_in([str(FONT_PATH)])
+    if extra := find_spec("noto_cjk_sans_jp_regular"):  # Only its font file is used, so it is not imported.
+        yield from _fonts_in(extra.submodule_search_locations or ())
     yield from map(_bundled, ("notos", "symbol2", "math"))
     if named is None:
         yield from _fonts_in(_SYSTEM_FOLDERS)

@@ -32,6 +32,7 @@ _FOOTER = 46.0
 _MOST_UNBROKEN_LINES = 20
 _FEWEST_LINES_APART = 3
 _LANE_FILLS = ("#f5f6f8", "#eceff3")
+_SPELLED_NOTE = "[U+…] stands for a character that no font had. The SVG form keeps every character."
 _HANDOFF = "#a3480a"
 
 
@@ -148,7 +149,7 @@ class _Sheet:
         return shapes
 
     def _footer(self, position: str, y: float) -> list[Shape]:
-        note = "[U+…] stands for a character that no font on the machine had." if self._fonts.missing else ""
+        note = _SPELLED_NOTE if self._fonts.missing else ""
         x = self._width - _MARGIN - self._fonts.width(position, 7.5)
         return [Label(_MARGIN, y, note, 7.5, FAINT), Label(x, y, position, 7.5, FAINT)]
 

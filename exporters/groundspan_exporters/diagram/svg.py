@@ -38,7 +38,8 @@ def _element(shape: Shape) -> str:
     match shape:
         case Label(x, y, text, size, colour, bold):
             weight = ' font-weight="700"' if bold else ""
-            return f'<text x="{x:.1f}" y="{y:.1f}" font-size="{size}" fill="{colour}"{weight}>{escape(text)}</text>'
+            place = f'x="{x:.1f}" y="{y:.1f}"'
+            return f'<text {place} font-size="{size}" fill="{colour}"{weight}>{escape(text)}</text>'
         case Box(x, y, width, height, fill, stroke, radius, dashed):
             edge = f' stroke="{stroke}" stroke-width="0.8"' if stroke else ""
             edge += ' stroke-dasharray="3 2"' if dashed else ""

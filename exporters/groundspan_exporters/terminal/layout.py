@@ -11,6 +11,7 @@ from groundspan_exporters.text import counted
 MAX_GROUPS_SHOWN = 15
 
 _COLUMNS = ("verdict", "run", "agent", "calls", "score", "findings", "prompt")
+_FEW_ROWS = 8
 _FEW_RUNS = 5
 """Up to here a report shows several examples of a problem, and beyond it one."""
 
@@ -36,7 +37,9 @@ class Layout(Printer):
 
     def _print_runs(self, tally: Tally) -> None:
         rows, width = tally.rows, self._console.width
-        run_width = min(max(3, *(self._text(row.run).cell_len for row in rows)), max(width // 3, 8))
+        if tally.totals.runs > len(rows):  # Of a large batch, passed runs only fill the table up.
+            rows = [row for n, row in enumerate(rows) if row.verdict != "pass" or n < _FEW_ROWS]
+        run_width = min(max(3, *(self._text(row.run).cell_len for row in rows)), max(width // 2, 8))
         checks_width = min(max(8, *(self._checks(row).cell_len for row in rows)), 42)
         columns = {"verdict": 10, "run": run_width}
         wanted = {"findings": checks_width} if any(row.checks for row in rows) else {}
@@ -44,7 +47,8 @@ class Layout(Printer):
             wanted["score"] = 5
         if len({row.agent for row in rows}) > 1:
             wanted["agent"] = min(max(5, *(self._text(row.agent).cell_len for row in rows)), 28)
-        wanted["calls"] = 5
+        if any(row.calls for row in rows):
+            wanted["calls"] = 5
         for name, needs in wanted.items():  # A narrow terminal keeps the columns that matter most.
             room = width - sum(columns.values()) - 2 * len(columns)
             if room >= min(needs, 16):
@@ -96,7 +100,8 @@ class Layout(Printer):
         for number, example in enumerate(shown):
             self._print_example(example, gap=number > 0)
         if more := group.findings - len(shown):
-            runs = ", ".join(dict.fromkeys(example.run for example in group.examples[len(shown) :]))
+            others = dict.fromkeys(example.run for example in group.examples if example.run != shown[0].run)
+            runs = "" if in_full else ", ".join(list(others)[:2])
             self._print(self._text(f"and {more:,} more{f', as in {runs}' if runs else ''}", "dim"), indent=4)
 
     def _print_example(self, example: Example, *, gap: bool) -> None:
@@ -120,6 +125,8 @@ class Layout(Printer):
     def _print_summary(self, tally: Tally) -> None:
         parts = [self._text(counted(tally.totals.runs, "run"), "bold")]
         parts += (self._text(words, f"bold {STYLES[verdict]}") for verdict, words in tally.totals.outcomes())
+        if tally.warned:
+            parts[-1].append(self._text(f" ({tally.warned:,} with warnings)", "yellow"))
         if tally.traced:
             parts.append(self._text(f"{counted(tally.traced, 'value')} traced to evidence", "dim"))
         if tally.ignored:

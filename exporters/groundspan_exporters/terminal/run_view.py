@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TextIO, TypeVar
 
+from rich.table import Table
 from rich.text import Text
 
 from groundspan_core.result import Claim, Finding, Place, Result, TracedValue
@@ -32,6 +33,7 @@ class RunView(Printer):
         self._result = result
         self._full = full
         self._shortened = False
+        self._after_finding = False
 
     def print(self) -> None:
         run, result = self._run, self._result
@@ -75,7 +77,7 @@ class RunView(Printer):
         heading = [self._text(f"{number:>3}", "dim"), self._text(label, "bold cyan")]
         if step.cut:
             heading.append(self._text("recorded only in part", "yellow"))
-        self._print(Text("  ").join(heading), gap=step.kind != "result")
+        self._print(Text("  ").join(heading), gap=step.kind != "result" or self._after_finding)
         if step.kind == "call":
             content = self._short(arguments_text(self._run.call_of(step)))
         elif step.kind == "result":
@@ -86,16 +88,20 @@ class RunView(Printer):
             self._print(Text("\n").join(lines), indent=_INDENT)
 
     def _print_claims(self, claims: list[Claim]) -> None:
-        for number, claim in enumerate(claims):
+        rows = Table.grid(padding=(0, 2))
+        rows.add_column(overflow="fold")
+        rows.add_column(overflow="fold")
+        for claim in claims:
             look = _CLAIM_LOOKS[claim.status]
             text = (self._run.steps[claim.at.step].text or "")[claim.at.start : claim.at.end]
             words = " ".join((claim.at.quote or "" if claim.at.path else text).split())
             status = self._text(f"{MARKS[look]} {claim.status}", STYLES[look])
-            line = Text("  ").join([status, self._text(self._short(words, _LONGEST_QUOTE))])
-            self._print(line, indent=_INDENT, gap=not number)
+            rows.add_row(status, self._text(self._short(words, _LONGEST_QUOTE)))
             lead = "nearest:" if claim.status == "unsupported" else "←"
             for place in claim.evidence if self._full else claim.evidence[:1]:
-                self._print(self._text(f"{lead} {self._source(place)}", "dim"), indent=_INDENT + 4)
+                rows.add_row("", self._text(f"{lead} {self._source(place)}", "dim"))
+        if claims:
+            self._print(rows, indent=_INDENT, gap=True)
 
     def _print_values(self, values: list[TracedValue]) -> None:
         distinct = list({value.value: value for value in values}.values())
@@ -115,6 +121,7 @@ class RunView(Printer):
             self._print(self._text(f"· and {counted(more, 'more value')}", "dim"), indent=_INDENT)
 
     def _print_findings(self, findings: list[Finding], *, indent: int) -> None:
+        self._after_finding = bool(findings)
         for finding in findings:
             heading = [
                 self._text(f"{MARKS[finding.severity]} {finding.check}", f"bold {STYLES[finding.severity]}"),
@@ -147,7 +154,8 @@ class RunView(Printer):
         """A quotation that only repeats what is `known` is left out."""
         at = spot(self._run, place)
         quote = at.quote if place.quote != known else (place.path or "").removeprefix("$").removeprefix(".")
-        return f"step {at.step}, {at.label} {clipped(' '.join(quote.split()), _LONGEST_QUOTE)}".rstrip()
+        origin = f"step {at.step} ({at.label})"
+        return f"{origin} {clipped(' '.join(quote.split()), _LONGEST_QUOTE)}".rstrip()
 
     def _short(self, text: str, limit: int = _LONGEST_INPUT) -> str:
         if self._full or len(text) <= limit:

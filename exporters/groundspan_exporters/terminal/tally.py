@@ -78,11 +78,14 @@ class Tally:
     """Why runs were unscored."""
     ignored: int = 0
     traced: int = 0
+    warned: int = 0
+    """Runs that passed with a warning."""
 
     def add(self, trajectory: Trajectory, result: Result) -> None:
         self.totals.add(result.verdict, result.scores)
         self.ignored += result.ignored
         self.traced += sum(bool(value.sources) for value in result.values)
+        self.warned += result.verdict == "pass" and any(f.severity == "warning" for f in result.findings)
         self._add_row(trajectory, result)
         for reason in result.undecided if result.verdict == "unscored" else ():
             is_kept = reason in self.reasons or len(self.reasons) < MAX_REASONS

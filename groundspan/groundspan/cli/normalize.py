@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import PASSED, TROUBLE
-from groundspan.cli.options import Paths, StoreOption
+from groundspan.cli.options import Paths, StoreOption, WorkersOption
 
 
 class Format(StrEnum):
@@ -19,12 +19,13 @@ def normalize(
     paths: Paths,
     output: Annotated[Format, typer.Option("--format", help="One trajectory a line.")] = Format.jsonl,
     store: StoreOption = None,
+    workers: WorkersOption = None,
 ) -> int:
     """Print each run as a canonical trajectory."""
     from groundspan.cli.reading import Reading
     from groundspan_core.jsontext import json_line
 
-    reading = Reading(paths, store)
+    reading = Reading(paths, store, workers=workers)
     with reading.progress(prints_meanwhile=True), closing(reading.batch.normalize()) as trajectories:
         for trajectory in trajectories:
             sys.stdout.buffer.write(json_line(trajectory))

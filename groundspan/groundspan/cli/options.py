@@ -10,12 +10,14 @@ if TYPE_CHECKING:
 
 Paths = Annotated[
     list[str],
-    typer.Argument(metavar="PATH", help="Trace dumps, chat logs, folders, stores, or - for standard input."),
+    typer.Argument(
+        metavar="PATH", help="Trace dumps, chat logs, folders, stores, URLs, or - for standard input."
+    ),
 ]
 StoreOption = Annotated[
-    Path | None,
+    str | None,  # A Path would drop a slash from a URL.
     typer.Option(
-        "--store", metavar="DIR", help="Also keep the input, and what is made of it, in this store."
+        "--store", metavar="DIR", help="Keep the input and the results in this store, and resume from it."
     ),
 ]
 ContractOption = Annotated[
@@ -42,4 +44,7 @@ WorkersOption = Annotated[
     typer.Option(
         "--workers", metavar="N", min=1, help="How many processes to use. A large input gets one a core."
     ),
+]
+SchedulerOption = Annotated[
+    str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
 ]

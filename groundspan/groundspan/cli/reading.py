@@ -4,7 +4,6 @@ import gc
 import sys
 from collections import Counter
 from contextlib import AbstractContextManager
-from pathlib import Path
 
 from groundspan.cli.exits import say
 from groundspan.cli.progress import State, progress_bar
@@ -21,13 +20,19 @@ _MOST_NAMED_FILES = 3
 
 
 class Reading:
-    def __init__(self, paths: list[str], store: Path | None, support: Support | None = None) -> None:
+    def __init__(
+        self,
+        paths: list[str],
+        store: str | None,
+        support: Support | None = None,
+        workers: int | None = 1,
+        scheduler: str | None = None,
+    ) -> None:
         self.errors = 0
         self._shown: Counter[str] = Counter()
         self._inputs = Inputs(paths, self.report)
-        self.batch = Batch(
-            self._inputs, self.report, None if store is None else Store(store, create=True), support
-        )
+        opened = None if store is None else Store(store, create=True)
+        self.batch = Batch(self._inputs, self.report, opened, support, workers=workers, scheduler=scheduler)
         self._has_own_progress = support is not None
         gc.freeze()  # spares every later collection a walk over the imported modules
 
@@ -47,17 +52,19 @@ class Reading:
         if hidden := self.errors - self._shown.total():
             say(f"{counted(hidden, 'more error')} not shown")
         if others := self._inputs.other_files:
-            names = ", ".join(map(str, others[:_MOST_NAMED_FILES]))
+            names = ", ".join(others[:_MOST_NAMED_FILES])
             more = ", ..." if len(others) > _MOST_NAMED_FILES else ""
             say(f"skipped {counted(len(others), 'file')} with no traces or chat logs: {names}{more}")
         if self.batch.skipped_traces:
             say(f"skipped {counted(self.batch.skipped_traces, 'trace')} with no agent activity")
+        if self.batch.reused:
+            say(f"took {counted(self.batch.reused, 'result')} from the store")
         if not self.batch.runs:
             say("no agent runs were found")
         return self.all_read
 
     def _state(self) -> State:
-        return (counted(self.batch.runs, "run") if self.batch.runs else "reading"), None
+        return (counted(self.batch.runs, "run") if self.batch.runs else "reading"), self.batch.share_done
 
     def report(self, error: GroundspanError) -> None:
         self.errors += 1

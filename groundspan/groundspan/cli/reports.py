@@ -63,6 +63,11 @@ class Reports:
         self._reports = [(kind, _report(kind, self._drafts[path], silence)) for path, kind in formats.items()]
         self._reports.append((self.printed, _report(self.printed, None, silence)))
 
+    @property
+    def show_runs(self) -> bool:
+        """Whether any report takes something from the trajectories."""
+        return any(kind not in (Format.jsonl, Format.json) for kind, _ in self._reports)
+
     def add(self, trajectory: "Trajectory", result: "Result", *, is_variant: bool) -> None:
         for kind, report in self._reports:
             if kind is Format.jsonl or not is_variant:

@@ -9,6 +9,7 @@ from groundspan.cli.options import (
     AllowDraftOption,
     ContractOption,
     Paths,
+    SchedulerOption,
     StoreOption,
     WorkersOption,
     chosen_contract,
@@ -50,6 +51,7 @@ def score(
     ] = False,
     store: StoreOption = None,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     forward: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
     ] = None,
@@ -72,6 +74,8 @@ def score(
     """
     if baseline and write_baseline:
         raise typer.BadParameter("give either it or --baseline", param_hint="--write-baseline")
+    if workers and scheduler:
+        raise typer.BadParameter("a cluster has its own workers", param_hint="--workers")
 
     from groundspan.cli.accepting import Accepting
     from groundspan.cli.reading import Reading
@@ -82,7 +86,7 @@ def score(
     known = baseline or write_baseline
     accepting = None if known is None else Accepting(known, rewrite=baseline is None)
     with chosen_support(support, support_model, judge_url, judge_max_calls, no_cache) as tier:
-        reading = Reading(paths, store, tier)
+        reading = Reading(paths, store, tier, workers, scheduler)
         forwarding = None if forward is None else Forwarding(forward)
         inputs = [*paths, *(str(path) for path in (contract, known) if path)]
         reports = Reports(chosen_format, output or [], inputs, silence=silence)

@@ -8,6 +8,7 @@ from groundspan.cli.accepting import Accepting
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
 from groundspan.cli.reading import Reading
 from groundspan.cli.reports import Format, Forwarding, Reports
+from groundspan.pipeline.trimming import nothing, outline
 from groundspan_core.contract import Contract
 from groundspan_core.probe import is_variant
 from groundspan_exporters.ci.gate import Gate, Outcome
@@ -30,7 +31,8 @@ class Scoring:
         """Returns the exit status."""
         totals, coverage, variants = Totals(), Coverage(contract), 0
         streams = self.reports.printed in (Format.jsonl, Format.json, Format.csv)
-        with reading.progress(prints_meanwhile=streams), closing(reading.batch.score(contract)) as scored:
+        scored = reading.batch.score(contract, outline if contract or self.reports.show_runs else nothing)
+        with reading.progress(prints_meanwhile=streams), closing(scored):
             for trajectory, result in scored:
                 if is_variant(result.labels):
                     variants += 1
