@@ -8,7 +8,7 @@ from typing import Any, Protocol, cast
 
 from groundspan_adapters import threads
 from groundspan_adapters.recorder import RunOpener as RunOpener
-from groundspan_adapters.recorder import when_imported
+from groundspan_adapters.recorder import marks, when_imported
 from groundspan_core.plugins import load_plugins
 
 
@@ -39,7 +39,11 @@ class Framework:
 BUILT_IN = {
     "crewai": Framework("crewai", "groundspan_adapters.crewai"),
     "langgraph": Framework("langchain_core", "groundspan_adapters.langgraph"),
+    "llamaindex": Framework("llama_index.core", "groundspan_adapters.llamaindex"),
     "maf": Framework("agent_framework", "groundspan_adapters.maf"),
+    # Not `agents` itself, which is the name of many a program's own package.
+    "openai_agents": Framework("agents.repl", "groundspan_adapters.openai_agents"),
+    "pydantic_ai": Framework("pydantic_ai", "groundspan_adapters.pydantic_ai"),
 }
 
 _begun: set[str] = set()
@@ -74,6 +78,12 @@ def attach(target: Any, open_run: RunOpener) -> str | None:
     install_adapters()
     installed = list(_installed.items())
     return next((name for name, adapter in installed if adapter.attach(target, open_run)), None)
+
+
+def opener_of(target: Any) -> RunOpener | None:
+    """What an object was attached with. An adapter that doesn't use `mark` has its own `opener_of`."""
+    finders = (getattr(adapter, "opener_of", marks.opener_of) for adapter in list(_installed.values()))
+    return next(filter(None, (find(target) for find in finders)), None)
 
 
 def _install(name: str, framework: Framework, _module: object) -> None:

@@ -22,6 +22,7 @@ from groundspan_adapters.recorder.wrapping import (
     each_subclass,
     in_run,
     patch,
+    patch_context,
     spanning,
     when_imported,
 )
@@ -48,6 +49,7 @@ __all__ = [
     "message",
     "open_agent",
     "patch",
+    "patch_context",
     "report_once",
     "safely",
     "spanning",

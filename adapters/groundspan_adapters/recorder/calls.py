@@ -69,8 +69,11 @@ class ModelSpan(OpenSpan):
             self.tell_gate(Exchanged("model_output", self.agent, outputs, self.in_call))
 
     def _recalled(self, stored_id: str) -> list[Message]:
-        # A reference marks the input as incomplete, so a value from an unseen turn isn't called invented.
-        return stored.recall(stored_id) or [message("system", {"type": "file", "file_id": stored_id})]
+        earlier = stored.recall(stored_id)
+        if earlier is None:
+            unseen = "the model's service holds earlier turns that this process didn't record"
+            self.gap("missing_spans", unseen, "keep the history in the client and send it with each request")
+        return earlier or []
 
 
 def _reason(reply: Message) -> str:

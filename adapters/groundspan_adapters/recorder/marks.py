@@ -37,6 +37,11 @@ def mark(target: object, kinds: type | tuple[type, ...], open_run: RunOpener) ->
     return True
 
 
+def opener_of(target: object) -> RunOpener | None:
+    found: _Mark | None = getattr(target, _MARK, None)
+    return found.open_run if found else None
+
+
 def is_watched(target: object) -> bool:
     """Whether a use of `target` is to be recorded: it is marked, or a run is going on."""
     return current_span() is not None or hasattr(target, _MARK)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from groundspan_adapters.recorder.content import as_text, describe_error
 from groundspan_adapters.recorder.recording import Recording, new_id
@@ -12,6 +12,9 @@ from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
 from groundspan_core.gate import News, ToolGate
 from groundspan_core.span import STATUS_ERROR, Span
+
+if TYPE_CHECKING:
+    from groundspan_core.trajectory import GapKind
 
 KIND_INTERNAL, KIND_CLIENT = 1, 3
 
@@ -94,6 +97,12 @@ class OpenSpan:
         """Set an attribute that is left out when content capture is off."""
         if self.recording.captures_content:
             self.span.attributes[key] = as_text(value)
+
+    def gap(self, kind: "GapKind", message: str, remedy: str | None = None) -> None:
+        """Declare that from this span on something can't be seen, so that it is unknown rather than wrong."""
+        self.set(ours.GAP_KIND, kind)
+        self.set(ours.GAP_MESSAGE, message)
+        self.set(ours.GAP_REMEDY, remedy)
 
     def end(self, *, at: int | None = None) -> None:
         if self.is_open:

@@ -3,11 +3,11 @@
 import inspect
 import weakref
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from groundspan_adapters.recorder.safety import safely
-from groundspan_adapters.recorder.spans import OpenSpan
+from groundspan_adapters.recorder.spans import CURRENT, OpenSpan
 
 
 class Visit:
@@ -22,6 +22,7 @@ class Visit:
         self, span: OpenSpan, finish: Callable[[Any], object] | None = None, *, holds_run: bool = False
     ) -> None:
         self.span = span
+        self._innermost: OpenSpan | None = span
         self._finish = finish
         self._release = span.recording.hold() if holds_run else None
 
@@ -35,6 +36,9 @@ class Visit:
     def raised(self, error: BaseException) -> None:
         """Record an exception, which then travels on. Override this where one means a pause."""
         self.span.fail(error)
+
+    def entered(self, value: Any) -> None:
+        """Under `patch_context`, is given the value of the block as it begins."""
 
     def takes_over(self, value: Any) -> bool:
         """True if `value` is a framework's own stream, hooked here to call `complete` or `close` later."""
@@ -53,14 +57,19 @@ class Visit:
     @contextmanager
     def working(self, *expected: type[BaseException]) -> Iterator[None]:
         """One stretch of the work. Any exception but the `expected` ones ends the visit."""
+        token = CURRENT.set(self._innermost)
         try:
-            with self.span.active():
-                yield
+            yield
         except expected:
             raise
         except BaseException as error:
             self.stop(error)
             raise
+        finally:
+            # A generator may yield from inside another span's block, and must be back in it when it goes on.
+            self._innermost = CURRENT.get()
+            with suppress(ValueError):  # An abandoned generator is closed by another task.
+                CURRENT.reset(token)
 
     def complete(self, value: Any) -> Any:
         """End the visit with a result. Returns what the caller should get."""

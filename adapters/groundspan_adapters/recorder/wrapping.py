@@ -1,7 +1,8 @@
 """A span around each call of a user's function or a framework's method, of whatever kind."""
 
 import inspect
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator
+from contextlib import asynccontextmanager, nullcontext
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -73,14 +74,7 @@ def patch(
         each_subclass(owner, lambda cls: name in vars(cls) and patch(cls, name, begin, when=when))
         return
     original = getattr(owner, name)
-    parameters = inspect.signature(original).parameters.values()
-    names = [
-        each.name for each in parameters if each.name != "self" and each.kind <= each.POSITIONAL_OR_KEYWORD
-    ]
-
-    @safely
-    def opened(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Opening:
-        return begin(instance, dict(zip(names, args, strict=False)) | kwargs) if when(instance) else None
+    opened = _opener(original, begin, when)
 
     def call(wrapped: Callable[..., Any], instance: Any, args: Any, kwargs: Any) -> Any:
         return _call(opened(instance, args, kwargs), wrapped, args, kwargs)
@@ -89,6 +83,32 @@ def patch(
         return await _call_async(opened(instance, args, kwargs), wrapped, args, kwargs)
 
     wrapt.wrap_function_wrapper(owner, name, call_async if inspect.iscoroutinefunction(original) else call)
+
+
+def patch_context(owner: Any, name: str, begin: Begin, *, when: Callable[[Any], object] = in_run) -> None:
+    """Like `patch`, for a method that gives an async context manager.
+
+    The span is current throughout the block. The visit's result is the value that was entered.
+    """
+    opened = _opener(getattr(owner, name), begin, when)
+
+    @asynccontextmanager
+    async def entered(manager: Any, instance: Any, args: Any, kwargs: Any) -> AsyncIterator[Any]:
+        opening = opened(instance, args, kwargs)
+        visit = _as_visit(opening) if isinstance(opening, Visit | OpenSpan) else None
+        with visit.working() if visit else nullcontext():
+            async with manager as value:
+                if visit:
+                    safely(visit.entered)(value)
+                yield value
+        if visit:
+            visit.complete(value)
+
+    def call(wrapped: Callable[..., Any], instance: Any, args: Any, kwargs: Any) -> Any:
+        manager = wrapped(*args, **kwargs)
+        return entered(manager, instance, args, kwargs) if when(instance) else manager
+
+    wrapt.wrap_function_wrapper(owner, name, call)
 
 
 def each_subclass(base: Any, act: Callable[[type], object]) -> None:
@@ -112,6 +132,21 @@ def when_imported(module: str, hook: Callable[[Any], object]) -> None:
     """Give `hook` a module once it is imported, now or later. This doesn't import it."""
     register: Callable[..., None] = wrapt.register_post_import_hook
     register(safely(hook), module)
+
+
+def _opener(
+    original: Callable[..., Any], begin: Begin, when: Callable[[Any], object]
+) -> Callable[[Any, tuple[Any, ...], dict[str, Any]], Opening]:
+    parameters = inspect.signature(original).parameters.values()
+    names = [
+        each.name for each in parameters if each.name != "self" and each.kind <= each.POSITIONAL_OR_KEYWORD
+    ]
+
+    @safely
+    def opened(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Opening:
+        return begin(instance, dict(zip(names, args, strict=False)) | kwargs) if when(instance) else None
+
+    return opened
 
 
 def _call(opening: Opening, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:

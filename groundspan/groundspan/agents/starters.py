@@ -106,13 +106,53 @@ def _maf_workflow(workflow: Any, given: AgentInput, max_steps: int | None) -> St
     return partial(workflow.run, given if takes_values else as_prompt(given))
 
 
+def _pydantic_agent(agent: Any, given: AgentInput, max_steps: int | None) -> Start:
+    from pydantic_ai.usage import UsageLimits
+
+    limits = UsageLimits(request_limit=max_steps) if max_steps else None
+    return partial(agent.run, as_prompt(given) or None, usage_limits=limits, infer_name=False)
+
+
+def _openai_agent(agent: Any, given: AgentInput, max_steps: int | None) -> Start:
+    from agents.run import DEFAULT_MAX_TURNS, Runner
+
+    return partial(Runner.run, agent, as_prompt(given), max_turns=max_steps or DEFAULT_MAX_TURNS)
+
+
+def _llamaindex_agent(agent: Any, given: AgentInput, max_steps: int | None) -> Start:
+    # LlamaIndex stops on reaching the limit, before it looks at that turn's reply.
+    return partial(_in_loop, agent.run, user_msg=as_prompt(given), max_iterations=max_steps and max_steps + 1)
+
+
+def _llamaindex_workflow(workflow: Any, given: AgentInput, _max_steps: int | None) -> Start:
+    return partial(_in_loop, workflow.run, **as_named(given, workflow.start_event_class.model_fields or ["input"]))
+
+
+async def _in_loop(start: Callable[..., Any], /, **arguments: Any) -> Any:
+    """For a function that needs a running event loop when it is called."""
+    return await start(**arguments)
+
+
+def _asking(method: str) -> Callable[[Any, AgentInput, int | None], Start]:
+    return lambda engine, given, _max_steps: partial(getattr(engine, method), as_prompt(given))
+
+
+_LLAMA_AGENTS = "llama_index.core.agent.workflow"
+
 STARTERS = (
     Starter("crewai", ("crewai.Crew",), _crew),
     Starter("crewai", ("crewai.flow.runtime.Flow",), _flow),
     Starter("crewai", ("crewai.Agent",), _crew_agent),
     Starter("langgraph", ("langgraph.pregel.Pregel",), _graph),
+    Starter("llamaindex", (f"{_LLAMA_AGENTS}.BaseWorkflowAgent", f"{_LLAMA_AGENTS}.AgentWorkflow"), _llamaindex_agent),
+    Starter("llamaindex", ("llama_index.core.workflow.Workflow",), _llamaindex_workflow),
+    Starter("llamaindex", ("llama_index.core.base.base_query_engine.BaseQueryEngine",), _asking("query")),
+    Starter("llamaindex", ("llama_index.core.chat_engine.types.BaseChatEngine",), _asking("chat")),
     Starter("maf", ("agent_framework.BaseAgent",), _maf_agent),
     Starter("maf", ("agent_framework.Workflow", "agent_framework.FunctionalWorkflow"), _maf_workflow),
+    # By a module that a program's own package called `agents` won't have.
+    Starter("openai_agents", ("agents.run_internal.run_loop.Agent",), _openai_agent),
+    Starter("pydantic_ai", ("pydantic_ai.agent.AbstractAgent",), _pydantic_agent),
 )
 
 

@@ -5,6 +5,7 @@ from collections import deque
 from functools import cached_property
 from itertools import count, islice
 
+from groundspan_core.attributes import GAP_KIND
 from groundspan_normalizers.assembly import gaps as remedies
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.finish import Offers
@@ -49,6 +50,8 @@ class Timeline:
                 self._close_agents(span.start_ns)
             if span.span_id in detached:
                 self._gaps.add("missing_spans", remedies.LOST, remedies.ALL_SPANS, self._here, span.span_id)
+            if GAP_KIND in span.attributes:
+                self._gaps.add_declared(span, self._here)
             if span.dropped_attributes or span.dropped_events:
                 message = "attributes or events were dropped from a span"
                 self._gaps.add("dropped_attributes", message, remedies.COUNT_LIMIT, self._here, span.span_id)
