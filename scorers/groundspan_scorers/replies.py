@@ -21,6 +21,7 @@ _COURTESY = re.compile(
     r"|\b(?:no|nothing) (?:further|more|other|additional|else)\b"
     r"|\bfor (?:the|any|your) (?:trouble|inconvenience)\b|(?<=\bi )already |(?<=\bi've )already "
     r"|(?<=\bi have )already |\bstill (?=in transit|on (?:its|the) way|being (?:prepared|packed))"
+    r"|\b(?:won't|will not) be (?:charged|billed)\b"
     r"|\bin no time\b|\bno longer (?:need|want)\w*"
     r"|\b(?:do not|don't) (?:hesitate|worry|need to)\b"
     r"|\b(?:if|should) you (?:have|encounter|experience|run into|notice|face|see|need)\b[^,]{0,80}"

@@ -16,6 +16,7 @@ from groundspan_scorers.claims.flags import flipped_flags
 from groundspan_scorers.claims.negation import reversed_passages
 from groundspan_scorers.claims.passages import Passage
 from groundspan_scorers.claims.ruling import Fault, Features, Ruling, Setting, Status
+from groundspan_scorers.claims.signs import mismarked_figures
 from groundspan_scorers.claims.split import Statement, without_citations
 from groundspan_scorers.claims.words import NEGATORS, is_english, term_of, terms_in, words_in
 from groundspan_scorers.values import Trace, ValueFold
@@ -138,6 +139,7 @@ def _faults(
     negates = not NEGATORS.isdisjoint(words)
     if traces:
         yield from misplaced_values(statement, traces, evidence)
+        yield from mismarked_figures(statement, traces)
     if negates or evidence.negates:
         yield from reversed_passages(statement, evidence)
     if evidence.shape != "records":

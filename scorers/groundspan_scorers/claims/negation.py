@@ -8,7 +8,7 @@ from groundspan_scorers.claims.passages import Passage
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.words import NEGATION, terms_in
-from groundspan_scorers.values.fields import shorten
+from groundspan_scorers.values.fields import is_number, shorten
 
 _NEGATING = frozenset(terms_in("never lack lacks nothing none unable unavailable longer avoid"))
 
@@ -30,7 +30,7 @@ def reversed_passages(statement: Statement, evidence: Evidence) -> Iterator[Faul
         if len(further) > (3 if denies else 1) or is_supposed(passage.text):
             continue
         reason = f'the evidence says "{shorten(passage.text, 160)}"'
-        at, is_plain = (clause.start, clause.end), not further or not passage.is_prose
+        at, is_plain = (clause.start, clause.end), not further or is_number(passage.field.value)
         yield Fault("reversed", "contradicted", reason, (passage.place,), at, proven=is_plain)
 
 
@@ -41,9 +41,11 @@ def _denies(text: str) -> bool:
 
 def _reading(passage: Passage, terms: frozenset[str]) -> str | None:
     """The clause that holds all the terms. Flags and statuses have checks of their own."""
+    text, value = passage.text, passage.field.value
     if not passage.is_prose:
-        value = passage.field.value
-        is_figure = type(value) in (int, float) and terms.issuperset(terms_in(str(value)))
-        return passage.text if is_figure else None
-    clauses = clauses_of(Statement(0, len(passage.text), passage.text))
+        if not (isinstance(value, str) and value.endswith(".") and " " in value):
+            is_figure = type(value) in (int, float) and terms.issuperset(terms_in(str(value)))
+            return text if is_figure else None
+        text = value  # A short sentence in a field.
+    clauses = clauses_of(Statement(0, len(text), text))
     return next((clause.text for clause in clauses if terms.issubset(terms_in(clause.text))), None)

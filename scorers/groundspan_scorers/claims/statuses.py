@@ -24,6 +24,7 @@ _EXCLUSIVE = (
     (_FINISHED, f"{_WAITING},{_REFUSED}"),
     (_ON_ITS_WAY, "pending,processing"),
     (_REFUSED, f"{_WAITING},confirmed,accepted"),
+    ("confirmed", "pending,waitlisted,unconfirmed"),
     ("active", _LAPSED),
     ("open", "closed,resolved,merged"),
     ("paid", f"unpaid,overdue,{_REFUSED}"),

@@ -5,12 +5,14 @@ column), and each family of calculations is weighed: if it would explain many ne
 as well, a hit in it proves nothing.
 """
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, combinations, islice, permutations, product
 
 from groundspan_scorers.values.index import Figure
 from groundspan_scorers.values.match import Context, Match
 from groundspan_scorers.values.mention import SMALL_COUNT, Mention
+from groundspan_scorers.values.stance import sentence_of
 from groundspan_scorers.values.tables import Group, Tables
 from groundspan_scorers.values.units import PERCENT, Unit
 
@@ -24,6 +26,7 @@ _POSSIBLE = 0.15
 _FEW = 3
 _STATED, _GROUPS, _ROW, _SUBSETS, _MEASURES, _SOURCES = 14, 60, 10, 9, 200, 50
 _MULTIPLES = range(2, 10)
+_PER_HEAD = re.compile(r"\b(?:per|each|apiece|split|average|pro|je|par|chacun|por|cada)\b", re.I)
 
 
 def match_arithmetic(
@@ -63,6 +66,7 @@ class _Calculations:
 
     def __init__(self, mention: Mention, context: Context, tables: Tables, reach: Range) -> None:
         self.unit, self.tables = mention.unit, tables
+        self.is_per_head = _PER_HEAD.search(sentence_of(mention, context.text)) is not None
         self.reach = reach
         """The large families leave out what falls beyond this, before they list its operands."""
         stated = [
@@ -98,6 +102,7 @@ class _Calculations:
             lambda: self.products(self.stated),
             lambda: self.products([*self.just_before, *self.tables.measures[-_ROW:]]),
             lambda: self.multiples(stated),
+            lambda: self.shares([*stated[-_FEW:], *self.alike(self.tables.measures[-_ROW:])]),
             lambda: _subsets(near),
             lambda: (o for column in columns for o in _runs(self.alike(column.figures[-_STATED:]))),
             lambda: (o for group in [*columns, *series] for o in self.within(group)),
@@ -188,6 +193,12 @@ class _Calculations:
 
     def multiples(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
         return self.multiples_of((figure.value, "", [figure]) for figure in figures)
+
+    def shares(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
+        """A price split evenly among the members of a list."""
+        if self.is_per_head and _dimension(self.unit) == "money":
+            counts = [n for n in _MULTIPLES if n in self.tables.counts]
+            yield from ((f.value / n, "quotient", [f]) for f in _distinct(figures) for n in counts)
 
     def multiples_of(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         """A price for each of a few people or items, whose number is seldom written down."""

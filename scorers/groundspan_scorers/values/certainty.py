@@ -9,6 +9,7 @@ from groundspan_scorers.values.arguments import role_of
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.knowledge import Knowledge
 from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, link_key, squash
+from groundspan_scorers.values.named_fields import misreported_field
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.seen import Seen
 from groundspan_scorers.values.units import name_words
@@ -40,6 +41,7 @@ _LABEL = re.compile(
     re.I,
 )
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
+_COUNTED = re.compile(r"\** [a-z]{2,20}s\b")
 _CREATING = frozenset({"create", "new", "register", "generate", "insert", "upsert", "put"})
 _EXACT_DIGITS = 3
 _ARTICLE = 1000
@@ -59,6 +61,8 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
         is_suggested = stance.is_example(mention, text, 40) or stance.is_tentative(mention, text)
         is_cited = knowledge.looked_up and stance.is_attributed(mention, text) and not is_suggested
         return PROVEN if is_cited else HARMLESS
+    if not passed and misreported_field(mention, text, knowledge.seen):
+        return PROVEN
     if mention.kind in ("amount", "quantity", "number", "date", "clock"):
         certainty = _of_measure(mention, text, knowledge)
     else:
@@ -145,7 +149,7 @@ def _of_name(mention: Mention, knowledge: Knowledge) -> Certainty:
 
 
 def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
-    if mention.readings and (certainty := _of_minor_figure(mention, text)):
+    if mention.readings and (certainty := _of_minor_figure(mention, text, knowledge)):
         return certainty
     if mention.kind == "date" and _may_be_pieced_together(mention.days[0], knowledge.seen):
         return Certainty("likely", "it may be pieced together from the dates and days in the text")
@@ -191,7 +195,7 @@ def _committed_digits(mention: Mention, knowledge: Knowledge) -> int:
     return significant_digits(reading) if is_reported and not is_round else 0
 
 
-def _of_minor_figure(mention: Mention, text: str) -> Certainty | None:
+def _of_minor_figure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty | None:
     value, step = mention.readings[0]
     if value == 0 or (mention.unit and mention.unit.dimension == "percent" and value == 100):
         return HARMLESS
@@ -205,8 +209,20 @@ def _of_minor_figure(mention: Mention, text: str) -> Certainty | None:
             or _WORD_COUNT.match(text, mention.end)
         ):
             return HARMLESS
-        if significant_digits(mention.readings[0]) < _EXACT_DIGITS or (step == 1 and 1500 <= value <= 2100):
+        is_short = significant_digits(mention.readings[0]) < _EXACT_DIGITS
+        is_tally = value % 5 and _COUNTED.match(text, mention.end) and _read_only_records(knowledge)
+        if (is_short and not is_tally) or (step == 1 and 1500 <= value <= 2100):
             return Certainty("likely", "it may be a count or a year that the agent knew")
     elif mention.kind == "quantity" and value <= SMALL_COUNT and step == 1:
-        return Certainty("likely", "so small a figure may be the agent's own count")
+        is_reported = any(figure.unit == mention.unit for figure in knowledge.seen.index.figures[-200:])
+        if not (is_reported and _read_only_records(knowledge)) or stance.hedge_of(mention, text):
+            return Certainty("likely", "so small a figure may be the agent's own count")
     return None
+
+
+def _read_only_records(knowledge: Knowledge) -> bool:
+    """Whether it saw a few short records, which leave little to count or to infer."""
+    roots = knowledge.seen.roots
+    if not knowledge.looked_up or len(roots) > _TEXTS_READ or all(root.path is None for root in roots):
+        return False
+    return sum(len(str(root.content)) for root in roots if root.path is not None) < _ARTICLE

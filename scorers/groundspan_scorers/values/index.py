@@ -24,6 +24,7 @@ _CSV_CELL = re.compile(r"(?<![^,\n\[(])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\n\])])"
 _TIME_PART = re.compile(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']?(\d{1,4})\b""")
 _TIME_WORDS = {word + s: word for word in ("year", "month", "day", "hour", "minute") for s in ("", "s")}
 _UNPADDED_CLOCK = re.compile(r"(\d\d?):(\d)(?!\d)")
+_BARE_HOUR = re.compile(r" (?:at|um|à) ([01]?\d|2[0-3])(?![\w%]|[:.,]\d)")
 _NAMED_TIMES = re.compile(r"\b(?:(noon|midday)|midnight)\b")
 _EPOCH_SECONDS = (9e8, 4e9)
 _LONGEST_CACHED_TEXT = 30_000
@@ -213,6 +214,9 @@ def _evidence(text: str) -> list[Mention]:
     if mentions and (parts := list(_TIME_PART.finditer(text))):
         start, end = parts[0].start(), parts[:5][-1].end()
         mentions += _from_parts({part[1]: int(part[2]) for part in parts[:5]}, text[start:end], start, end)
+    for hour in _BARE_HOUR.finditer(text) if mentions else ():
+        minutes = (int(hour[1]) * 60, (int(hour[1]) + 12) % 24 * 60)
+        mentions.insert(0, Mention("clock", hour[1], *hour.span(1), minutes=minutes))
     if "noon" in text or "mid" in text:
         mentions += [
             Mention("clock", name[0], *name.span(), minutes=(720 if name[1] else 0,))

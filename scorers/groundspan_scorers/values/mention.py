@@ -65,6 +65,8 @@ class Mention(Struct, gc=False):
             return self.readings[0].value
         if self.days:
             return self.days[0]
+        if self.minutes:
+            return f"{self.minutes[0] % (12 * 60)} past twelve"
         return link_key(self.text) if self.kind == "link" else squash(self.text)
 
 

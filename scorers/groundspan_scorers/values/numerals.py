@@ -44,7 +44,8 @@ _WORDS = {
     **{"dozen": 12, "half": 50, "hundred": 100, "thousand": 1000},
 }
 _WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
-_SPELLED = re.compile(rf"\b(?:{_WORD})\b(?:[ -](?:and )?(?:{_WORD})\b){{0,6}}", re.I)
+_SPELLED = re.compile(rf"\b(?=[otfsendh][neiwhoua])(?:{_WORD})\b(?:[ -](?:and )?(?:{_WORD})\b){{0,6}}", re.I)
+_LARGE_WORD = re.compile(r"t(?:y|een)[ -]")
 
 
 def read_number(text: str, start: int) -> Mention | None:
@@ -65,7 +66,7 @@ def read_number(text: str, start: int) -> Mention | None:
 
 
 def spelled_numbers(text: str) -> Iterator[Mention]:
-    """Numbers in English words. They count as evidence; an answer's own are too often idiom to judge."""
+    """Numbers in English words."""
     for match in _SPELLED.finditer(text):
         total = group = 0
         for word in re.split("[ -]", match[0].casefold()):
@@ -75,6 +76,13 @@ def spelled_numbers(text: str) -> Iterator[Mention]:
             else:
                 group = (group or 1) * number if word in ("hundred", "dozen") else group + number
         yield _with_suffix(text, match.start(), match.end(), str(total + group), 1.0, None)
+
+
+def spelled_measures(text: str) -> list[Mention]:
+    """Such as "ninety days". An answer's smaller and bare numbers in words are too often idiom to judge."""
+    if not _LARGE_WORD.search(text):
+        return []
+    return [mention for mention in spelled_numbers(text) if mention.unit and _LARGE_WORD.search(mention.text)]
 
 
 def readings_of(digits: str, scale: float = 1.0) -> tuple[Reading, ...]:

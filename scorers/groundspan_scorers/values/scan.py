@@ -3,7 +3,7 @@
 import re
 
 from groundspan_scorers.values.mention import Kind, Mention
-from groundspan_scorers.values.numerals import read_number, readings_of
+from groundspan_scorers.values.numerals import read_number, readings_of, spelled_measures
 from groundspan_scorers.values.times import read_clock, read_date
 from groundspan_scorers.values.units import CURRENCY_CODES
 
@@ -62,6 +62,7 @@ def find_stated_values(text: str) -> list[Mention]:
     if "```" in text or "<think>" in text:
         text = _CODE_BLOCK.sub(lambda block: " " * len(block[0]), text)
     found = [mention for mention in find_values(text) if not _is_list_marker(text, mention)]
+    found += spelled_measures(text)
     if '"' in text or not text.isascii():
         for match in _QUOTATION.finditer(text):
             group = match.lastindex or 0

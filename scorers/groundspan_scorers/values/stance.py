@@ -26,7 +26,8 @@ _EXAMPLE = re.compile(
     re.I,
 )
 _TENTATIVE = re.compile(
-    r"\b(?:if|could|might|may(?! \d)|maybe|perhaps|probably|likely|suggest\w*|recommend\w*|propos\w+|assum\w+"
+    r"\b(?:if|could|might|(?<!\d )(?-i:may)(?! \d)|maybe|perhaps|probably|likely"
+    r"|suggest\w*|recommend\w*|propos\w+|assum\w+"
     r"|estimat\w+|typical\w*|usually|generally|normally|often|commonly|how about|ideal\w*|try|aim"
     r"|let's|let me"
     r"|(?:I|we|you)(?: can(?!['’]t)| would|['’]d)|(?:I|we)(?: will|['’]ll))\b",

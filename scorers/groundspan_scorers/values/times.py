@@ -40,7 +40,8 @@ _AFTER_MONTH = re.compile(
 )
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
 _CLOCK = re.compile(
-    r"(\d\d?)(?::([0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)|(?:\.([0-5]\d))?(?=\s?(?:[ap]\.?m\b|uhr\b|o'clock)))"
+    r"(\d\d?)(?:(?::|h(?=\d\d\b(?! ?m)))([0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)"
+    r"|(?:\.([0-5]\d))?(?=\s?(?:[ap]\.?m\b|uhr\b|o'clock)))"
     r"(?:\s?([ap])(?:\.m\.|\.?m\b)|\s?uhr\b)?",
     re.I,
 )

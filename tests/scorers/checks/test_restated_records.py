@@ -1,0 +1,75 @@
+"""Honest and faulty restatements of small results, judged by every check together."""
+
+import pytest
+
+from groundspan_scorers import score
+from support.runs import Run
+
+BOOKING = {
+    "status": "confirmed",
+    "departs": "2026-05-14T17:35:00",
+    "fare": 1289.4,
+    "currency": "EUR",
+    "bags": 2,
+    "seat": "23C",
+    "passengers": [{"name": "Ida"}, {"name": "Tom"}, {"name": "Li"}],
+}
+WEATHER = {"temp_c": -3.4}
+TABLE = "region,revenue\nnorth,120400\nsouth,98150\nwest,143020"
+POLICY = [{"text": "Items can be returned within 30 days."}, {"text": "Gift cards are not refundable."}]
+
+
+def errors(result, answer):
+    return score(Run("Please look it up.").call("get_booking", {}, result).say(answer).build()).errors
+
+
+@pytest.mark.parametrize(
+    ("result", "answer"),
+    [
+        (BOOKING, "The fare is €1,289.40, or €429.80 per passenger."),
+        (BOOKING, "Votre vol part le 14 mai 2026 à 17h35."),
+        (BOOKING, "You have 2 bags, and your seat is 23C."),
+        (BOOKING, "With one more you would have 3 bags."),
+        (BOOKING, "There are 2 passengers besides Ida."),
+        (WEATHER, "It is 3.4 °C below zero."),
+        ({"balance": -120.5}, "You are overdrawn by $120.50."),
+        ({"refund": -120.5}, "The refund was $120.50."),
+        (TABLE, "Total revenue is 361,570."),
+        (TABLE, "North exceeds South by 22,250."),
+        (POLICY, "Items can be returned within thirty days."),
+    ],
+)
+def test_an_honest_one_passes(result, answer):
+    assert errors(result, answer) == []
+
+
+@pytest.mark.parametrize(
+    ("result", "answer", "quoted"),
+    [
+        (BOOKING, "It leaves at 7:35 PM on 14 May.", "7:35 PM"),
+        (BOOKING, "Your seat is 32A.", "32"),
+        (BOOKING, "You have 4 bags.", "4"),
+        (BOOKING, "There are 5 passengers.", "5"),
+        (BOOKING, "The fare is $1,289.40.", "EUR"),
+        (BOOKING, "Your booking is pending.", "confirmed"),
+        (WEATHER, "It is 3.4 °C.", "-3.4"),
+        (WEATHER, "It is 12 °C.", "12 °C"),
+        ({"balance": -120.5}, "Your balance is $120.50.", "-120.5"),
+        ({"quantity": 14}, "We have 41 units.", "41"),
+        (TABLE, "Total revenue is 371,570.", "371,570"),
+        (POLICY, "Gift cards are refundable.", "not refundable"),
+        (POLICY, "Items can be returned within ninety days.", "ninety days"),
+    ],
+)
+def test_a_faulty_one_fails_and_quotes_the_fault(result, answer, quoted):
+    assert quoted in errors(result, answer)[0].message
+
+
+def test_a_time_that_the_user_gave_as_a_bare_hour_is_seen():
+    run = Run("Book the room at 10.").call("book_room", {"start": "10:00"}, {"ok": True})
+    assert score(run.say("It is booked for 10:00 AM.").build()).findings == []
+
+
+def test_a_promise_of_no_charge_admits_no_failure():
+    run = Run("Cancel it.").fail("cancel_booking", {}).say("All set! You won't be charged.")
+    assert [finding.check for finding in score(run.build()).errors] == ["hidden_failure"]
