@@ -40,6 +40,9 @@ class Visit:
     def entered(self, value: Any) -> None:
         """Under `patch_context`, is given the value of the block as it begins."""
 
+    def yielded(self, item: Any) -> None:
+        """Read one item of a followed generator, before its reader gets it."""
+
     def takes_over(self, value: Any) -> bool:
         """True if `value` is a framework's own stream, hooked here to call `complete` or `close` later."""
         return False
@@ -126,6 +129,7 @@ class Visit:
             try:
                 with self.working(StopIteration):
                     item = advance(sent)
+                    safely(self.yielded)(item)
             except StopIteration as stop:
                 self.complete(given.whole() if stop.value is None else stop.value)
                 return stop.value
@@ -156,6 +160,7 @@ def relaying(
                 else:
                     with visit.working(StopAsyncIteration):
                         item = await advance(sent)
+                        safely(visit.yielded)(item)
             except StopAsyncIteration:
                 if visit:
                     visit.complete(given.whole())
