@@ -1,8 +1,9 @@
 """What scoring says of a run: a verdict, scores, and findings that point at their proof."""
 
+import sys
 from functools import lru_cache
 from hashlib import sha256
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct, field
 
@@ -112,6 +113,10 @@ class Claim(Struct, omit_defaults=True, gc=False):
     proven: bool = False
     """True when an exact check decided the status. No model or judge overturns that."""
     tier: Tier = "rules"
+
+    def __post_init__(self) -> None:
+        # msgspec omits a default only when it is that very object, which a stored or sent string is not.
+        self.tier = cast("Tier", sys.intern(self.tier))
 
 
 class Result(Struct, kw_only=True):

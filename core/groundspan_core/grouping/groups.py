@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -12,15 +13,14 @@ from typing import Any, TypeVar
 from msgspec import msgpack
 
 from groundspan_core.errors import InputError
-from groundspan_core.grouping.sorter import Item, sort_blobs
+from groundspan_core.grouping.sorter import DEFAULT_MEMORY, Sorter
+from groundspan_core.grouping.stretches import Item
 from groundspan_core.jsontext import exact_json
 from groundspan_core.span import LogRecord, PlainRun, Record, Span
 
-DEFAULT_MEMORY = 24 << 20
-
 _R = TypeVar("_R", bound=Record)
 _TRACE, _PLAIN = "t", "p"
-_PICKLED = b"!"
+_PICKLED, _NOTE = b"!", b"N"
 _NOT_MSGPACK = (ValueError, OverflowError, TypeError)  # a lone surrogate, or an integer past 64 bits
 _TAGS: dict[type, bytes] = {Span: b"S", LogRecord: b"L", PlainRun: b"P"}
 _DECODERS: dict[int, Any] = {
@@ -41,6 +41,8 @@ class Group:
     records: Sequence[Record]
     size: int
     """Roughly the bytes that the records take."""
+    notes: Sequence[bytes] = ()
+    """What `pack_note` sent along with them."""
 
     @cached_property
     def digest(self) -> str:
@@ -55,9 +57,22 @@ def group_records(
 
     All records are read before the first group is given, since the last could belong to it.
     """
-    for key, items in groupby(sort_blobs(_packed(records, on_error), memory), itemgetter(0)):
+    with closing(Sorter(memory)) as sorter:
+        for item in pack_records(records, on_error):
+            sorter.add(item)
+        yield from unpack_groups(sorter.sorted(), on_error)
+
+
+def pack_note(trace_id: str | None, run_id: str, note: bytes) -> Item:
+    """An item that joins a trace's group, or else a plain run's. Without records it makes no group."""
+    return _TRACE + trace_id if trace_id else _PLAIN + run_id, _NOTE + note
+
+
+def unpack_groups(items: Iterable[Item], on_error: Callable[[InputError], None]) -> Iterator[Group]:
+    """The groups of items that come in the order of their keys."""
+    for key, own in groupby(items, itemgetter(0)):
         try:
-            groups = _unpacked(key, items)
+            groups = _unpacked(key, own)
         except RecursionError:
             on_error(_too_deep(key))
         else:
@@ -74,7 +89,7 @@ def _place_of(record: Record) -> tuple[type, str]:
     return type(record), _TRACE + record.trace_id
 
 
-def _packed(records: Iterable[Record], on_error: Callable[[InputError], None]) -> Iterator[Item]:
+def pack_records(records: Iterable[Record], on_error: Callable[[InputError], None]) -> Iterator[Item]:
     """Neighbours of one trace are packed together, which makes an ordered dump cheap."""
     for (kind, key), neighbours in groupby(records, _place_of):
         batch = list(neighbours)
@@ -95,16 +110,20 @@ def _to_blob(kind: type, batch: list[Record]) -> bytes:
 
 def _unpacked(key: str, items: Iterable[Item]) -> list[Group]:
     found: dict[type, list[Any]] = {Span: [], LogRecord: [], PlainRun: []}
+    notes = []
     size = 0
     for _, blob in items:
+        if blob.startswith(_NOTE):
+            notes.append(blob[1:])
+            continue
         batch = _DECODERS[blob[0]](memoryview(blob)[1:])
         found[type(batch[0])] += batch
         size += len(blob)
-    if key[0] == _TRACE:
-        return [Group(key[1:], [*_tidy_spans(found[Span]), *_tidy_logs(found[LogRecord])], size)]
+    if size and key[0] == _TRACE:
+        return [Group(key[1:], [*_tidy_spans(found[Span]), *_tidy_logs(found[LogRecord])], size, notes)]
     # Ids are the user's own, so two different runs may share one. Neither is dropped.
     runs = _distinct(found[PlainRun], sort=True)
-    return [Group(key[1:], [run], size // len(runs)) for run in runs]
+    return [Group(key[1:], [run], size // len(runs), notes) for run in runs]
 
 
 def _tidy_spans(spans: list[Span]) -> list[Span]:

@@ -48,6 +48,12 @@ def cells_of(model: type) -> dict[str, Cell]:
     return {name: _cell(field.annotation) for name, field in model.model_fields.items()}  # type: ignore[attr-defined]
 
 
+@cache
+def read_object(model: type) -> Convert:
+    """Makes an object of a row's cells, by name."""
+    return _structure(model).read or model
+
+
 def _cell(hint: Any) -> Cell:
     origin, arguments = get_origin(hint), get_args(hint)
     if hint in _SCALARS:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from groundspan_core.errors import StoreError
+from groundspan_core.locations import Location
 from groundspan_core.store.folder import FORMAT_VERSION, atomic_file, check_format, sync_folder
 from groundspan_core.store.rows import EXACT, from_columns, to_columns, to_exact_columns
 from groundspan_core.store.tables import TABLES, Provenance, Table
@@ -33,13 +34,13 @@ def arrow_schema(table: Table) -> pa.Schema:
     return _stamped(table, _to_arrow(table, [], [])).schema
 
 
-def write_file(folder: Path, table: Table, rows: Sequence[Any], provenance: Sequence[Provenance]) -> None:
+def write_file(folder: Location, table: Table, rows: Sequence[Any], provenance: Sequence[Provenance]) -> None:
     """Add one file. It is named after its content, so the same rows written again replace it."""
     content = _to_arrow(table, rows, provenance)
     digest = sha256()
     for batch in content.to_batches():
         digest.update(batch.serialize())
-    if not folder.is_dir():
+    if isinstance(folder, Path) and not folder.is_dir():
         folder.mkdir(exist_ok=True)
         sync_folder(folder.parent)
     with atomic_file(folder / f"{digest.hexdigest()[:32]}.parquet") as file:
@@ -62,7 +63,7 @@ def writer(file: BinaryIO, schema: pa.Schema) -> pq.ParquetWriter:
     )
 
 
-def read_records(path: Path, subjects: Collection[str] | None = None) -> Iterator[Any]:
+def read_records(path: Location, subjects: Collection[str] | None = None) -> Iterator[Any]:
     """The spans, logs or plain inputs of a file, or only some subjects'. A derived table has none."""
     with opened(path) as (table, file):
         if not table.derived:
@@ -70,7 +71,7 @@ def read_records(path: Path, subjects: Collection[str] | None = None) -> Iterato
                 yield from from_columns(table.row, batch)
 
 
-def read_derived(path: Path, subjects: Collection[str] | None = None) -> Iterator[DerivedRow]:
+def read_derived(path: Location, subjects: Collection[str] | None = None) -> Iterator[DerivedRow]:
     with opened(path) as (table, file):
         for batch in _batches(file, subjects):
             values = from_columns(table.row, batch)
@@ -112,7 +113,7 @@ def _stamped(table: Table, content: pa.Table) -> pa.Table:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[tuple[Table, pq.ParquetFile]]:
+def opened(path: Location) -> Iterator[tuple[Table, pq.ParquetFile]]:
     """FileNotFoundError passes through, since a file may have been merged into another."""
     try:
         with path.open("rb") as source, pq.ParquetFile(source, page_checksum_verification=True) as file:

@@ -5,23 +5,31 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO, Final
+from typing import Any, BinaryIO, Final, TypeVar
 
 from groundspan_core.errors import StoreError
+from groundspan_core.locations import Location, Url
 
 FORMAT_VERSION: Final = 1
 MARKER: Final = "groundspan-store.json"
 
+_L = TypeVar("_L", bound=Location)
 _UNFINISHED = ".unfinished-"
 _HARMLESS = {".DS_Store", "Thumbs.db", "lost+found", ".gitignore", ".gitkeep", ".keep"}
 
 
-def is_store(path: Path) -> bool:
+def is_store(path: Location) -> bool:
+    if isinstance(path, Url):
+        try:
+            return (path / MARKER).is_file()
+        except OSError as error:
+            raise StoreError(f"can't read {path}: {error.strerror}") from error
     return os.path.isfile(path / MARKER)  # noqa: PTH113 - unlike Path's, it never raises
 
 
-def check_format(version: object, where: Path) -> None:
+def check_format(version: object, where: Location) -> None:
     if type(version) is not int or version < 1:
         raise StoreError(f"{where} is damaged: it gives no store format")
     if version > FORMAT_VERSION:
@@ -31,7 +39,7 @@ def check_format(version: object, where: Path) -> None:
         )
 
 
-def check_store(path: Path) -> None:
+def check_store(path: Location) -> None:
     """Refuse anything but a store that this release can read."""
     if not is_store(path):
         raise StoreError(f"{path} is not a groundspan store: it holds no {MARKER}")
@@ -45,11 +53,14 @@ def check_store(path: Path) -> None:
         check_format(version, path)
 
 
-def make_store(path: Path) -> None:
+def make_store(path: Location) -> None:
     """Turn a missing or empty folder into a store. Several processes may do so at once."""
     try:
-        path.mkdir(parents=True, exist_ok=True)
-        names = {entry.name for entry in path.iterdir()} - _HARMLESS
+        if isinstance(path, Path):
+            path.mkdir(parents=True, exist_ok=True)
+        elif path.is_file():
+            raise FileExistsError
+        names = {entry.name for entry in (path.iterdir() if path.is_dir() else ())} - _HARMLESS
         # Asked after the listing: a rival writes the marker before anything that the listing could show.
         if is_store(path):
             return
@@ -60,6 +71,8 @@ def make_store(path: Path) -> None:
             )
         with atomic_file(path / MARKER) as file:
             file.write(b'{"format": %d}\n' % FORMAT_VERSION)
+        if isinstance(path, Url):
+            return
         # Traces hold prompts and customers' data, which should not reach a repository by accident.
         with suppress(FileExistsError), (path / ".gitignore").open("x") as ignore:
             ignore.write("*\n")
@@ -71,8 +84,12 @@ def make_store(path: Path) -> None:
 
 
 @contextmanager
-def atomic_file(path: Path) -> Iterator[BinaryIO]:
+def atomic_file(path: Location) -> Iterator[BinaryIO]:
     """A file that appears whole or not at all, and is on disk once the block is left."""
+    if isinstance(path, Url):
+        yield (content := BytesIO())
+        path.write_bytes(content.getvalue())
+        return
     draft = path.with_name(_UNFINISHED + os.urandom(8).hex())
     try:
         with draft.open("xb") as file:
@@ -95,14 +112,14 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def table_files(folder: Path) -> set[Path]:
+def table_files(folder: _L) -> set[_L]:
     """A table's finished files.
 
     A file is removed only after another that holds its rows has appeared. One listing can miss both,
     when the swap happens under it; the second then shows the new one.
     """
     try:
-        listed = {*folder.iterdir(), *folder.iterdir()}
+        listed: set[Any] = {*folder.iterdir(), *folder.iterdir()}
     except FileNotFoundError:
         return set()
     except OSError as error:

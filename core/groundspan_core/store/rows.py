@@ -13,7 +13,7 @@ import msgspec
 import pyarrow as pa
 
 from groundspan_core.jsontext import exact_json
-from groundspan_core.store.cells import cells_of, convert_all
+from groundspan_core.store.cells import cells_of, convert_all, read_object
 
 EXACT = "exact"
 
@@ -46,17 +46,23 @@ def to_exact_columns(model: type, objects: Sequence[Any]) -> dict[str, pa.Array]
     return {**columns, EXACT: pa.array(exact, pa.string())}
 
 
-def from_columns(model: type, batch: pa.RecordBatch) -> list[Any]:
+def from_columns(model: type, batch: pa.RecordBatch | pa.Table) -> list[Any]:
     """The batch's objects. A field with no column takes its default; an unknown column is passed over."""
-    cells = {name: cell for name, cell in cells_of(model).items() if name in batch.schema.names}
+    names = batch.schema.names
+    cells = {name: cell for name, cell in cells_of(model).items() if name in names}
     columns = [convert_all(cell.read, batch[name].to_pylist()) for name, cell in cells.items()]
     rows = (dict(zip(cells, values, strict=True)) for values in zip(*columns, strict=True))
-    if EXACT not in batch.schema.names or batch[EXACT].null_count == len(batch):
+    if EXACT not in names or batch[EXACT].null_count == len(batch):
         return [model(**row) for row in rows]
     return [
         model(**row) if exact is None else _from_exact(model, exact)
         for row, exact in zip(rows, batch[EXACT].to_pylist(), strict=True)
     ]
+
+
+def from_row(model: type, row: pa.StructScalar) -> Any:
+    fields = row.as_py()
+    return read_object(model)(fields) if fields.get(EXACT) is None else _from_exact(model, fields[EXACT])
 
 
 def _from_exact(model: type, text: str) -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from groundspan_core.errors import StoreError
+from groundspan_core.locations import Location, Url, locate
 from groundspan_core.result import Result
 from groundspan_core.span import Record
 from groundspan_core.store.folder import check_store, is_store, make_store, table_files
@@ -27,12 +28,19 @@ class Store:
     should bring a few megabytes at a time where it can.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
+    def __init__(self, path: str | os.PathLike[str] | Url, *, create: bool = False) -> None:
         """Raises StoreError for a newer format, and with `create` for a folder that holds other things."""
-        self.path = Path(os.path.expanduser(path))  # noqa: PTH111 - unlike Path's, it never raises
-        if create and not is_store(self.path):
-            make_store(self.path)
-        check_store(self.path)
+        self.location = locate(path)
+        if create and not is_store(self.location):
+            make_store(self.location)
+        check_store(self.location)
+
+    @property
+    def path(self) -> Path:
+        """For what needs a local folder, such as the index."""
+        if isinstance(self.location, Url):
+            raise StoreError(f"{self.location} is a URL, and this needs a store in a local folder")
+        return self.location
 
     def add_records(self, records: Iterable[Record]) -> None:
         records = list(records)
@@ -66,9 +74,11 @@ class Store:
         from groundspan_core.store.files import write_file
 
         try:
-            write_file(self.path / table.name, table, rows, provenance)
+            write_file(self.location / table.name, table, rows, provenance)
         except OSError as error:
-            raise StoreError(f"can't write to the store {self.path}: {error.strerror or error}") from error
+            raise StoreError(
+                f"can't write to the store {self.location}: {error.strerror or error}"
+            ) from error
 
     def _current(self, table: Table, on_error: OnError) -> list[tuple[Any, Provenance]]:
         from groundspan_core.store.files import DerivedRow, read_derived
@@ -86,14 +96,16 @@ class Store:
             if value.run_id != value.trace_id or stored_ns == last_in_trace[value.trace_id]
         ]
 
-    def _scan(self, table: Table, read: Callable[[Path], Iterator[_T]], on_error: OnError) -> Iterator[_T]:
+    def _scan(
+        self, table: Table, read: Callable[[Location], Iterator[_T]], on_error: OnError
+    ) -> Iterator[_T]:
         """Every row that the table held at the start, at least once, even if files are merged meanwhile."""
-        tried: set[Path] = set()
+        tried: set[Location] = set()
         look_again = True
         while look_again:
             look_again = False
             try:
-                paths = sorted(table_files(self.path / table.name) - tried)
+                paths = sorted(table_files(self.location / table.name) - tried, key=str)
             except StoreError as error:
                 on_error(error)
                 return
@@ -107,7 +119,7 @@ class Store:
                     on_error(error)
 
 
-def read_table_file(path: Path) -> Iterator[Record]:
+def read_table_file(path: Location) -> Iterator[Record]:
     """The records in one of a store's files, wherever it lies."""
     from groundspan_core.store.files import read_records
 

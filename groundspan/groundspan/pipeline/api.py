@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from groundspan.pipeline.batch import Batch
@@ -11,6 +12,7 @@ from groundspan.pipeline.inputs import Inputs, PathLike
 from groundspan.pipeline.joining import Earlier
 from groundspan.pipeline.problems import BatchError, OnError
 from groundspan.pipeline.support import SupportSource, load_support
+from groundspan.pipeline.trimming import nothing, outline
 from groundspan_core.contract import Contract, ContractSource, load_contract
 from groundspan_core.errors import GroundspanError, InputError, StoreError
 from groundspan_core.result import Result
@@ -29,15 +31,21 @@ def score(
     contract: ContractSource | None = None,
     support: SupportSource = "rules",
     store: PathLike | None = None,
+    workers: int | None = 1,
+    scheduler: str | None = None,
     on_error: OnError | None = None,
 ) -> Iterator[Result]:
     """Score the runs in files, folders or stores, as `groundspan score` does.
 
     Args:
-        paths: One path or several. `-` is standard input.
+        paths: One path or URL, or several. `-` is standard input.
         contract: A contract's path, or its content.
         support: What judges the claims: `rules`, `model` or `judge`, or a `model_tier` or `judge_tier`.
-        store: A folder in which to keep the records, trajectories and results.
+        store: A folder or URL in which to keep the records, trajectories and results. A result that
+            it holds already is not made again.
+        workers: How many processes to use, or None to fit the input and the machine. As with
+            `multiprocessing`, a script that uses several needs an `if __name__ == "__main__":` guard.
+        scheduler: The address of a Dask cluster to work on.
         on_error: Called for each unreadable part of the input, each run that crashed a scorer, and an
             input with no runs. Without it, these raise a `BatchError` after the last result.
 
@@ -47,40 +55,41 @@ def score(
     names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     terms = None if contract is None else load_contract(contract)
     tier = load_support(support)
-    return _results(names, terms, tier, None if store is None else Store(store, create=True), on_error)
+    problems = _Problems(on_error)
+    inputs = Inputs(names, problems.note)
+    opened = None if store is None else Store(store, create=True)
+    batch = Batch(inputs, problems.note, opened, tier, workers=workers, scheduler=scheduler)
+    return _results(batch, inputs, terms, problems)
+
+
+@dataclass
+class _Problems:
+    on_error: OnError | None
+    kept: list[GroundspanError] = field(default_factory=list)
+    count: int = 0
+
+    def note(self, error: GroundspanError) -> None:
+        self.count += 1
+        if self.on_error is not None:
+            self.on_error(error)
+        elif len(self.kept) < _MOST_KEPT_ERRORS:
+            self.kept.append(error)
 
 
 def _results(
-    paths: list[PathLike],
-    contract: Contract | None,
-    support: Support | None,
-    store: Store | None,
-    on_error: OnError | None,
+    batch: Batch, inputs: Inputs, contract: Contract | None, problems: _Problems
 ) -> Iterator[Result]:
-    kept: list[GroundspanError] = []
-    count = 0
-
-    def note(error: GroundspanError) -> None:
-        nonlocal count
-        count += 1
-        if on_error is not None:
-            on_error(error)
-        elif len(kept) < _MOST_KEPT_ERRORS:
-            kept.append(error)
-
-    inputs = Inputs(paths, note)
-    batch = Batch(inputs, note, store, support)
     coverage = Coverage(contract)
-    with closing(batch.score(contract)) as scored:
+    with closing(batch.score(contract, nothing if contract is None else outline)) as scored:
         for trajectory, result in scored:
             coverage.add(trajectory)
             yield result
     for warning in coverage.warnings():
         logging.getLogger("groundspan").warning("%s", warning)
-    if not batch.runs and not count:
-        note(InputError(", ".join(inputs.paths) or "the input", "no agent runs were found"))
-    if kept:
-        raise BatchError(kept, count)
+    if not batch.runs and not problems.count:
+        problems.note(InputError(", ".join(inputs.paths) or "the input", "no agent runs were found"))
+    if problems.kept:
+        raise BatchError(problems.kept, problems.count)
 
 
 def score_records(

@@ -1,27 +1,41 @@
 """A batch of any size, streamed: group, normalize, join, score, store."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
+from itertools import chain
+from typing import TYPE_CHECKING, cast
 
-from groundspan.pipeline.inputs import Inputs
-from groundspan.pipeline.joining import Conversations, Earlier, Turn
+from groundspan.pipeline.inputs import Inputs, divided
+from groundspan.pipeline.joining import CONVERSATION_CHARS, Earlier
 from groundspan.pipeline.problems import OnError
-from groundspan.pipeline.runs import normalize_group, score_run
-from groundspan.pipeline.saving import Saver
+from groundspan.pipeline.work import Counts, Done, Job, Trim, Work
 from groundspan_core.contract import Contract
-from groundspan_core.grouping import group_records
+from groundspan_core.errors import GroundspanError, StoreError
+from groundspan_core.grouping import Item, Sorter, pack_records
 from groundspan_core.result import Result
 from groundspan_core.span import Record
 from groundspan_core.store import Store
+from groundspan_core.store.tables import RESULTS, TRAJECTORIES
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support
 
+if TYPE_CHECKING:
+    from groundspan.pipeline.crews import Crew
+
+_BYTES_FOR_A_WORKER = 4 << 20  # Less is done before another process has paid for its start.
+_WAITING_MEMORY = 8 << 20
+
 
 class Batch:
-    """Gives its runs once, in an order that does not depend on the records'.
+    """Gives its runs once, in an order that depends neither on the records' nor on who did the work.
 
     Memory follows the largest run. Whatever was given is in the store once the iterator ends or is closed.
     Runs with a conversation id come last, joined to its earlier runs: those here, and any from `earlier`.
+    A batch of `Inputs` takes from the store the results that still hold.
+
+    `workers` is a number of processes, or None to fit the input and the machine. `scheduler` is the
+    address of a Dask cluster. A `support` tier keeps the work in this process, with its model or its cap.
     """
 
     def __init__(
@@ -31,59 +45,141 @@ class Batch:
         store: Store | None = None,
         support: Support | None = None,
         earlier: Earlier | None = None,
+        *,
+        workers: int | None = 1,
+        scheduler: str | None = None,
     ) -> None:
-        self.runs = 0
-        self.skipped_traces = 0
-        """Traces without agent activity. They are stored all the same: the rest may yet arrive."""
+        if workers is not None and workers < 1:
+            raise GroundspanError(f"workers is {workers}; it must be at least 1")
+        if scheduler is not None and support is not None:
+            raise GroundspanError("a model or a judge works in this process, so it can't go with a scheduler")
         self._records = records
+        self._inputs = records if isinstance(records, Inputs) else None
         self._on_error = on_error
         self._store = store
         self._support = support
         self._earlier = earlier
+        self._workers = 1 if support or earlier else workers
+        self._scheduler = scheduler
+        self._counts = Counts()
+        self._total_bytes = 0
+        self._scores = False
+
+    @property
+    def runs(self) -> int:
+        return self._counts.runs
+
+    @property
+    def skipped_traces(self) -> int:
+        """Traces without agent activity. They are stored all the same: the rest may yet arrive."""
+        return self._counts.skipped_traces
+
+    @property
+    def reused(self) -> int:
+        """How many of the results so far were the store's."""
+        return self._counts.done - self._counts.scored if self._scores else 0
+
+    @property
+    def share_done(self) -> float | None:
+        """From 0 to 1, once the input is read. Any thread may ask."""
+        counts = self._counts
+        if not self._total_bytes:
+            return None
+        return min(1.0, counts.grouped_bytes / self._total_bytes * counts.done / max(counts.runs, 1))
 
     def normalize(self) -> Generator[Trajectory, None, None]:
-        with self._turns(None) as (turns, saver):
-            for turn in turns:
-                if saver:
-                    saver.add_run(turn, None)
-                yield turn.run
+        with closing(self._run(self._job(False, None, None))) as done:
+            for run, _ in done:
+                yield run
 
-    def score(self, contract: Contract | None) -> Generator[tuple[Trajectory, Result], None, None]:
-        with self._turns(contract) as (turns, saver):
-            for turn in turns:
-                result = score_run(turn.run, contract, self._on_error, self._support)
-                if saver:
-                    saver.add_run(turn, result)
-                yield turn.run, result
+    def score(
+        self, contract: Contract | None, trim: Trim | None = None
+    ) -> Generator[tuple[Trajectory, Result], None, None]:
+        """`trim` leaves out of a trajectory what the caller can do without, where that saves sending it."""
+        done = self._run(self._job(True, contract, trim))
+        return cast("Generator[tuple[Trajectory, Result], None, None]", done)
 
-    @contextmanager
-    def _turns(self, contract: Contract | None) -> Iterator[tuple[Iterator[Turn], Saver | None]]:
-        saver = self._saver(contract)
-        try:
-            with closing(self._read(saver)) as turns:
-                yield turns, saver
-        finally:
-            if saver:
-                saver.flush()
+    def _job(self, scores: bool, contract: Contract | None, trim: Trim | None) -> Job:
+        self._scores = scores
+        is_stored = bool(self._inputs and self._store and self._inputs.are_only(self._store))
+        return Job(scores, contract, self._store, not is_stored, self._support, self._earlier, trim)
 
-    def _read(self, saver: Saver | None) -> Generator[Turn, None, None]:
-        with closing(Conversations(self._earlier)) as conversations:
-            for group in group_records(self._records, self._on_error):
-                found = normalize_group(group, self._on_error)
-                self.runs += len(found or ())
-                self.skipped_traces += found is not None and not found
-                digest = group.digest if saver else group.id  # Only the store needs the real one.
-                if saver:
-                    saver.add_records(group)
-                for run in found or ():
-                    if run.conversation_id is None or run.trace_id is None:
-                        yield Turn(run, digest)
-                    else:
-                        conversations.add(run, digest)
-            yield from conversations.joined()
+    def _run(self, job: Job) -> Generator[Done, None, None]:
+        inputs = self._inputs
+        if inputs and self._store:
+            inputs.add_tables(self._store, (TRAJECTORIES, RESULTS) if job.scores else (TRAJECTORIES,))
+        items = inputs.items() if inputs else pack_records(self._records, self._on_error)
+        if inputs and any(piece.kind == "pipe" for piece in inputs.pieces):
+            inputs = None  # Only this process can read it.
+        workers = self._workers
+        if workers is None:
+            size, items = (_size_of(inputs), items) if inputs else _measured(items)
+            workers = min(_cores(), size // _BYTES_FOR_A_WORKER)
+        if workers > 1 or self._scheduler is not None:
+            with closing(self._crew(job, workers)) as crew:
+                if inputs:
+                    self._read_with(crew, inputs)
+                else:
+                    crew.add(items)
+                yield from self._shared(crew)
+        else:
+            yield from self._alone(job, items)
+        if self._inputs and not self._counts.grouped_bytes:
+            self._inputs.report_idle()
 
-    def _saver(self, contract: Contract | None) -> Saver | None:
-        if self._store is None:
-            return None
-        already_stored = isinstance(self._records, Inputs) and self._records.are_only(self._store)
-        return Saver(self._store, contract, self._on_error, records=not already_stored, support=self._support)
+    def _alone(self, job: Job, items: Iterable[Item]) -> Iterator[Done]:
+        work = Work(job, self._counts, self._on_error)
+        with closing(Sorter()) as records, closing(Sorter(_WAITING_MEMORY)) as waiting:
+            for item in items:
+                records.add(item)
+            self._total_bytes = records.total
+            yield from work.traces(records.sorted(), waiting.add)
+            yield from work.conversations(waiting.sorted())
+
+    def _crew(self, job: Job, workers: int) -> "Crew":
+        if self._scheduler is not None:
+            from groundspan.pipeline.crews.cluster import Cluster
+
+            return Cluster(job, self._scheduler)
+        from groundspan.pipeline.crews.processes import Processes
+
+        return Processes(job, workers)
+
+    def _read_with(self, crew: "Crew", inputs: Inputs) -> None:
+        size = crew.piece_bytes(_size_of(inputs))
+        for pieces in inputs.rounds():
+            for outcome in crew.read(divided(pieces, size)):
+                for found in outcome.found:
+                    inputs.settle(found)
+        crew.add(pack_records(inputs.joined_turns(), self._on_error))
+
+    def _shared(self, crew: "Crew") -> Iterator[Done]:
+        self._total_bytes = crew.emitted_bytes
+        store_failed = False
+        for step, subject_chars in (("traces", None), ("conversations", CONVERSATION_CHARS)):
+            for outcome in crew.work(step, subject_chars):  # type: ignore[arg-type]
+                self._counts.add(outcome.counts)
+                for error in outcome.errors:
+                    if not (store_failed and isinstance(error, StoreError)):  # Every task would say so.
+                        self._on_error(error)
+                    store_failed |= isinstance(error, StoreError)
+                yield from outcome.done
+
+
+def _size_of(inputs: Inputs) -> int:
+    return sum(piece.size for piece in inputs.pieces)
+
+
+def _measured(items: Iterator[Item]) -> tuple[int, Iterator[Item]]:
+    """The size of a stream, and its items. One that goes on past the first few megabytes counts as vast."""
+    head, size = [], 0
+    for item in items:
+        head.append(item)
+        size += len(item[1])
+        if size >= 2 * _BYTES_FOR_A_WORKER:
+            return _cores() * size, chain(head, items)
+    return size, iter(head)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

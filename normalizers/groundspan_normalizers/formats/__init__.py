@@ -1,5 +1,6 @@
 """Files to records. `table` lists what is read."""
 
-from groundspan_normalizers.formats.reader import read
+from groundspan_normalizers.formats.ranges import LineRange, is_divisible, join_turns
+from groundspan_normalizers.formats.reader import read, read_stream, reporting_failure
 
-__all__ = ["read"]
+__all__ = ["LineRange", "is_divisible", "join_turns", "read", "read_stream", "reporting_failure"]

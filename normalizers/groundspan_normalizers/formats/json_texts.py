@@ -13,17 +13,21 @@ from groundspan_normalizers.formats.format import Report
 from groundspan_normalizers.formats.lines import FENCE, numbered_lines
 from groundspan_normalizers.formats.streams import over_the_limit, read_up_to
 
-_LINES_TO_TELL = 3
+LINES_TO_TELL = 3
 _REMARKS = (b"#", b"//", FENCE)
 _MOST_FAULTS = 1000  # in one text, since placing each costs a pass over it
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]]*")
 
 
+def json_lines(stream: BufferedReader, report: Report) -> Iterator[tuple[int, bytes]]:
+    return (line for line in numbered_lines(stream, report) if not line[1].startswith(_REMARKS))
+
+
 def json_texts(stream: BufferedReader, report: Report) -> Iterator[tuple[int, bytes]]:
     """Each text that should hold one JSON value, with the number of its first line."""
-    lines = (line for line in numbered_lines(stream, report) if not line[1].startswith(_REMARKS))
-    first = list(islice(lines, _LINES_TO_TELL))
+    lines = json_lines(stream, report)
+    first = list(islice(lines, LINES_TO_TELL))
     if len(first) < 2 or _are_json_lines([text for _, text in first]):
         yield from chain(first, lines)
         return

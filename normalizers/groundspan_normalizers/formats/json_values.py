@@ -1,6 +1,6 @@
 """The JSON container: lines, documents and arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BufferedReader
 
 from groundspan_core.errors import GroundspanError, InputError
@@ -15,8 +15,14 @@ def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> 
     if not stream.peek(1):
         report("is empty", None)
     objects = Objects(shapes)
-    quick = [(shape.opening, shape.read_text) for shape in shapes if shape.opening and shape.read_text]
-    for line, text in json_texts(stream, report):
+    yield from read_texts(json_texts(stream, report), objects, report)
+    yield from objects.rest(at_line(None, report))
+
+
+def read_texts(texts: Iterable[tuple[int, bytes]], objects: Objects, report: Report) -> Iterator[Record]:
+    """The records of JSON texts, each with the number of its first line."""
+    quick = [(each.opening, each.read_text) for each in objects.shapes if each.opening and each.read_text]
+    for line, text in texts:
         read_text = next((read_text for opening, read_text in quick if opening.match(text)), None)
         if read_text:
             try:
@@ -27,7 +33,6 @@ def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> 
             except GroundspanError:
                 pass  # The general way salvages what it can, and finds the place of the fault.
         yield from _from_text(text, line, objects, report)
-    yield from objects.rest(at_line(None, report))
 
 
 def _from_text(text: bytes, line: int, objects: Objects, report: Report) -> Iterator[Record]:

@@ -20,8 +20,8 @@ class Objects:
     """The objects of one file."""
 
     def __init__(self, shapes: tuple[Shape, ...]) -> None:
-        self._shapes = shapes
-        self._loose_turns: list[dict[str, Any]] = []
+        self.shapes = shapes
+        self.loose_turns: list[dict[str, Any]] = []
 
     def records(self, value: Any, reject: Reject) -> Iterator[Record]:
         if isinstance(value, list):
@@ -40,7 +40,7 @@ class Objects:
             except RecursionError:  # JSON inside JSON text can pass the limit on each layer
                 reject(TOO_DEEP)
         elif is_turn(value):
-            self._loose_turns.append(value)
+            self.loose_turns.append(value)
         elif held := [key for key, item in value.items() if self._holds_records(item, _ENVELOPE_LEVELS)]:
             for key in held:
                 yield from self.records(structure(value[key]), within(f"{key!r:.30}", reject))
@@ -51,11 +51,11 @@ class Objects:
 
     def rest(self, reject: Reject) -> Iterator[Record]:
         """Call it at the end. A file with a message a line is one conversation."""
-        if self._loose_turns:
-            yield from read_conversation({"messages": self._loose_turns}, reject)
+        if self.loose_turns:
+            yield from read_conversation({"messages": self.loose_turns}, reject)
 
     def shape_of(self, value: dict[str, Any]) -> Shape | None:
-        return next((shape for shape in self._shapes if shape.claims(value)), None)
+        return next((shape for shape in self.shapes if shape.claims(value)), None)
 
     def _from_list(self, items: list[Any], reject: Reject) -> Iterator[Record]:
         first = items[0] if items and isinstance(items[0], dict) else {}

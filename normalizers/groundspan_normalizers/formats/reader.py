@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,9 +27,17 @@ def read(path: Path | str, on_error: Callable[[InputError], None]) -> Iterator[R
     def report(cause: str, line: int | None) -> None:
         on_error(InputError("standard input" if piped else str(path), cause, line))
 
+    with (
+        reporting_failure(report),
+        nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as stream,
+    ):
+        yield from read_stream(stream, report)
+
+
+@contextmanager
+def reporting_failure(report: Report) -> Iterator[None]:
     try:
-        with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as stream:
-            yield from read_stream(stream, report)
+        yield
     except OSError as error:
         report(f"can't be read: {error.strerror or error}", None)
     except MemoryError:
@@ -37,6 +46,10 @@ def read(path: Path | str, on_error: Callable[[InputError], None]) -> Iterator[R
 
 def read_stream(source: BinaryIO, report: Report) -> Iterator[Record]:
     """Like `read`, for bytes that have no file."""
+    return limiting_faults(partial(_records, source), report)
+
+
+def limiting_faults(records: Callable[[Report], Iterator[Record]], report: Report) -> Iterator[Record]:
     faults = 0
 
     def count(cause: str, line: int | None) -> None:
@@ -49,7 +62,7 @@ def read_stream(source: BinaryIO, report: Report) -> Iterator[Record]:
         report(cause, line)
 
     try:
-        for record in _records(source, count):
+        for record in records(count):
             faults = 0
             yield record
     except PastLimitError as error:

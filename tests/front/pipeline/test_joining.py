@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from groundspan.pipeline import Batch, joining
+from groundspan.pipeline import Batch, batch
 from groundspan_core.contract import load_contract
 from groundspan_core.store import Store
 from groundspan_normalizers.assembly import conversation
@@ -107,7 +107,7 @@ RECORDS = looks() + refunds() + refunds(3) + looks(4, thread="another") + refund
 def test_order_and_spilling_change_nothing(records):
     expected = list(Batch(RECORDS, pytest.fail).score(CONTRACT))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(joining, "_MEMORY", 1)
+        patch.setattr(batch, "_WAITING_MEMORY", 1)
         assert list(Batch(records, pytest.fail).score(CONTRACT)) == expected
 
 

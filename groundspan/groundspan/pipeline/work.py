@@ -1,0 +1,94 @@
+"""The steps of a batch. They are the same in one process, in several and on a cluster."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass, fields
+
+from groundspan.pipeline.joining import Earlier, Turn, joined_turns, pack_turn
+from groundspan.pipeline.problems import OnError
+from groundspan.pipeline.resuming import current_pointers
+from groundspan.pipeline.runs import normalize_group, score_run
+from groundspan.pipeline.saving import Saver
+from groundspan_core.contract import Contract
+from groundspan_core.grouping import Item, unpack_groups
+from groundspan_core.result import Result
+from groundspan_core.store import Store
+from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.case import Support
+
+Done = tuple[Trajectory, Result | None]
+Emit = Callable[[Item], None]
+Trim = Callable[[Trajectory, Result], Trajectory]
+
+
+@dataclass(frozen=True)
+class Job:
+    scores: bool
+    """False to stop at trajectories."""
+    contract: Contract | None = None
+    store: Store | None = None
+    keeps_records: bool = True
+    support: Support | None = None
+    earlier: Earlier | None = None
+    trim: Trim | None = None
+
+
+@dataclass
+class Counts:
+    runs: int = 0
+    skipped_traces: int = 0
+    scored: int = 0
+    done: int = 0
+    grouped_bytes: int = 0
+
+    def add(self, other: "Counts") -> None:
+        for field in fields(self):
+            setattr(self, field.name, getattr(self, field.name) + getattr(other, field.name))
+
+
+class Work:
+    """Each step takes sorted items. What it has given is in the store once it ends or is closed."""
+
+    def __init__(self, job: Job, counts: Counts, on_error: OnError) -> None:
+        self._job = job
+        self._counts = counts
+        self._on_error = on_error
+        self._saver = job.store and Saver(job.store, job.contract, on_error, job.keeps_records, job.support)
+
+    def traces(self, items: Iterable[Item], emit: Emit) -> Generator[Done, None, None]:
+        """A run with a conversation id goes to `emit`, to be sorted for `conversations`."""
+        return self._finish(self._turns(items, emit))
+
+    def conversations(self, items: Iterable[Item]) -> Generator[Done, None, None]:
+        return self._finish(joined_turns(items, self._job.earlier))
+
+    def _turns(self, items: Iterable[Item], emit: Emit) -> Iterator[Turn]:
+        counts, saver = self._counts, self._saver
+        for group in unpack_groups(items, self._on_error):
+            found = normalize_group(group, self._on_error)
+            counts.runs += len(found or ())
+            counts.skipped_traces += found is not None and not found
+            counts.grouped_bytes += group.size
+            stored = current_pointers(group.notes) if group.notes else ()
+            if saver:
+                saver.add_records(group, stored)
+            for run in found or ():
+                turn = Turn(run, group.digest if saver else "-", stored)  # Only the store needs a digest.
+                if run.conversation_id is None or run.trace_id is None:
+                    yield turn
+                else:
+                    emit(pack_turn(turn))
+
+    def _finish(self, turns: Iterable[Turn]) -> Generator[Done, None, None]:
+        saver, score = self._saver, self._score if self._job.scores else None
+        try:
+            for turn in turns:
+                result = saver.add_run(turn, score) if saver else score(turn.run) if score else None
+                self._counts.done += 1
+                yield turn.run, result
+        finally:
+            if saver:
+                saver.flush()
+
+    def _score(self, run: Trajectory) -> Result:
+        self._counts.scored += 1
+        return score_run(run, self._job.contract, self._on_error, self._job.support)
