@@ -10,6 +10,7 @@ os.environ.update(
     CREWAI_TRACING_ENABLED="false",
     CREWAI_DISABLE_VERSION_CHECK="true",
     LANGSMITH_TRACING="false",
+    OPENAI_AGENTS_DISABLE_TRACING="1",
     AWS_EC2_METADATA_DISABLED="true",
 )
 
