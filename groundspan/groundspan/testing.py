@@ -1,7 +1,10 @@
 """What the `agent_runs` fixture gives a test."""
 
+from collections.abc import Generator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+
+import pytest
 
 from groundspan.live import Capture, flush, observe
 from groundspan.live.settings import mode
@@ -74,13 +77,9 @@ class AgentRuns:
                     return finding
         raise AssertionError(f"groundspan: no {check} was found\n{_explained(runs)}")
 
-    def problems(self) -> str:
+    def _problems(self) -> str:
         """The findings and their proof for the runs that did not pass, and that no assertion has covered."""
         return _explained([run for run in self._uncovered() if run[1].verdict != "pass"])
-
-    def complaint(self) -> str:
-        """Why the test must fail if it ends now. Empty when it may pass."""
-        return self.problems() if self.results else _nothing_recorded()
 
     def _uncovered(self) -> "list[tuple[Trajectory, Result]]":
         results = self.results
@@ -93,6 +92,24 @@ class AgentRuns:
             raise AssertionError(since if self._covered else _nothing_recorded())
         self._covered += len(runs)
         return runs
+
+
+class Judge:
+    """Fails a test in its own phase. In the fixture's teardown, a finding would count as an error."""
+
+    def __init__(self, runs: AgentRuns) -> None:
+        self._runs = runs
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
+        __tracebackhide__ = True
+        try:
+            yield
+        except Exception:
+            item.add_report_section("call", "groundspan", self._runs._problems())
+            raise
+        if complaint := self._runs._problems() if self._runs.results else _nothing_recorded():
+            pytest.fail(complaint, pytrace=False)
 
 
 def _explained(runs: "list[tuple[Trajectory, Result]]") -> str:

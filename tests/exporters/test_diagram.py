@@ -1,8 +1,10 @@
 import sys
 from importlib.util import find_spec
+from unittest.mock import patch
 
 import pypdfium2
 import pytest
+import uharfbuzz as hb
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -83,6 +85,15 @@ def test_accents_and_other_scripts_need_no_font_on_the_machine():
     assert diagram.warning is None
 
 
+@pytest.mark.parametrize("text", ["น้ำ", "क़ क्षि", "(لا)", "ि"])
+def test_an_embedded_font_has_every_glyph_that_shaping_asks_for(text):
+    shaped = hb.Buffer()
+    shaped.add_str(text)
+    shaped.guess_segment_properties()
+    hb.shape(hb.Font(hb.Face(Fonts(spell_missing=True).regular.subset(text))), shaped)
+    assert 0 not in [glyph.codepoint for glyph in shaped.glyph_infos]
+
+
 @pytest.mark.skipif(not find_spec("noto_cjk_sans_jp_regular"), reason="needs the cjk extra")
 def test_the_extra_draws_chinese_japanese_and_korean():
     [page] = pdf_pages(pdf_diagram(Run().say("已发货 配送は明日 한국어").build()).content)
@@ -129,3 +140,13 @@ def test_wrapped_lines_fit_and_keep_every_character(text, width):
     lines = wrap(text, fonts, width, 9, 500)
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
     assert all(fonts.width(line, 9) <= width + 1e-6 for line in lines)
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.text(st.characters(max_codepoint=0x3100) | st.characters(), min_size=40, max_size=120))
+def test_any_text_is_drawn_with_no_glyph_missing(text):
+    run = Run(text, agent=text, name=text).call(text, {text: text}, text).say(text).build()
+    with patch("fpdf.output.LOGGER.warning") as complained:
+        assert pdf_pages(pdf_diagram(run).content)
+    assert not complained.called
+    assert svg_elements(svg_diagram(run).content, "text")

@@ -73,6 +73,15 @@ def test_a_large_batch_is_capped_grouped_and_the_same_in_any_order():
     assert "error · 200 runs" in text
 
 
+def test_a_group_counts_as_errors_only_the_runs_that_it_failed():
+    def unknown(answer):
+        return Run(tools=[tool("look")]).fail("send_sms", {}, "Unknown tool").say(answer)
+
+    text = report([unknown("It was sent."), *[unknown("Sorry, I could not send it.")] * 2])
+    assert "unknown_tool  send_sms  error · 1 run, milder in 2 more" in text
+    assert "2 passed (2 with warnings)" in text
+
+
 def test_a_single_run_shows_each_finding_of_a_group():
     text = report([Run().call("look", {}, "ok").say("It costs $1,234.56, and shipping is $78.91.")])
     assert text.count("✗ invented_value") == 1

@@ -67,7 +67,13 @@ def _parts(tally: Tally, outcome: Outcome, most: int) -> Iterator[str]:
 def _problem(group: Group) -> tuple[str, ...]:
     finding, where = group.first, subject(group.first)
     severity = "**error**" if group.severity == "error" else group.severity
-    return severity, code(finding.check), where and code(where), f"{group.runs:,}", code(finding.fingerprint)
+    return (
+        severity,
+        code(finding.check),
+        where and code(where),
+        f"{group.runs:,}{group.milder}",
+        code(finding.fingerprint),
+    )
 
 
 def _example(group: Group) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pymupdf_fonts
 import uharfbuzz as hb
 
+from groundspan_exporters.diagram.shapes import Label
 from groundspan_exporters.text import inert
 
 FONTS_VARIABLE = "GROUNDSPAN_FONTS"
@@ -47,7 +48,9 @@ class Font:
     def subset(self, characters: Iterable[str]) -> bytes:
         """A small font file with these characters and all their joined forms."""
         wanted = hb.SubsetInput()
-        wanted.unicode_set.update({ord(character) for character in characters} | {0x20})
+        # Shaping takes some letters apart, such as Thai sara am, and sets a stray mark on a dotted circle.
+        text = "".join(characters)
+        wanted.unicode_set.update(set(map(ord, f"{text}{unicodedata.normalize('NFKD', text)} \u25cc")))
         wanted.flags = hb.SubsetFlags.NO_HINTING | hb.SubsetFlags.NOTDEF_OUTLINE
         return bytes(hb.subset(self._face, wanted).blob.data)
 
@@ -79,6 +82,16 @@ class Fonts:
             main = self.bold if bold else self.regular
             self._found[character, bold] = main if main.has(character) else self._fallback(character)
         return self._found[character, bold]
+
+    def needed_for(self, labels: Iterable[Label]) -> dict[Font, set[str]]:
+        """The characters that each font draws: the regular first, then the bold, then any others."""
+        needed: dict[Font, set[str]] = {self.regular: set(), self.bold: set()}
+        for character, bold in sorted(
+            {(character, label.bold) for label in labels for character in label.text}
+        ):
+            if font := self.font_for(character, bold):
+                needed.setdefault(font, set()).add(character)
+        return needed
 
     def drawable(self, text: str) -> str:
         """Inert, and with whatever can't be drawn spelled out."""

@@ -1,16 +1,14 @@
 """Pages as a PDF, with real text and its fonts inside."""
 
-from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fpdf import FPDF
 
-from groundspan_exporters.diagram.fonts import Font, Fonts
+from groundspan_exporters.diagram.fonts import Fonts
 from groundspan_exporters.diagram.shapes import Box, Label, Line, Page, Shape, Triangle
 
-_ASCII = "".join(map(chr, range(32, 127)))
 _BASELINE_IN_A_CELL = 0.8
 
 
@@ -34,11 +32,7 @@ def to_pdf(pages: list[Page], fonts: Fonts, made_ns: int | None) -> bytes:
 
 def _add_fonts(pdf: FPDF, pages: list[Page], fonts: Fonts, folder: Path) -> None:
     """fpdf2 reads only files, and takes seconds over a whole font, so it gets small subsets."""
-    needed: defaultdict[Font, set[str]] = defaultdict(set, {fonts.regular: {*_ASCII}, fonts.bold: {*_ASCII}})
-    for character, bold in sorted(
-        {(c, label.bold) for page in pages for label in page.labels() for c in label.text}
-    ):
-        needed[fonts.font_for(character, bold) or fonts.regular].add(character)
+    needed = fonts.needed_for(label for page in pages for label in page.labels())
     names = ["regular", "bold", *(f"fallback{number}" for number in range(len(needed) - 2))]
     for name, (font, characters) in zip(names, needed.items(), strict=True):
         path = folder / f"{name}.otf"

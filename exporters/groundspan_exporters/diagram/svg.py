@@ -1,12 +1,15 @@
 """A page as SVG, with its fonts inside and no reference to anything outside."""
 
+import unicodedata
 from base64 import b64encode
+from collections.abc import Iterator
 from html import escape
 
 from groundspan_exporters.diagram.fonts import Fonts
 from groundspan_exporters.diagram.shapes import PAPER, Box, Label, Line, Page, Shape, Triangle
 
 _PIXELS_PER_POINT = 4 / 3
+_TEXT_STYLE = "white-space:pre;text-rendering:geometricPrecision"
 
 
 def to_svg(page: Page, fonts: Fonts) -> bytes:
@@ -14,8 +17,8 @@ def to_svg(page: Page, fonts: Fonts) -> bytes:
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {page.width:.1f} {page.height:.1f}">',
         f"<title>{escape(page.title)}</title>",
-        f"<style>{_font_faces(page, fonts)}",
-        "text{font-family:groundspan,system-ui,sans-serif;white-space:pre;text-rendering:geometricPrecision}",
+        "<style>",
+        *_style(page, fonts),
         "</style>",
         f'<rect width="100%" height="100%" fill="{PAPER}"/>',
         *map(_element, page.shapes),
@@ -24,14 +27,15 @@ def to_svg(page: Page, fonts: Fonts) -> bytes:
     return "\n".join(lines).encode()
 
 
-def _font_faces(page: Page, fonts: Fonts) -> str:
-    """The main font travels along, so that lines are as wide as they were measured."""
-    faces = []
-    for font, bold in ((fonts.regular, False), (fonts.bold, True)):
-        data = b64encode(font.subset("".join(label.text for label in page.labels() if label.bold == bold)))
-        source = f"url(data:font/ttf;base64,{data.decode()})"
-        faces.append(f"@font-face{{font-family:groundspan;font-weight:{700 if bold else 400};src:{source}}}")
-    return "\n".join(faces)
+def _style(page: Page, fonts: Fonts) -> Iterator[str]:
+    """The fonts travel along, so that lines are as wide as they were measured."""
+    needed = fonts.needed_for(page.labels())
+    families = ["main", "main", *(f"fallback{number}" for number in range(len(needed) - 2))]
+    for family, (font, characters) in zip(families, needed.items(), strict=True):
+        source = f"url(data:font/otf;base64,{b64encode(font.subset(characters)).decode()})"
+        weight = 700 if font is fonts.bold else 400
+        yield f"@font-face{{font-family:{family};font-weight:{weight};src:{source}}}"
+    yield f"text{{font-family:{','.join(families[1:])},system-ui,sans-serif;{_TEXT_STYLE}}}"
 
 
 def _element(shape: Shape) -> str:
@@ -39,6 +43,8 @@ def _element(shape: Shape) -> str:
         case Label(x, y, text, size, colour, bold):
             weight = ' font-weight="700"' if bold else ""
             place = f'x="{x:.1f}" y="{y:.1f}"'
+            if _starts_right_to_left(text):
+                place += ' direction="rtl" text-anchor="end"'
             return f'<text {place} font-size="{size}" fill="{colour}"{weight}>{escape(text)}</text>'
         case Box(x, y, width, height, fill, stroke, radius, dashed):
             edge = f' stroke="{stroke}" stroke-width="0.8"' if stroke else ""
@@ -52,3 +58,8 @@ def _element(shape: Shape) -> str:
         case Triangle(corners, colour):
             points = " ".join(f"{x:.1f},{y:.1f}" for x, y in corners)
             return f'<polygon points="{points}" fill="{colour}"/>'
+
+
+def _starts_right_to_left(text: str) -> bool:
+    directions = (unicodedata.bidirectional(character) for character in text)
+    return next((direction for direction in directions if direction in ("L", "R", "AL")), "L") != "L"

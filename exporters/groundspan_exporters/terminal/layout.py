@@ -90,10 +90,11 @@ class Layout(Printer):
 
     def _print_group(self, group: Group, *, in_full: bool) -> None:
         finding, style = group.first, STYLES[group.severity]
+        runs = counted(group.runs, "run") + group.milder
         heading = [
             self._text(f"{MARKS[group.severity]} {finding.check}", f"bold {style}"),
             self._text(subject(finding), "bold"),
-            self._text(f"{group.severity} · {counted(group.runs, 'run')} · {finding.fingerprint}", "dim"),
+            self._text(f"{group.severity} · {runs} · {finding.fingerprint}", "dim"),
         ]
         self._print(Text("  ").join(filter(None, heading)), gap=True)
         shown = group.examples if in_full else group.examples[:1]

@@ -47,10 +47,21 @@ class Group:
 
     first: Finding
     severity: str
-    runs: int = 0
+    runs_by_severity: Counter[str] = field(default_factory=Counter)
+    """Each run counts once, under the worst that it had."""
     examples: list[Example] = field(default_factory=list)
     silencers: list[str] = field(default_factory=list)
     findings: int = 0
+
+    @property
+    def runs(self) -> int:
+        """Those in which it had the group's severity."""
+        return self.runs_by_severity[self.severity]
+
+    @property
+    def milder(self) -> str:
+        others = self.runs_by_severity.total() - self.runs
+        return f", milder in {others:,} more" if others else ""
 
     def add(self, trajectory: Trajectory, result: Result, finding: Finding) -> None:
         self.findings += 1
@@ -90,11 +101,12 @@ class Tally:
         for reason in result.undecided if result.verdict == "unscored" else ():
             is_kept = reason in self.reasons or len(self.reasons) < MAX_REASONS
             self.reasons[reason if is_kept else "Other reasons, which --format jsonl gives."] += 1
-        for finding in result.findings:
+        counted: set[str] = set()
+        for finding in sorted(result.findings, key=lambda finding: SEVERITY_ORDER[finding.severity]):
             if group := self._group(finding):
                 group.add(trajectory, result, finding)
-        for fingerprint in {finding.fingerprint for finding in result.findings} & self.groups.keys():
-            self.groups[fingerprint].runs += 1
+                group.runs_by_severity[finding.severity] += finding.fingerprint not in counted
+                counted.add(finding.fingerprint)
 
     def worst_groups(self) -> list[Group]:
         """Errors first, and the most widespread first among them."""

@@ -14,6 +14,7 @@ from groundspan_exporters.values import json_text
 from groundspan_scorers.rules import summarize
 
 _NO_FRAMEWORK = "plain"
+_log = logging.getLogger("groundspan")
 
 
 class Observations:
@@ -41,10 +42,10 @@ class Observations:
         report = observe_report(run.trajectory, run.result, framework, self._agent_class)
         self._write_json(f"observed_run{suffix}.json", record)
         self._write(f"observe_report{suffix}.md", report)
-        self._write_diagram(f"observe_diagram{suffix}.pdf", run.trajectory)
         if framework != _NO_FRAMEWORK:
             self._write_json(f"observed_run_{framework}{suffix}.json", record["framework_extra"])
             self._write(f"observe_report_{framework}{suffix}.md", report)
+        self._write_diagram(f"observe_diagram{suffix}.pdf", run.trajectory)
 
     def add_scores(self, config: Path) -> None:
         meta = {
@@ -62,11 +63,15 @@ class Observations:
     def _write_diagram(self, name: str, run: Trajectory) -> None:
         from groundspan_exporters.diagram import pdf_diagram
 
-        diagram = pdf_diagram(run)
+        try:
+            diagram = pdf_diagram(run)
+        except Exception as error:  # A damaged font on the machine must not cost the runs and the draft.
+            _log.warning("groundspan: %s could not be drawn: %r", name, error)
+            return
         write_bytes(self._folder / name, diagram.content)
         self.written.append(self._folder / name)
         if diagram.warning:
-            logging.getLogger("groundspan").warning("groundspan: %s: %s", name, diagram.warning)
+            _log.warning("groundspan: %s: %s", name, diagram.warning)
 
     def _write_json(self, name: str, value: Any) -> None:
         self._write(name, json_text(value, indent=2) + "\n")

@@ -87,3 +87,11 @@ def test_the_suffix_chooses_the_diagram():
     shown("good.jsonl", "-o", "run.pdf")
     assert "get_order" in pdf_pages(Path("run.pdf").read_bytes())[0]
     assert shown("good.jsonl", "--format", "svg").startswith("<svg")
+
+
+def test_observe_writes_the_diagram_beside_its_report():
+    Path("drawn_agent.py").write_text("def answer(question):\n    return 'Déjà expédié.'\n")
+    done = cli("observe", "--agent-class", "drawn_agent.answer", "--input", "Où ?", "--output", "out")
+    assert "observe_diagram.pdf" in done.stdout
+    assert "Déjà expédié." in pdf_pages(Path("out/observe_diagram.pdf").read_bytes())[0]
+    assert "Déjà expédié." in shown("out/observed_run.json")
