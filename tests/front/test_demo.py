@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import groundspan
 from groundspan.demo.run import NEEDS, play
@@ -28,4 +29,5 @@ def test_the_command_reports_and_stores_each_run(observed_store, tmp_path):
     command = [sys.executable, "-m", "groundspan", "demo"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
     assert "look before refunding" in done.stdout
+    assert b"look before refunding" in Path(done.stdout.splitlines()[-1].strip()).read_bytes()
     assert len(list(groundspan.score(observed_store))) == 2 * len(NEEDS)

@@ -26,20 +26,26 @@ def compare(
             "--contract", "--config", metavar="FILE", help="Score both sides anew under this contract."
         ),
     ] = None,
-    output: Annotated[
+    chosen_format: Annotated[
         Format, typer.Option("--format", help="Text to read, or all of it as JSON.")
     ] = Format.text,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Also write a page with the runs side by side."),
+    ] = None,
 ) -> int:
     """Show what changed between two runs or two batches.
 
     Runs pair by their `case` label, else by prompt. Exits with 1 on a regression, and with 2 when input
     is unreadable or no runs pair.
     """
+    from groundspan.cli.paging import check_page, write_page
     from groundspan.workflow.sides import read_side
     from groundspan_core.contract import load_contract
     from groundspan_core.errors import GroundspanError
     from groundspan_core.jsontext import json_line
     from groundspan_exporters.comparison import comparison_text
+    from groundspan_exporters.page import comparison_page
     from groundspan_scorers import comparing
 
     errors = 0
@@ -51,11 +57,18 @@ def compare(
             say(str(error))
 
     terms = None if contract is None else load_contract(contract)
+    if output is not None:
+        if output.suffix.lower() not in (".html", ".htm"):
+            raise typer.BadParameter("it writes a page, so name a .html file", param_hint="--output")
+        check_page(output, [old, new])
     sides = read_side(old, terms, report), read_side(new, terms, report)
     if len({any(run.result.scores.get("overall_score") is not None for run in side) for side in sides}) > 1:
         say("only one side was scored under a contract, which alone can make findings differ; see --contract")
     comparison = comparing.compare(*sides)
-    if output is Format.json:
+    if output is not None:
+        write_page(output, comparison_page(comparison, *sides, names=(old, new)))
+        say(f"wrote {output}")
+    if chosen_format is Format.json:
         sys.stdout.buffer.write(json_line(comparison))
     else:
         sys.stdout.write(comparison_text(comparison))

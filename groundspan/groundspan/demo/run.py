@@ -6,13 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 
 from groundspan.demo import shop
 from groundspan.demo.model import scripted_model
 from groundspan.live import Capture, capture, label, observe
 from groundspan.live.settings import Settings
+from groundspan_exporters.page import PageReport
 from groundspan_exporters.terminal import TerminalReport
 
+PAGE_NAME = "demo.html"
 NEEDS = {
     "crewai": ("crewai",),
     "langgraph": ("langgraph", "langchain", "langchain_openai"),
@@ -34,7 +37,14 @@ _EXPECTED = {"careful": "pass", "hasty": "fail"}
 
 
 def installed_frameworks() -> list[str]:
-    return [name for name, modules in NEEDS.items() if all(map(find_spec, modules))] or ["plain"]
+    return [name for name, modules in NEEDS.items() if all(map(_is_installed, modules))] or ["plain"]
+
+
+def _is_installed(module: str) -> bool:
+    try:
+        return find_spec(module) is not None
+    except ModuleNotFoundError:  # its parent package is missing
+        return False
 
 
 def play(framework: str) -> Capture:
@@ -55,6 +65,7 @@ def run_demo() -> int:
     print(f"  Customer: {shop.QUESTION}\n  Agent:    {shop.ANSWER}\n")
     print("The careful version looks the order up first. The hasty one doesn't.\n", flush=True)
     report = TerminalReport(sys.stdout)
+    page = PageReport()
     as_told = True
     for framework in installed_frameworks():
         print(f"Running {framework}...", file=sys.stderr)
@@ -62,7 +73,12 @@ def run_demo() -> int:
         as_told &= {result.version: result.verdict for result in runs.results} == _EXPECTED
         for trajectory, result in zip(runs.trajectories, runs.results, strict=True):
             report.add(trajectory, result)
+            page.add(trajectory, result)
     print()
     report.finish()
-    print(f"\nThe runs are stored in {os.path.relpath(Settings().store_path() or '')}")
+    store = Settings().store_path() or Path()
+    store.mkdir(parents=True, exist_ok=True)
+    (store / PAGE_NAME).write_bytes(page.render())
+    print(f"\nThe runs are stored in {os.path.relpath(store)}. To see the proof, open this page:\n")
+    print(f"  {store / PAGE_NAME}")
     return 0 if as_told else 1

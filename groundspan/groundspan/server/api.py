@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from http import HTTPStatus
 from typing import Any, get_args
 
@@ -17,6 +18,7 @@ from groundspan_core.jsontext import portable_json
 from groundspan_core.result import Severity, Verdict
 from groundspan_core.store import Store
 from groundspan_core.store.index import Index, RunFilter, RunQueries
+from groundspan_core.store.probes import read_probe
 
 _LISTS = ("verdict", "agent", "version", "trace_id", "conversation_id", "check", "severity", "fingerprint")
 _FILTERS = (*_LISTS, "since", "until", "q")
@@ -37,7 +39,8 @@ def routes(store: Store) -> list[Route]:
 
         return Route(path, endpoint)
 
-    return [route("/api/runs", _runs), route("/api/runs/{name:path}", _run), route("/api/counts", _counts)]
+    one_run = route("/api/runs/{name:path}", partial(_run, store))
+    return [route("/api/runs", _runs), one_run, route("/api/counts", _counts)]
 
 
 def _runs(queries: RunQueries, request: Request) -> Any:
@@ -59,10 +62,10 @@ def _counts(queries: RunQueries, request: Request) -> Any:
     return queries.counts(_filter(request.query_params))
 
 
-def _run(queries: RunQueries, request: Request) -> Any:
+def _run(store: Store, queries: RunQueries, request: Request) -> Any:
     if (run := queries.run(request.path_params["name"])) is None:
         raise Refusal(HTTPStatus.NOT_FOUND, "no scored run has this key, run id or trace id")
-    return run
+    return run | {"probe": read_probe(store.path, run["result"].run_id)}
 
 
 def _filter(given: QueryParams, *others: str) -> RunFilter:

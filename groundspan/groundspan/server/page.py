@@ -1,21 +1,21 @@
 """What a browser is shown. These routes come last and stand behind the guard, like the API that they read."""
 
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Route
 
-_DIRECTORY = """groundspan is receiving OTLP at /v1/traces and /v1/logs.
-
-/api/runs      runs, newest first
-/api/runs/RUN  one run's trajectory and result
-/api/counts    verdicts and findings
-/metrics       for Prometheus
-"""
+from groundspan_exporters.page import content_policy, live_page
 
 
 def routes() -> list[BaseRoute]:
-    return [Route("/", _home)]
+    page = live_page()
+    headers = {
+        "Content-Security-Policy": f"{content_policy(live=True)}; frame-ancestors 'none'",
+        "Cache-Control": "no-cache",
+        "X-Content-Type-Options": "nosniff",
+    }
 
+    async def home(_request: Request) -> Response:
+        return HTMLResponse(page, headers=headers)
 
-async def _home(_request: Request) -> Response:
-    return PlainTextResponse(_DIRECTORY)
+    return [Route("/", home)]

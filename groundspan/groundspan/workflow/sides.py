@@ -9,6 +9,7 @@ from groundspan.pipeline.runs import score_run
 from groundspan.workflow.result_files import read_result_file
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError, InputError
+from groundspan_core.probe import is_variant
 from groundspan_core.store import Store, is_store
 from groundspan_scorers.comparing import ScoredRun
 
@@ -16,7 +17,7 @@ from groundspan_scorers.comparing import ScoredRun
 def read_side(name: str, contract: Contract | None, on_error: OnError) -> list[ScoredRun]:
     """Results that were kept stand as they were judged, unless a contract is given. The rest is scored."""
     path = None if name in ("", "-") else Path(name).expanduser()
-    runs = path and _kept(path, contract, on_error)
+    runs = path and kept_runs(path, contract, on_error)
     if not runs:
         # An output folder stands for its own runs, not for those of the output folders in it.
         own = (
@@ -29,12 +30,14 @@ def read_side(name: str, contract: Contract | None, on_error: OnError) -> list[S
         if len(trajectories) < len(runs):
             raise InputError(name, "it holds results without their runs, so --contract can't be applied")
         runs = [ScoredRun(run, score_run(run, contract, on_error)) for run in trajectories]
+    runs = [run for run in runs if not is_variant(run.result.labels)]
     if not runs:
         raise GroundspanError(f"{name}: no runs or results were found")
     return runs
 
 
-def _kept(path: Path, contract: Contract | None, on_error: OnError) -> list[ScoredRun] | None:
+def kept_runs(path: Path, contract: Contract | None, on_error: OnError) -> list[ScoredRun] | None:
+    """The results in a result file, a store or an output folder, as they were judged."""
     if path.is_file():
         return read_result_file(path)
     if is_store(path):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from groundspan_core.probe import VARIANT_LABEL
 from groundspan_core.result import Finding
 from groundspan_core.span import Span
 from groundspan_core.store import Store
@@ -87,6 +88,17 @@ def test_runs_are_filtered_searched_and_counted(index):
         "invented_argument": 1,
         "invented_value": 1,
     }
+
+
+def test_a_probe_s_rerun_can_be_fetched_but_is_in_no_list_or_count(index):
+    add_run(index, "a")
+    add_run(index, "b", labels={VARIANT_LABEL: "knowledge-removed"})
+    queries = RunQueries(index)
+    assert keys(index) == keys(index, text="where") == keys(index, verdict=("fail",)) == ["a/r"]
+    counts = queries.counts(RunFilter())
+    assert (counts["runs"], counts["by_check"][0]["runs"]) == (1, 1)
+    assert {total for *_, total in queries.totals()} == {1}
+    assert queries.run("b/r")["result"].trace_id == "b"
 
 
 def test_a_new_run_does_not_shift_the_next_page(index):

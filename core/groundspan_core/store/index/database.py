@@ -14,7 +14,7 @@ EACH: Final = "(SELECT value FROM json_each(?))"
 """After `IN`, takes any number of values as the one parameter that `listed` makes."""
 
 _NAME = "index.sqlite"
-_LAYOUT = 1
+_LAYOUT = 2
 _TABLES = """
 -- `raw_bytes` is the size before compression, and null for a file that can't be read.
 CREATE TABLE files (
@@ -37,12 +37,13 @@ CREATE INDEX pending_by_due ON pending (due);
 -- Text stands apart from `runs`, which keeps counting quick. The two share their ids.
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY, run_key TEXT UNIQUE, subject TEXT, stored_ns INTEGER DEFAULT 0,
-    result_words TEXT DEFAULT '', run_words TEXT DEFAULT '', prompt TEXT, answer TEXT
+    result_words TEXT DEFAULT '', run_words TEXT DEFAULT '', prompt TEXT, answer TEXT, reason TEXT
 );
 CREATE INDEX texts_by_subject ON texts (subject);
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY, subject TEXT, run_id TEXT, trace_id TEXT, conversation_id TEXT, agent TEXT,
-    version TEXT, verdict TEXT, score REAL, time_ns INTEGER, stored_ns INTEGER, input_digest TEXT
+    version TEXT, verdict TEXT, score REAL, time_ns INTEGER, stored_ns INTEGER, input_digest TEXT,
+    is_variant INTEGER
 );
 CREATE INDEX runs_by_time ON runs (time_ns);
 CREATE INDEX runs_by_subject ON runs (subject);

@@ -88,7 +88,7 @@ class RunQueries:
             ).fetchone()
             runs = self._rows(
                 f"""SELECT id, run_key, run_id, trace_id, conversation_id, agent, version, verdict, score,
-                time_ns, prompt, answer FROM (
+                time_ns, prompt, answer, reason FROM (
                     SELECT * FROM {chosen} WHERE {condition} {"AND (time_ns, id) < (?, ?)" if after else ""}
                     ORDER BY time_ns DESC, id DESC LIMIT ?
                 ) JOIN texts USING (id) ORDER BY time_ns DESC, id DESC""",
@@ -160,16 +160,16 @@ class RunQueries:
 
     @contextmanager
     def _chosen(self, wanted: RunFilter) -> Iterator[str]:
-        """A table of the matching runs, which stands still. A filter is applied only once."""
+        """A table of the matching runs, which stands still. A probe's reruns never match."""
         self._database.execute("BEGIN")
         try:
             if wanted == RunFilter():
-                yield "runs"
+                yield "(SELECT * FROM runs WHERE NOT is_variant)"
             else:
                 condition, values = wanted.sql()
                 self._database.execute("CREATE TEMP TABLE matches (id INTEGER PRIMARY KEY)")
                 self._database.execute(f"INSERT INTO matches SELECT id FROM runs WHERE {condition}", values)
-                yield "(SELECT * FROM matches CROSS JOIN runs USING (id))"
+                yield "(SELECT * FROM matches CROSS JOIN runs USING (id) WHERE NOT is_variant)"
         finally:
             self._database.rollback()
 

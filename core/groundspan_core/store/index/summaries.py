@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from typing import Any
 
+from groundspan_core.probe import is_variant
 from groundspan_core.store.files import STORED_NS, read_group
 from groundspan_core.store.tables import RESULTS, Table
 
@@ -67,15 +68,21 @@ def _add_result(database: sqlite3.Connection, number: int, subject: str, row: Ro
     described = [row.get(name) for name in ("conversation_id", "name", "version", "verdict")]
     score = dict(row.get("scores") or ()).get("overall_score")
     times = [row.get("start_ns") or stored_ns, stored_ns]
+    is_rerun = is_variant(dict(row.get("labels") or ()))
     database.execute(
-        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [number, subject, run_id, trace_id, *described, score, *times, row["input_digest"]],
+        "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [number, subject, run_id, trace_id, *described, score, *times, row["input_digest"], is_rerun],
     )
     database.executemany("INSERT INTO findings VALUES (?, ?, ?, ?)", [(number, *each) for each in findings])
     labels = " ".join(f"{key}={value}" for key, value in row.get("labels") or ())
     messages = " ".join(f"{each['check']} {each['message']}" for each in found)
     words = _words(run_id, trace_id if trace_id != run_id else None, *described[:3], labels, messages)
-    database.execute("UPDATE texts SET result_words = ? WHERE id = ?", [words, number])
+    reason = next(
+        (each["message"][:_SHOWN_CHARACTERS] for each in found if each["severity"] == "error"), None
+    )
+    database.execute("UPDATE texts SET result_words = ?, reason = ? WHERE id = ?", [words, reason, number])
+    if is_rerun:
+        return
 
     counted = [(check, severity, count) for (check, severity, _), count in fresh.items()]
     if row["verdict"] != verdict_before:

@@ -1,0 +1,62 @@
+// What the page calls things, and how it writes numbers and times.
+
+const CHECK_TITLES = new Map(
+  Object.entries({
+    unknown_tool: "Unknown tool",
+    hidden_failure: "Hid a failure",
+    phantom_action: "Claimed an action it never took",
+    timeframe_conflict: "Wrong timeframe",
+    skipped_precondition: "Skipped a required check",
+    unsupported_decision: "Went against the evidence",
+    past_cutoff: "Evidence past the cutoff",
+  }),
+);
+
+export const HIGHER_IS_WORSE = new Set(["hallucination_severity", "hallucination_probability"]);
+
+export function sentenceCase(name) {
+  const words = name.replaceAll("_", " ");
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** A message may begin with a tool's name, whose case matters. */
+export function sentenceStart(message) {
+  return message.replace(/^(?:the|an?|no|prevented)\b/, sentenceCase);
+}
+
+export function gapSentences({ message, remedy }) {
+  const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1).replace(/\.$/, "")}.`;
+  return [message, remedy].filter(Boolean).map(sentence).join(" ");
+}
+
+export const checkTitle = (check) => CHECK_TITLES.get(check) ?? sentenceCase(check);
+export const scoreTitle = (name) => sentenceCase(name.replace(/_score$/, ""));
+export const figure = (number) => number.toLocaleString("en");
+export const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const decimal = (score) => (score == null ? "–" : score.toFixed(2));
+export const clip = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
+
+/** Never 0% or 100% unless that is exact. */
+export function percent(part, whole) {
+  if (!whole) return "–";
+  const share = (100 * part) / whole;
+  if (share > 0 && share < 1) return "<1%";
+  return share > 99 && share < 100 ? ">99%" : `${Math.round(share)}%`;
+}
+
+export function duration(start, end) {
+  if (start == null || end == null) return null;
+  const ms = (end - start) / 1e6;
+  if (ms < 999.5) return ms < 1 ? "<1 ms" : `${Math.round(ms)} ms`;
+  return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+/** In the reader's time zone. `grain` is the seconds that still matter. */
+export function moment(ns, grain = 60) {
+  if (ns == null) return null;
+  const date = new Date(ns / 1e6);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  const clock = { hour: "2-digit", minute: "2-digit", second: grain < 60 ? "2-digit" : undefined };
+  const time = grain < 86_400 ? { ...clock, hourCycle: "h23" } : { timeZone: "UTC" };
+  return date.toLocaleString("en", { year, month: "short", day: "numeric", ...time });
+}

@@ -1,0 +1,75 @@
+"""`groundspan report`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
+from groundspan.cli.options import AllowDraftOption, ContractOption, Paths, chosen_contract
+from groundspan.cli.support import (
+    JudgeUrlOption,
+    MaxCallsOption,
+    ModelOption,
+    NoCacheOption,
+    SupportOption,
+    Tier,
+    chosen_support,
+)
+
+if TYPE_CHECKING:
+    from groundspan_exporters.page import PageReport
+
+_PARTLY_READ = "Some of the input could not be processed, so runs may be missing here."
+
+
+def report(
+    paths: Paths,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The page, or - for standard output.")
+    ] = Path("report.html"),
+    contract: ContractOption = None,
+    allow_draft: AllowDraftOption = False,
+    max_runs: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Hold this many runs in full. Default: up to 2,000."),
+    ] = None,
+    allow_unscored: Annotated[
+        bool, typer.Option("--allow-unscored", help="Don't exit with 2 for runs that gaps left unjudged.")
+    ] = False,
+    support: SupportOption = Tier.rules,
+    support_model: ModelOption = None,
+    judge_url: JudgeUrlOption = None,
+    judge_max_calls: MaxCallsOption = None,
+    no_cache: NoCacheOption = False,
+) -> int:
+    """Write one offline page that shows each run with the proof for its verdict.
+
+    Results in a store or result file stand as they were judged, unless --contract or --support is given.
+    Exits as `score` does, and writes the page also when runs failed.
+    """
+    from groundspan.cli.paging import Paging, check_page, write_page
+    from groundspan_exporters.page import PageReport
+
+    terms = chosen_contract(contract, allow_draft)
+    check_page(output, [*paths, str(contract or "")])
+    page = PageReport(max_runs)
+    with chosen_support(support, support_model, judge_url, judge_max_calls, no_cache) as tier:
+        paging = Paging(page, paths)
+        unjudged = paging.add_kept() if terms is None and tier is None else paths
+        if unjudged:
+            paging.add_scored(unjudged, terms, contract, tier)
+    if not page.verdicts:
+        say("there is no run to show, so no page was written")
+        return TROUBLE
+    write_page(output, page.render(() if paging.all_read else (_PARTLY_READ,)))
+    _say_written(page, output)
+    if not paging.all_read or (page.verdicts["unscored"] and not allow_unscored):
+        return TROUBLE
+    return FAILED if page.verdicts["fail"] else PASSED
+
+
+def _say_written(page: "PageReport", output: Path) -> None:
+    say(f"{page.synopsis()}" + ("" if str(output) == "-" else f"; wrote {output}"))
+    if page.held < page.verdicts.total():
+        say(f"the page holds {page.held:,} of them, failures first; --max-runs changes that")
