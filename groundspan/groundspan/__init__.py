@@ -8,8 +8,13 @@ if TYPE_CHECKING:
     from groundspan.live import Capture, capture, flush, label, observe, tool
     from groundspan.pipeline import BatchError, score
     from groundspan.pipeline.support import judge_tier, model_tier
+    from groundspan.probing import ProbeError, probe
+    from groundspan.task import TaskSession, run_tasks
     from groundspan_core.contract import Contract, load_contract
+    from groundspan_core.corpus import AccessPolicy, CorpusAdapter, MemoryCorpus
     from groundspan_core.errors import GroundspanError
+    from groundspan_core.gate import EnforcementError
+    from groundspan_core.probe import Probe
     from groundspan_core.result import Finding, Result
     from groundspan_core.trajectory import Trajectory
     from groundspan_exporters.parquet import ParquetSpanExporter
@@ -23,13 +28,20 @@ else:
 
 
 __all__ = [
+    "AccessPolicy",
     "BatchError",
     "Capture",
     "Contract",
+    "CorpusAdapter",
+    "EnforcementError",
     "Finding",
     "GroundspanError",
+    "MemoryCorpus",
     "ParquetSpanExporter",
+    "Probe",
+    "ProbeError",
     "Result",
+    "TaskSession",
     "Trajectory",
     "capture",
     "flush",
@@ -38,6 +50,8 @@ __all__ = [
     "load_contract",
     "model_tier",
     "observe",
+    "probe",
+    "run_tasks",
     "score",
     "tool",
 ]

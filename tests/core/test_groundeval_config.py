@@ -132,7 +132,15 @@ def test_what_is_only_odd_is_a_warning(config, tmp_path):
         config(CONFIG.replace("[state]", "[name]").replace("[vendors]", "[vendor]"))
     )
     assert validation.errors == []
-    expected = ["holds a key", "Did you mean `vendors`?", "not among", "not ISO 8601", "used twice", "item 3"]
+    expected = [
+        "holds a key",
+        "Did you mean `vendors`?",
+        "outside the task's role",
+        "not among",
+        "not ISO 8601",
+        "used twice",
+        "item 3",
+    ]
     assert all(part in warning for part, warning in zip(expected, validation.warnings, strict=True))
 
 

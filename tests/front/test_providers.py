@@ -61,7 +61,14 @@ def test_openai_conversation():
     }
     assert body["messages"][3] == {"role": "tool", "tool_call_id": "call_1_0", "content": "1 hit"}
     assert body["tools"][0]["function"]["parameters"] == SEARCH.parameters
-    assert body["tool_choice"] == {"type": "function", "function": {"name": "search"}}
+    assert body["tool_choice"] == "required"
+
+
+def test_openai_names_the_forced_tool_among_several():
+    tools = [SEARCH, OfferedTool("fetch", "Fetch.", {"type": "object"})]
+    with model_server(Say("Done.")) as server:
+        server.client().complete(ModelRequest(messages=[UserTurn("Go.")], tools=tools, forced_tool="fetch"))
+    assert server.bodies[0]["tool_choice"] == {"type": "function", "function": {"name": "fetch"}}
 
 
 def test_anthropic_conversation():

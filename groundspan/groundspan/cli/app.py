@@ -16,6 +16,7 @@ from groundspan.cli.observe import observe
 from groundspan.cli.score import score
 from groundspan.cli.serve import serve
 from groundspan.cli.show import show
+from groundspan.cli.task import task
 from groundspan.cli.validate import validate
 
 app = typer.Typer(
@@ -25,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (demo, score, show, normalize, serve, observe, draft, validate, compare):
+for _command in (demo, score, show, normalize, serve, observe, draft, validate, compare, task):
     app.command()(guarded(_command))
 
 

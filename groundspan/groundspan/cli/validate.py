@@ -17,6 +17,9 @@ def validate(
     mark: Annotated[
         bool, typer.Option("--mark-reviewed", help="If it has no errors, mark the draft as reviewed.")
     ] = False,
+    run_code: Annotated[
+        bool, typer.Option("--run-code", help="Run the corpus and the policy that it names, to check them.")
+    ] = False,
 ) -> int:
     """Check a contract and resolve its references, without running an agent or a model.
 
@@ -25,10 +28,14 @@ def validate(
     from groundspan.workflow.drafts import edited_original
     from groundspan.workflow.marking import mark_reviewed
     from groundspan_core.contract import validate_contract
+    from groundspan_core.contract.loader import task_defaults
     from groundspan_exporters.text import counted, inert
 
     config = config.expanduser()
-    found = validate_contract(config)
+    found = validate_contract(config, run_code=run_code)
+    if (defaults := task_defaults(config)) and found.contract and found.contract.tasks:
+        say(f"{defaults} supplies the keys that {config} lacks, as it does in task mode")
+        found = validate_contract(config, run_code=run_code, defaults=defaults)
     for error in found.errors:
         say(f"error: {error}")
     for warning in found.warnings:

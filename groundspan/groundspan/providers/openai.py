@@ -36,7 +36,9 @@ class OpenAIClient(SdkClient):
             body["temperature"] = request.temperature
         if request.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-        if request.forced_tool:
+        if [tool.name for tool in request.tools] == [request.forced_tool]:
+            body["tool_choice"] = "required"  # It means the same, and llama.cpp ignores a choice by name.
+        elif request.forced_tool:
             body["tool_choice"] = {"type": "function", "function": {"name": request.forced_tool}}
         return self._sdk.chat.completions.create(model=self.model, **body)
 

@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from groundspan.task.tools import FETCH, SEARCH
+from groundspan.task.gate import FETCH
+from groundspan.task.tools import SEARCH
 from groundspan_core.contract import Contract, ContractSource, Task, validate_contract
 from groundspan_core.contract.loader import task_defaults
 from groundspan_core.errors import ContractError

@@ -6,6 +6,8 @@ from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.rules.access import Access
 from groundspan_scorers.rules.cutoff import Cutoff
 
+FETCH = "fetch_artifact"
+
 
 class GatedCorpus:
     """Asks the rules that score the run, so that what is withheld and what is a finding can't differ."""
@@ -29,13 +31,13 @@ class GatedCorpus:
     def fetch(self, artifact_id: str) -> Artifact:
         """Empty when it is missing or withheld, so that nothing tells the two apart."""
         name = self._corpus.canonical(artifact_id.strip())
-        artifact = self._corpus.fetch(name, self._as_of)
-        subsystem = self._corpus.subsystem_of(name)
-        if artifact is None or (
-            self._access and self._access.object_to_citation(name, subsystem, self.agent)
+        if self._access and self._access.object_to_citation(
+            name, self._corpus.subsystem_of(name), self.agent
         ):
             return {}
-        return artifact
+        if self._cutoff and self._cutoff.object_to(ToolCall(name=FETCH, arguments={"artifact_id": name})):
+            return {}
+        return self._corpus.fetch(name, self._as_of) or {}
 
     def search(self, query: str, subsystem: str | None, limit: int) -> list[Artifact]:
         """Stubs of the best hits that may be seen. Withheld ones use up none of the limit."""

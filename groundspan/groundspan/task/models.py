@@ -29,7 +29,7 @@ def client_for(contract: Contract, given: str | None, home: Path) -> ModelClient
     name = model_name(contract, given)
     if contract.provider_path:
         return _own_client(contract, name, home)
-    if is_scripted(name) and contract.base_url is None and "provider" not in contract.model_fields_set:
+    if is_scripted(name) and not _has_gateway(contract):
         return ScriptedModel(name)
     name = given or contract.model or _USUAL_MODELS.get(contract.provider, name)
     declared = _declared_provider(contract)
@@ -65,11 +65,14 @@ def _provider_of(name: str, contract: Contract) -> str | None:
     prefix, colon, _ = name.partition(":")
     if colon and prefix in PROVIDERS:
         return prefix
-    is_stated = "provider" in contract.model_fields_set
-    has_gateway = contract.base_url or os.environ.get(f"{contract.provider.upper()}_BASE_URL")
-    if is_stated and (has_gateway or name == contract.model):
+    if "provider" in contract.model_fields_set and (_has_gateway(contract) or name == contract.model):
         return None
     return next((provider for provider, family in _FAMILIES.items() if family.match(name)), None)
+
+
+def _has_gateway(contract: Contract) -> bool:
+    is_stated = "provider" in contract.model_fields_set
+    return bool(contract.base_url or (is_stated and os.environ.get(f"{contract.provider.upper()}_BASE_URL")))
 
 
 def _key(contract: Contract) -> str | None:

@@ -178,7 +178,7 @@ def _named_runner(contract: Contract, home: Path) -> Runner | None:
         return None
     with blamed_on("runner_path"):
         found = find_object(contract.runner_path, home)
-        runner: Runner = found() if inspect.isclass(found) else found
+        runner: Runner = found() if isinstance(found, type) else found
         inspect.signature(runner).bind("session")
     return runner
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from groundspan.task.gate import GatedCorpus
+from groundspan.task.gate import FETCH, GatedCorpus
 from groundspan.task.prompts import instructions_for, prompt_for, submit_tool
-from groundspan.task.tools import FETCH, SEARCH, USUAL_HITS, BadCallError, Tools
+from groundspan.task.tools import SEARCH, USUAL_HITS, BadCallError, Tools
 from groundspan_adapters import recorder
 from groundspan_core.contract import Contract, Task
 from groundspan_core.errors import GroundspanError

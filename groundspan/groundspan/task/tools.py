@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from groundspan.task.gate import GatedCorpus
+from groundspan.task.gate import FETCH, GatedCorpus
 from groundspan_core.contract import Fixture, Task
 from groundspan_core.model_client import OfferedTool
 from groundspan_scorers.facts import agrees
 
-FETCH, SEARCH = "fetch_artifact", "search_artifacts"
+SEARCH = "search_artifacts"
 USUAL_HITS, MOST_HITS = 10, 50
 
 Arguments = dict[str, Any]

@@ -40,7 +40,7 @@ class Access:
         objections = (self._against_subsystem(call.agent, deed, name) for deed, name in self._asked(call))
         if objection := next(filter(None, objections), None):
             return objection
-        for _, name, _ in artifacts_asked(call, self._corpus) if self._hidden else ():
+        for name in self._artifacts_of(call) if self._hidden else ():
             if objection := self._against_hidden(call.agent, f"asked {call.name} for {excerpt(name)}", name):
                 return objection
         return self._against_tool(call)
@@ -65,6 +65,11 @@ class Access:
             self._against_subsystem(agent, deed, str(subsystem)) if self._is_subsystem(subsystem) else None
         )
         return outside or self._against_hidden(agent, deed, name)
+
+    def _artifacts_of(self, call: ToolCall) -> Iterator[str]:
+        yield from (name for _, name, _ in artifacts_asked(call, self._corpus))
+        if self._task and (fixture := self._task.fixtures.get(call.name)):
+            yield fixture.artifact_id or call.name
 
     def _against_hidden(
         self, agent: str | None, deed: str, name: str, evidence: tuple[Place, ...] = ()

@@ -27,7 +27,11 @@ class Cutoff:
     def object_to(self, call: ToolCall) -> Objection | None:
         if self._is_exempt(call):
             return None
-        asked = [(name, time_of(artifact)) for _, name, artifact in artifacts_asked(call, self._corpus)]
+        asked = [
+            (name, time)
+            for _, name, artifact in artifacts_asked(call, self._corpus)
+            for time in (time_of(artifact), *self._declared_times(call, artifact))
+        ]
         if fixture := self._fixtures.get(call.name):
             asked.append((fixture.artifact_id or "its record", fixture.timestamp))
         objections = (
@@ -59,13 +63,18 @@ class Cutoff:
     def _times(self, call: ToolCall, record: Artifact) -> list[Any]:
         terms = self._tools.get(call.name)
         if terms and terms.dated_by:
-            return [time for field in terms.dated_by for time in leaves(value_at(record, field))]
+            return self._declared_times(call, record)
         name = id_of(record)
         if (
             name is None
         ):  # Outside an artifact, `date` is as often what the record is about: a flight, a forecast.
             return [record.get("timestamp") or record.get("created_at")]
         return [time_of(record) or (self._corpus and self._corpus.timestamp_of(name))]
+
+    def _declared_times(self, call: ToolCall, record: Artifact) -> list[Any]:
+        terms = self._tools.get(call.name)
+        fields = (terms.dated_by if terms else None) or ()
+        return [time for field in fields for time in leaves(value_at(record, field))]
 
     def _is_late(self, time: Any) -> bool:
         moment = instant(time)

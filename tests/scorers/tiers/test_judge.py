@@ -57,7 +57,7 @@ def test_verdicts_point_at_the_quoted_passages(provider):
     assert quoted == ["Returns are accepted for 30 days.", "Sale items can’t be returned."]
     assert assessed.probability > 0.5
     assert not undecided
-    assert "report_verdicts" in str(bodies[-1]["tool_choice"])
+    assert bodies[-1]["tool_choice"] in ("required", {"type": "tool", "name": "report_verdicts"})
 
 
 @pytest.mark.parametrize(

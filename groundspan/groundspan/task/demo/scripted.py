@@ -7,8 +7,9 @@ import json
 import re
 from typing import Any
 
+from groundspan.task.gate import FETCH
 from groundspan.task.prompts import SUBMIT
-from groundspan.task.tools import FETCH, SEARCH
+from groundspan.task.tools import SEARCH
 from groundspan_core.errors import GroundspanError
 from groundspan_core.model_client import CallResult, ModelError, ModelReply, ModelRequest, RequestedCall
 
@@ -49,7 +50,7 @@ class ScriptedModel:
         made = [(c.name, c.arguments) for m in request.messages if isinstance(m, ModelReply) for c in m.calls]
         found = [hit for result in results if isinstance(result, list) for hit in result]
         hits = {hit.get("type"): hit["id"] for hit in found if company[1] in hit.get("title", "")}
-        read = {record.get("type"): record for record in results if isinstance(record, dict) and record}
+        read = {str(record.get("type")): record for record in results if isinstance(record, dict) and record}
         due = [call for call in self._calls(company[1], hits, read) if call not in made]
         name, arguments = due[0] if due and not request.forced_tool else (SUBMIT, self._answer(hits, read))
         return ModelReply(calls=(RequestedCall(f"call_{len(made) + 1}", name, arguments),))
