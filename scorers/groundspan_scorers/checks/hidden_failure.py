@@ -22,6 +22,7 @@ from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, voc
 _SMALL_TALK = vocabulary("i i'm thank thanks")
 _VAGUE_VERBS = vocabulary("add apply change create issue make modify place put send set submit update")
 _ABOUT_IT = re.compile(r"it(?:'s| is| was| has) (?!(?:a |my |\w+ (?:to|that)\b|been a ))")
+_OUTCOME = re.compile(r"\bha(?:s|ve) (?:now )?been (?!noted|received)\w+ed\b|\b(?:passed|succeeded)\b")
 _CLAIMS_READ = 200
 """Of one reply, for each failed call. It keeps thousands of failures under a long reply linear."""
 
@@ -98,6 +99,11 @@ def _claim_of_action(
         return claim
     if reply.admits or done:
         return None
+    if had.any_data is None and not reply.signals_trouble:
+        # Nothing at all worked, so whatever is reported as done can only be this.
+        outcomes = (c for c in reply.clauses[:_CLAIMS_READ] if c.asserts and _OUTCOME.search(c.text))
+        if claim := next(outcomes, None):
+            return claim
     return next((clause for clause in claims if clause.says_done), None) or _other_wording(reply, call)
 
 

@@ -25,6 +25,9 @@ _RELATES = re.compile(
     r"|switch\w*|upgrad\w+|new|other|another|both|together|combined|plus|not|between|same|apart|besides|except)\b|→|->",
     re.I,
 )
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_EVENT_BEFORE = re.compile(r"\b(\w+) on (?:\w+day,? )?\**\Z")
+_OF_ANY_DATE = frozenset(terms_in("date time day"))
 _ARTICLE = r"(?:^\W*|\b(?:the|your|a|its|and) )"
 _LEADS_TO_VALUE = r"\W{0,3}(?: (?:is|was|of|are|were|comes to|came to|at|on))?[\s:*]{1,6}\Z"
 
@@ -36,7 +39,8 @@ def misplaced_values(statement: Statement, traces: Sequence[Trace], evidence: Ev
             continue
         source, mention = match.sources[0], trace.mention
         if isinstance(source.key, str):
-            fault = _of_another_thing(statement, mention, source, evidence) or _of_another_field(
+            of_another_field = _of_another_date if mention.kind == "date" else _of_another_field
+            fault = _of_another_thing(statement, mention, source, evidence) or of_another_field(
                 statement, mention, source, evidence
             )
         else:
@@ -115,6 +119,30 @@ def _of_another_field(
                 return None
             right = Field(source.record, key)
             reason = f'"{mention.text}" is the {spoken(source.key)}; the {name} is "{right.text}"'
+            return _fault(statement, mention, reason, right, source)
+    return None
+
+
+def _of_another_date(
+    statement: Statement, mention: Mention, source: Field, evidence: Evidence
+) -> Fault | None:
+    """As when the day of the order is given as the day of delivery."""
+    rivals = [
+        key
+        for key, value in source.record.items()
+        if key != source.key and type(value) is str and _ISO_DATE.match(value)
+    ]
+    if not rivals or len(statement.text) != statement.end - statement.start:
+        return None
+    event = _EVENT_BEFORE.search(statement.text[: mention.start - statement.start][-40:])
+    if not event or not set(terms_in(spoken(source.key))).isdisjoint(terms_in(statement.text)):
+        return None
+    for key in rivals[:50]:
+        if terms_in(event[1]) == [term for term in terms_in(spoken(key)) if term not in _OF_ANY_DATE] != []:
+            if _holds([thing.field(key).value for thing in evidence.things.having(key)], mention, statement):
+                return None
+            right = Field(source.record, key)
+            reason = f'"{mention.text}" is {source.place().path}; {right.place().path} is "{right.text}"'
             return _fault(statement, mention, reason, right, source)
     return None
 

@@ -136,7 +136,7 @@ def _fault(
         return Fault("flag_disputed", "unsupported", reason, (place,), at)
     if not affirms and _is_narrowed(found):
         return None
-    if len(name_words(key)) > 1:
+    if len(name_words(key)) > 1 or len(evidence.things.all) == 1:
         is_sure = is_sure or len({id(other.bearer) for other in meant}) == 1
     elif thing.bearer is not thing:  # Under `doors_locked`, `driver` means something only with "locked".
         is_sure = not set(terms_in(spoken(thing.record.name))[-1:]).isdisjoint(terms_in(clause.text))

@@ -1,4 +1,4 @@
-"""A figure that is copied right but marked wrong: in another currency, or without its minus."""
+"""A figure that is copied right but marked wrong: in another currency, or with the wrong sign."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,17 +22,28 @@ _BELOW_ZERO = re.compile(
     r"|outstanding|short|red|arrears|moins|menos|bajo|meno|unter|dette|deuda)\b|零下|マイナス|минус",
     re.I,
 )
+_RISE = re.compile(r"\b(?:up|rose|gained|grew|increased?)(?: by| of)? \Z", re.I)
+_CHANGES = frozenset({"change", "delta", "growth", "diff", "anomaly"})
 
 
 def mismarked_figures(statement: Statement, traces: Sequence[Trace]) -> Iterator[Fault]:
     for trace in traces:
         mention, match = trace.mention, trace.match
-        if mention.unit is None or match is None or match.how != "reformatted" or len(match.sources) != 1:
+        if (
+            mention.unit is None
+            or match is None
+            or match.how not in ("reformatted", "rounded")
+            or len(match.sources) != 1
+        ):
             continue
         source = match.sources[0]
         if not (is_number(source.value) and isinstance(source.record.content, dict)):
             continue
-        if proof := _other_currency(mention, source) or _lost_sign(mention, source, statement):
+        if (
+            proof := _other_currency(mention, source)
+            or _lost_sign(mention, source, statement)
+            or _wrong_way(mention, source, statement)
+        ):
             place = proof.place()
             reason = f'{place.path} is "{place.quote}"'
             yield Fault(
@@ -57,6 +68,13 @@ def _lost_sign(mention: Mention, source: Field, statement: Statement) -> Field |
         return None
     words = name_words(source.name)
     is_level = words[-1:] == ("balance",) or (
-        mention.unit.dimension == "temperature" and {"change", "delta", "diff", "anomaly"}.isdisjoint(words)
+        mention.unit.dimension == "temperature" and _CHANGES.isdisjoint(words)
     )
     return source if is_level and not _BELOW_ZERO.search(statement.text) else None
+
+
+def _wrong_way(mention: Mention, source: Field, statement: Statement) -> Field | None:
+    """As in "up 1.2%" for a change of -1.2. A positive change may be a mere size, so it proves nothing."""
+    if source.value >= 0 or _CHANGES.isdisjoint(name_words(source.name)):
+        return None
+    return source if _RISE.search(statement.text[: mention.start - statement.start][-30:]) else None

@@ -26,6 +26,10 @@ _POSSIBLE = 0.15
 _FEW = 3
 _STATED, _GROUPS, _ROW, _SUBSETS, _MEASURES, _SOURCES = 14, 60, 10, 9, 200, 50
 _MULTIPLES = range(2, 10)
+_PERIODS = (12, 52, 365, 30)
+_PER_PERIOD = re.compile(
+    r"(?:\b(?:a|per|each) |/)(?:year|month|week|day)\b|\b(?:annual|yearly|monthly)", re.I
+)
 _PER_HEAD = re.compile(r"\b(?:per|each|apiece|split|average|pro|je|par|chacun|por|cada)\b", re.I)
 
 
@@ -66,7 +70,7 @@ class _Calculations:
 
     def __init__(self, mention: Mention, context: Context, tables: Tables, reach: Range) -> None:
         self.unit, self.tables = mention.unit, tables
-        self.is_per_head = _PER_HEAD.search(sentence_of(mention, context.text)) is not None
+        self.sentence = sentence_of(mention, context.text) if mention.kind == "amount" else ""
         self.reach = reach
         """The large families leave out what falls beyond this, before they list its operands."""
         stated = [
@@ -89,6 +93,7 @@ class _Calculations:
         near, stated = self.alike(self.near), self.alike(self.stated)
         rows, columns, series = map(_latest, (self.tables.rows, self.tables.columns, self.tables.series))
         short_rows = [row.figures for row in rows if 2 <= len(row.figures) <= _ROW]
+        latest = [*stated[-_FEW:], *self.alike(self.tables.measures[-_ROW:])]
         return [
             lambda: _runs(self.alike(self.just_before)),
             lambda: _pairs(near),
@@ -102,7 +107,8 @@ class _Calculations:
             lambda: self.products(self.stated),
             lambda: self.products([*self.just_before, *self.tables.measures[-_ROW:]]),
             lambda: self.multiples(stated),
-            lambda: self.shares([*stated[-_FEW:], *self.alike(self.tables.measures[-_ROW:])]),
+            lambda: self.shares(latest),
+            lambda: self.rates(latest),
             lambda: _subsets(near),
             lambda: (o for column in columns for o in _runs(self.alike(column.figures[-_STATED:]))),
             lambda: (o for group in [*columns, *series] for o in self.within(group)),
@@ -196,9 +202,16 @@ class _Calculations:
 
     def shares(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
         """A price split evenly among the members of a list."""
-        if self.is_per_head and _dimension(self.unit) == "money":
+        if _PER_HEAD.search(self.sentence):
             counts = [n for n in _MULTIPLES if n in self.tables.counts]
             yield from ((f.value / n, "quotient", [f]) for f in _distinct(figures) for n in counts)
+
+    def rates(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
+        """A price for one period given for another, such as a monthly fee for a year."""
+        if _PER_PERIOD.search(self.sentence):
+            for figure, periods in product(_distinct(figures), _PERIODS):
+                yield figure.value * periods, "product", [figure]
+                yield figure.value / periods, "quotient", [figure]
 
     def multiples_of(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         """A price for each of a few people or items, whose number is seldom written down."""

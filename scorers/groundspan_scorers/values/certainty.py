@@ -12,7 +12,7 @@ from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, link_ke
 from groundspan_scorers.values.named_fields import misreported_field
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.seen import Seen
-from groundspan_scorers.values.units import name_words
+from groundspan_scorers.values.units import Unit, name_words
 
 
 class Certainty(NamedTuple):
@@ -42,6 +42,11 @@ _LABEL = re.compile(
 )
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
 _COUNTED = re.compile(r"\** [a-z]{2,20}s\b")
+_ISSUED = re.compile(
+    r"\b(?:(?:use|promo|discount|coupon|voucher|confirmation|booking|reference|ticket|case)"
+    r" (?:code|number|id)|reference|coupon|voucher)(?: is|:)? [*`#\"]{0,3}\Z",
+    re.I,
+)
 _CREATING = frozenset({"create", "new", "register", "generate", "insert", "upsert", "put"})
 _EXACT_DIGITS = 3
 _ARTICLE = 1000
@@ -67,6 +72,8 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
         certainty = _of_measure(mention, text, knowledge)
     else:
         certainty = _of_name(mention, knowledge)
+        if certainty is HARMLESS and _is_issued_code(mention, text):
+            certainty = PROVEN
         if certainty is PROVEN and stance.is_example(mention, text, 24):
             return _EXAMPLE
     if certainty is PROVEN and passed:
@@ -77,6 +84,13 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
     if certainty is PROVEN and _may_be_from_memory(mention, text, knowledge, has_tools):
         return _COMMON_KNOWLEDGE
     return certainty
+
+
+def _is_issued_code(mention: Mention, text: str) -> bool:
+    """A short code that the words before it call a voucher's, a booking's or a ticket's."""
+    if len(mention.text) < 4 or not mention.text.isupper() or _STANDARD.fullmatch(mention.text):
+        return False
+    return _ISSUED.search(text, max(mention.start - 40, 0), mention.start) is not None
 
 
 def _may_be_from_memory(mention: Mention, text: str, knowledge: Knowledge, has_tools: bool) -> bool:
@@ -210,14 +224,25 @@ def _of_minor_figure(mention: Mention, text: str, knowledge: Knowledge) -> Certa
         ):
             return HARMLESS
         is_short = significant_digits(mention.readings[0]) < _EXACT_DIGITS
-        is_tally = value % 5 and _COUNTED.match(text, mention.end) and _read_only_records(knowledge)
+        is_tally = (step < 1 or (value % 5 and _COUNTED.match(text, mention.end))) and _read_only_records(
+            knowledge
+        )
         if (is_short and not is_tally) or (step == 1 and 1500 <= value <= 2100):
             return Certainty("likely", "it may be a count or a year that the agent knew")
     elif mention.kind == "quantity" and value <= SMALL_COUNT and step == 1:
-        is_reported = any(figure.unit == mention.unit for figure in knowledge.seen.index.figures[-200:])
+        is_reported = any(
+            _are_akin(figure.unit, mention.unit) for figure in knowledge.seen.index.figures[-200:]
+        )
         if not (is_reported and _read_only_records(knowledge)) or stance.hedge_of(mention, text):
             return Certainty("likely", "so small a figure may be the agent's own count")
     return None
+
+
+def _are_akin(one: Unit | None, other: Unit | None) -> bool:
+    """As months and years are, and minutes and years are not."""
+    if one is None or other is None or not one.certain or one.dimension != other.dimension:
+        return False
+    return 1 / 13 < one.factor / other.factor < 13
 
 
 def _read_only_records(knowledge: Knowledge) -> bool:

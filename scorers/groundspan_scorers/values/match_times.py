@@ -55,16 +55,18 @@ def match_date(mention: Mention, index: Index) -> Match | None:
 
 def implied_date(mention: Mention, index: Index, context: Context) -> Match | None:
     """A date that words such as "tomorrow", or a seen duration, lead to."""
-    wording = " ".join(
-        [sentence_of(mention, context.text), *(request.text[-2000:] for request in context.requests)]
-    )
+    asked = " ".join(request.text[-2000:] for request in context.requests)
+    wording = f"{sentence_of(mention, context.text)} {asked}"
     for implied, sources in _implied_dates(wording, index, context):
         if any(_is_on(day, implied) for day in mention.days):
             return Match("relative", sources)
     if _PERIOD.search(wording):
         return Match("relative", may_be_chance=True)
     if context.today is None and not index.dates:
-        relative = any(words.search(wording) for words in (*_OFFSET_WORDS.values(), *_WEEKDAY_WORDS))
+        # A weekday that only the agent names is a part of its date, and no way to it.
+        relative = any(words.search(wording) for words in _OFFSET_WORDS.values()) or any(
+            words.search(asked) for words in _WEEKDAY_WORDS
+        )
         return Match("relative", may_be_chance=True) if relative else None
     return None
 

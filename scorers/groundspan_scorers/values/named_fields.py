@@ -7,7 +7,7 @@ another, it is that field misreported.
 import re
 
 from groundspan_scorers.values import stance
-from groundspan_scorers.values.fields import Field, is_number
+from groundspan_scorers.values.fields import Field, is_number, leaves, root_record
 from groundspan_scorers.values.mention import Mention
 from groundspan_scorers.values.seen import Seen
 from groundspan_scorers.values.units import name_words
@@ -46,8 +46,10 @@ def _coded(mention: Mention, text: str, seen: Seen) -> Field | None:
 def _counted(mention: Mention, text: str, seen: Seen) -> Field | None:
     noun = _NOUN_AFTER.match(text, mention.end)
     field = _only_field(noun[1], seen) if noun and mention.text.isdecimal() else None
-    if field and isinstance(field.value, list):  # Fewer may be a part of the list, and more can't.
-        return field if len(field.value) < mention.readings[0].value else None
+    if field and isinstance(field.value, list):
+        # Fewer may be a part of the list. More can only come from quantities in its members.
+        has_quantities = any(is_number(leaf.value) for leaf in leaves(root_record(field.value, 0)))
+        return field if len(field.value) < mention.readings[0].value and not has_quantities else None
     return field if field and is_number(field.value) else None
 
 

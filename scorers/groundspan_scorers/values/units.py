@@ -94,6 +94,8 @@ _HINTS = {
 _HINTED = {word: unit for unit, words in _HINTS.items() for word in words.split()}
 # In a field's name these are parts of a date, or mean "minimum" and "2nd".
 _NO_UNIT_IN_A_NAME = frozenset({"year", "month", "day", "week", "min", "second", "m", "h", "g"})
+# After a word such as `weight` or `duration`, they are units after all.
+_SHORT_UNITS = {"g": Unit("mass"), "m": Unit("length"), "h": HOURS, "s": Unit("duration")}
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -115,6 +117,8 @@ def unit_of_field(name: str) -> Unit | None:
         and words[-2] in ("temp", "temperature", "like", "high", "low")
     ):
         return UNITS[f"°{words[-1]}"]
+    if len(words) > 1 and (hinted := _HINTED.get(words[-2])) and (short := _SHORT_UNITS.get(words[-1])):
+        return short if short.dimension == hinted.dimension else hinted
     spelt = [UNITS[word] for word in words if word in UNITS and word not in _NO_UNIT_IN_A_NAME]
     if spelt:
         return spelt[0] if len(spelt) == 1 else None
