@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo lint test test-all
+.PHONY: setup browser demo lint test test-all bench
 
 # Compiled here because PYTHONDONTWRITEBYTECODE, common in containers, would make every start slow.
 setup: .venv/.ready
@@ -23,8 +23,14 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+browser: setup
+	$(BIN)/python tests/support/browser.py
+
+test: lint browser
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not soak"
 
 test-all: test
 	$(BIN)/pytest -q -m soak
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py $(BENCH)
