@@ -13,6 +13,8 @@ from groundspan.cli.draft import draft
 from groundspan.cli.exits import guarded
 from groundspan.cli.normalize import normalize
 from groundspan.cli.observe import observe
+from groundspan.cli.probe import probe
+from groundspan.cli.report import report
 from groundspan.cli.score import score
 from groundspan.cli.serve import serve
 from groundspan.cli.show import show
@@ -26,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (demo, score, show, normalize, serve, observe, draft, validate, compare, task):
+for _command in (demo, score, show, report, normalize, serve, observe, draft, validate, compare, task, probe):
     app.command()(guarded(_command))
 
 
