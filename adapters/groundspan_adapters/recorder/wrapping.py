@@ -22,7 +22,7 @@ Opener = Callable[[tuple[Any, ...], dict[str, Any]], Opening]
 """Is given a call's positional and keyword arguments."""
 
 Begin = Callable[[Any, dict[str, Any]], Opening]
-"""Is given the instance, and the arguments by name."""
+"""Is given the instance, and the arguments by name. Any that only `*args` takes are under "*"."""
 
 
 def spanning(function: F, open_span: Opener) -> F:
@@ -138,13 +138,15 @@ def _opener(
     original: Callable[..., Any], begin: Begin, when: Callable[[Any], object]
 ) -> Callable[[Any, tuple[Any, ...], dict[str, Any]], Opening]:
     parameters = inspect.signature(original).parameters.values()
-    names = [
-        each.name for each in parameters if each.name != "self" and each.kind <= each.POSITIONAL_OR_KEYWORD
-    ]
+    positional = (each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD)
+    names = [name for name in positional if name.strip("_") != "self"]
 
     @safely
     def opened(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Opening:
-        return begin(instance, dict(zip(names, args, strict=False)) | kwargs) if when(instance) else None
+        if not when(instance):
+            return None
+        unnamed = {"*": args[len(names) :]} if len(args) > len(names) else {}
+        return begin(instance, dict(zip(names, args, strict=False)) | unnamed | kwargs)
 
     return opened
 
