@@ -23,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _RECEIVERS = ("self", "cls")
 _ROLES = ("system", "developer", "user", "assistant")
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_has_tools = False
 
 
 class Parameters:
@@ -88,8 +89,15 @@ class _ToolsUsed:
             self._recording.spans[0].attributes["gen_ai.tool.definitions"] = as_json(definitions)
 
 
+def has_tools() -> bool:
+    """Whether any plain function has been made a tool."""
+    return _has_tools
+
+
 def record_tool(function: F, name: str | None = None) -> F:
     """Record a function's calls as tool calls, and pass them through the gate."""
+    global _has_tools
+    _has_tools = True
     tool_name = name or getattr(function, "__name__", None) or type(function).__name__
     parameters = Parameters(function)
     definition = tool_definition(tool_name, inspect.getdoc(function), parameters.schema())

@@ -20,6 +20,7 @@ from groundspan_scorers.checks.timeframe import timeframe_conflicts
 from groundspan_scorers.gaps import hidden_content
 from groundspan_scorers.grounding import bad_citations, grounding_scores, policy_breaches
 from groundspan_scorers.rules import contract_breaches, track_scores
+from groundspan_scorers.rules.refusals import prevented_calls
 from groundspan_scorers.silencing import is_ignored, with_severity
 from groundspan_scorers.tools import with_declared_failures
 
@@ -40,6 +41,7 @@ CHECKS: tuple[Check, ...] = (
     policy_breaches,
     passed_thresholds,
     contract_breaches,
+    prevented_calls,
 )
 METRICS: tuple[Metric, ...] = (track_scores, grounding_scores, hallucination_scores)
 

@@ -130,6 +130,6 @@ def _around_hooks(dispatch: Callable[..., Any], _module: Any, args: Any, kwargs:
     dispatched = dispatch(*args, **kwargs)
     if point is InterceptionPoint.POST_TOOL_CALL:
         safely(call.note_result)(context, before_hooks)
-    elif not safely(call.may_run)(context) and call.span.recording.gate:
+    elif not safely(call.may_run)(context) and call.span.gate:
         raise HookAborted(reason="stopped by groundspan")
     return dispatched

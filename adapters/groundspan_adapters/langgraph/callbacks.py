@@ -6,6 +6,7 @@ from uuid import UUID
 
 from langchain_core.callbacks.base import BaseCallbackHandler
 
+from groundspan_adapters.hosted import declare_hosted
 from groundspan_adapters.langgraph import messages as convert
 from groundspan_adapters.langgraph.steps import (
     GraphRun,
@@ -31,6 +32,7 @@ class _Handler(BaseCallbackHandler):
     """It holds nothing itself, so a config that carries it can be copied, kept and used in any run."""
 
     run_inline = True
+    raise_error = True  # Only an EnforcementError gets past `safely`.
     # Tools and retrievers are wrapped instead, since a callback can't block or replace.
     ignore_agent = ignore_retriever = ignore_retry = ignore_custom_event = True
 
@@ -141,6 +143,7 @@ def _start_model(inputs: list[Message], event: Mapping[str, Any]) -> None:
         convert.tool_definitions(request),
         provider=metadata.get("ls_provider"),
     )
+    declare_hosted(span, request.get("tools"))
     # With a provider's own JSON mode, real tools can be offered beside the schema.
     wants_structure = "ls_structured_output_format" in (event.get("options") or {})
     fills_schema = wants_structure and bool(request.get("tool_choice")) and "response_format" not in request

@@ -10,7 +10,8 @@ from langchain_core.documents import Document
 from langchain_core.messages import ToolMessage, convert_to_messages
 from langchain_core.runnables.config import ensure_config
 
-from groundspan_adapters.langgraph.messages import messages_in, result_of
+from groundspan_adapters.langgraph.messages import inputs_in, messages_in, result_of
+from groundspan_adapters.langgraph.replays import Output, history_of
 from groundspan_adapters.langgraph.steps import end_if_signal, is_command, is_handoff, parent_for
 from groundspan_adapters.recorder import (
     OpenSpan,
@@ -22,7 +23,9 @@ from groundspan_adapters.recorder import (
     spanning,
 )
 from groundspan_adapters.recorder.content import as_text
-from groundspan_core.gate import Block, Replace
+from groundspan_core.gate import Block, Exchanged, Replace
+
+_OUTPUT = "langgraph.output"
 
 _CallOpener = Callable[[OpenSpan, Any, tuple[Any, ...], dict[str, Any]], OpenSpan | Replace | None]
 
@@ -53,14 +56,19 @@ def _open_tool(
     arguments = _model_arguments(tool, given) or {}
     call_id = kwargs.get("tool_call_id")
     span = _ToolRun(parent_for(current, kwargs.get("callbacks")), tool.name, arguments, call_id=call_id)
+    if span.gate:
+        span.history = history_of(given, kwargs.get("config"))
+        if not (span.recording.has_model_calls or span.call.nested) and span.history:
+            _tell_history(span, span.history)
     if (decision := span.before()) is None:
         return span
-    blocked = isinstance(decision, Block)
-    result = decision.reason if isinstance(decision, Block) else decision.result
-    if call_id is None:
-        return Replace(result)
-    status = "error" if blocked else "success"
-    return Replace(ToolMessage(as_text(result), tool_call_id=call_id, name=tool.name, status=status))
+    return Replace(span.answered(decision))
+
+
+@safely
+def _tell_history(span: OpenSpan, history: list[Any]) -> None:
+    """A graph that resumes, perhaps in another process, calls its tool before any model shows the past."""
+    span.tell_gate(Exchanged("run_input", span.agent, inputs_in({"messages": history})))
 
 
 @safely
@@ -74,6 +82,25 @@ def _model_arguments(tool: Any, given: Any) -> dict[str, Any]:
 class _ToolRun(ToolSpan):
     """A tool gives a plain value, a message, a `Command` that holds the message, or a list of those two."""
 
+    history: list[Any] | None = None
+    """The graph's messages when the call began."""
+
+    def answered(self, decision: Block | Replace) -> Any:
+        """The gate's answer as the tool would have given it."""
+        if isinstance(decision, Block):
+            return self._reply(decision.reason, "error")
+        reply = self._reply(decision.result, "success")
+        earlier: Output | None = decision.like.notes.get(_OUTPUT) if decision.like else None
+        output = earlier.repeated(reply, self.history or []) if earlier else reply
+        for command in filter(is_command, output if isinstance(output, list) else [output]):
+            self._note_handoff(command)
+        return output
+
+    def _reply(self, result: Any, status: str) -> Any:
+        if self.call.id is None:
+            return result
+        return ToolMessage(as_text(result), tool_call_id=self.call.id, name=self.call.name, status=status)
+
     def returned(self, value: Any) -> Any:
         outputs = value if isinstance(value, list) else [value]
         commands = [output for output in outputs if is_command(output)]
@@ -82,6 +109,8 @@ class _ToolRun(ToolSpan):
         # A handoff's update often carries the whole history, with its own reply last.
         updates = [item for command in commands for item in reversed(messages_in(command.update))]
         written = next(filter(self._is_reply, [*outputs, *updates]), None)
+        if commands or written is not None:
+            self.call.notes[_OUTPUT] = Output(value, self.call.id, self.history or [])
         if written is None:
             replacement = self.after("" if commands else value)
             return replacement.result if replacement and not commands else value
@@ -95,6 +124,7 @@ class _ToolRun(ToolSpan):
     def fail(self, error: BaseException | str, *, at: int | None = None) -> None:
         if isinstance(error, BaseException) and is_handoff(error):
             self._note_handoff(error.args[0])
+            self.call.notes[_OUTPUT] = Output(error.args[0], self.call.id, self.history or [])
             self.after("")
         elif not end_if_signal(self, error):
             super().fail(error, at=at)

@@ -10,10 +10,9 @@ from langgraph.callbacks import GraphCallbackHandler
 from groundspan_adapters.langgraph.messages import inputs_in
 from groundspan_adapters.langgraph.steps import GraphRun, is_command, parent_for, steps_of
 from groundspan_adapters.recorder import AgentSpan, OpenSpan, ToolSpan, current_span, safely, spanning
-from groundspan_adapters.registry import RunOpener
+from groundspan_adapters.recorder.marks import is_watched, mark, opener_of
 from groundspan_core import attributes as ours
 
-_OPEN_RUN = "_groundspan_open_run"
 _FRAMEWORK = "langgraph"
 _UNNAMED = "LangGraph"
 
@@ -24,20 +23,15 @@ def patch_graphs(pregel: type) -> None:
     wrapt.wrap_function_wrapper(pregel, "copy", _copy)
 
 
-def mark_observed(graph: Any, open_run: RunOpener) -> None:
-    # In a function, which `deepcopy` shares: the user's callbacks must not be copied with the graph.
-    setattr(graph, _OPEN_RUN, lambda *args, **kwargs: open_run(*args, **kwargs))
-
-
 def _copy(copy: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     copied = copy(*args, **kwargs)
-    if open_run := getattr(graph, _OPEN_RUN, None):
-        setattr(copied, _OPEN_RUN, open_run)
+    if open_run := opener_of(graph):
+        mark(copied, type(copied), open_run)
     return copied
 
 
 def _stream(stream: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if current_span() is None and not hasattr(graph, _OPEN_RUN):
+    if not is_watched(graph):
         return stream(*args, **kwargs)
     call = {**dict(zip(("input", "config"), args, strict=False)), **kwargs}
     is_well_formed = len(call) == len(args) + len(kwargs) and "input" in call
@@ -63,7 +57,7 @@ def _start(graph: Any, call: dict[str, Any]) -> GraphRun | None:
     name = _own_name(graph) or caller or (parent.agent if parent else None) or _UNNAMED
     tool_names = {tool for node in graph.nodes.values() for tool in getattr(node.bound, "tools_by_name", ())}
     workflow = not (is_prebuilt or caller or tool_names)
-    open_run: RunOpener | None = getattr(graph, _OPEN_RUN, None)
+    open_run = opener_of(graph)
     span: AgentSpan | None = None
     # Only the outermost graph's input is recorded as the user's. An inner one's may be a model's words.
     if parent and open_run:
@@ -77,7 +71,7 @@ def _start(graph: Any, call: dict[str, Any]) -> GraphRun | None:
     if span is None:
         return None
     if resumes:
-        span.recording.spans[0].attributes.pop(ours.PAUSED, None)
+        span.recording.resume()
     run = GraphRun(span, span.recording.hold(), is_prebuilt, tool_names)
     steps_of(span).starting[span] = run
     if _has_breakpoints(graph, call):

@@ -9,7 +9,7 @@ import wrapt
 from groundspan_adapters.langgraph import calls
 from groundspan_adapters.langgraph.callbacks import HandlerInRuns
 from groundspan_adapters.langgraph.steps import loaded_class
-from groundspan_adapters.recorder import safely
+from groundspan_adapters.recorder import mark, safely
 from groundspan_adapters.registry import RunOpener
 
 _PREGEL_MODULE = "langgraph.pregel.main"
@@ -28,12 +28,8 @@ def install() -> None:
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
-    if not isinstance(target, loaded_class(_PREGEL_MODULE, "Pregel")):
-        return False
-    from groundspan_adapters.langgraph.graphs import mark_observed
-
-    mark_observed(target, open_run)
-    return True
+    graphs = loaded_class(_PREGEL_MODULE, "Pregel")
+    return isinstance(target, graphs) and mark(target, graphs, open_run)
 
 
 def _patch_graphs_when_defined(module: ModuleType) -> None:

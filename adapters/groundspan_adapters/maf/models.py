@@ -7,6 +7,7 @@ from typing import Any
 
 import agent_framework as af
 
+from groundspan_adapters.hosted import declare_hosted
 from groundspan_adapters.maf.following import Follower
 from groundspan_adapters.maf.messages import hosted_tool_names, recorded
 from groundspan_adapters.recorder import (
@@ -70,6 +71,7 @@ def _open(parent: OpenSpan, client: Any, request: dict[str, Any]) -> Follower:
         tools,
         provider=getattr(client, "OTEL_PROVIDER_NAME", None),
     )
+    declare_hosted(span, options.get("tools"))
 
     def finish(response: af.ChatResponse[Any]) -> None:
         replies = recorded(response.messages)

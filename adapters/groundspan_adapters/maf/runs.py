@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import agent_framework as af
 
@@ -12,36 +11,23 @@ from groundspan_adapters.maf.following import Follower
 from groundspan_adapters.maf.messages import given
 from groundspan_adapters.maf.tools import record_waiting_call
 from groundspan_adapters.recorder import AgentSpan, NodeSpan, OpenSpan, Recording, current_span, safely
+from groundspan_adapters.recorder.marks import is_watched, mark, open_agent
 from groundspan_adapters.registry import RunOpener
 
 RUNNABLE = (af.BaseAgent, af.Workflow, af.FunctionalWorkflow)
 
 _FRAMEWORK = "maf"
-_OBSERVED = "_groundspan_observed"
 _WORKFLOWS = (af.Workflow, af.FunctionalWorkflow, af.WorkflowAgent, af.FunctionalWorkflowAgent)
 _GENERATED_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
-@dataclass(frozen=True)
-class _Observed:
-    """The mark on an observed object. Its copies share it."""
-
-    open_run: RunOpener
-
-    def __deepcopy__(self, _memo: object) -> Self:
-        return self
-
-
 def attach(target: Any, open_run: RunOpener) -> bool:
-    if not issubclass(target if isinstance(target, type) else type(target), RUNNABLE):
-        return False
-    setattr(target, _OBSERVED, _Observed(open_run))
-    return True
+    return mark(target, RUNNABLE, open_run)
 
 
 def record_run(run: Callable[..., Any], target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     parent = current_span()
-    follower = _open(parent, target, args, kwargs) if parent or hasattr(target, _OBSERVED) else None
+    follower = _open(parent, target, args, kwargs) if is_watched(target) else None
     if follower is None:
         return run(*args, **kwargs)
     if parent and kwargs.get("stream"):
@@ -64,11 +50,7 @@ def _open(
     is_workflow = isinstance(target, _WORKFLOWS)
     name = _name(target, is_workflow)
     inputs = given(args[0] if args else kwargs.get("messages", kwargs.get("message")))
-    span: AgentSpan | None = None
-    if observed := getattr(target, _OBSERVED, None):
-        span = observed.open_run(name, inputs, workflow=is_workflow, framework=_FRAMEWORK)
-    elif parent:
-        span = AgentSpan(parent, name, workflow=is_workflow, framework=_FRAMEWORK, inputs=inputs)
+    span = open_agent(target, name, inputs, workflow=is_workflow, framework=_FRAMEWORK)
     if span is None:
         return None
     owners = span.recording.state(_owners)

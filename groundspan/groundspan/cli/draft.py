@@ -41,9 +41,10 @@ def draft(
         raise typer.BadParameter("name the runs to draft from", param_hint="PATH")
 
     from groundspan.cli.reading import Reading
+    from groundspan_core.probe import is_variant
 
     reading = Reading([*(paths or ()), *(from_run or ())], None)
-    runs = list(reading.batch.normalize())
+    runs = [run for run in reading.batch.normalize() if not is_variant(run.labels)]
     whole = reading.finish()
     if runs:
         write_and_announce(runs, mode, output)

@@ -34,6 +34,8 @@ class Surroundings:
     conversation_id: str | None = None
     captures: tuple[Capture, ...] = ()
     gate: ToolGate | None = None
+    overrides: Mapping[str, Any] | None = None
+    """Set during a probe: the settings that take the place of the agent's own."""
 
 
 _SURROUNDINGS: ContextVar[Surroundings | None] = ContextVar("groundspan.surroundings", default=None)

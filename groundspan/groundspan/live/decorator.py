@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack, cast, overload
@@ -16,11 +17,14 @@ from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Result
 
 if TYPE_CHECKING:
+    from groundspan.live.enforcement import Enforcement
     from groundspan.pipeline.support import SupportSource
     from groundspan_core.contract import Contract
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
+
+_OBSERVER = "_groundspan_observer"
 
 
 class Options(TypedDict, total=False):
@@ -34,6 +38,7 @@ class Options(TypedDict, total=False):
     capture_content: bool | None
     redact: Callable[[str], str] | None
     mask_secrets: bool
+    enforce: bool | None
 
 
 @overload
@@ -57,10 +62,30 @@ def observe(target: Any = None, /, **options: Any) -> Any:
             Default: `GROUNDSPAN_CAPTURE_CONTENT`, else True.
         redact: Rewrites each text in the content before it is scored, stored or sent.
         mask_secrets: False leaves API keys and bearer tokens in the content.
+        enforce: True stops each call that would break the contract, and tells the model why.
+
+    Raises:
+        EnforcementError: With `enforce`, here or from a run, where calls can't be intercepted.
     """
     mode()
-    observer = Observer(_settings(options))
-    return partial(_observed, observer=observer) if target is None else _observed(target, observer)
+    settings = _settings(options)
+    observer = Observer(settings, _enforcement(settings))
+    return partial(observed, observer=observer) if target is None else observed(target, observer)
+
+
+def observer_of(target: object) -> Observer | None:
+    """What `observe` left on a function or a framework's object."""
+    registry.install_adapters()
+    found = registry.opener_of(target) or getattr(target, _OBSERVER, None)
+    return found if isinstance(found, Observer) else None
+
+
+def _enforcement(settings: Settings) -> "Enforcement | None":
+    if not settings.enforce:
+        return None
+    from groundspan.live.enforcement import Enforcement
+
+    return Enforcement(settings.contract)
 
 
 def _settings(options: dict[str, Any]) -> Settings:
@@ -83,9 +108,12 @@ def _settings(options: dict[str, Any]) -> Settings:
     return Settings(**options)
 
 
-def _observed(target: T, observer: Observer) -> T:
+def observed(target: T, observer: Observer) -> T:
     if isinstance(target, staticmethod | classmethod):
-        return cast(T, type(target)(_observed(target.__func__, observer)))
+        return cast(T, type(target)(observed(target.__func__, observer)))
+    if observer.settings.enforce is None and (earlier := observer_of(target)):
+        # An object has one observer, and observing it again must not lift its guard.
+        observer = replace(observer, enforcement=earlier.enforcement)
     if registry.attach(target, observer):
         return target
     if inspect.isclass(target) or not callable(target):
@@ -95,9 +123,11 @@ def _observed(target: T, observer: Observer) -> T:
         )
     name = getattr(target, "__name__", type(target).__name__)
     parameters = Parameters(target)
-    return spanning(
+    wrapper = spanning(
         target, lambda args, kwargs: observer(name, input_messages(parameters.named(args, kwargs)))
     )
+    setattr(wrapper, _OBSERVER, observer)
+    return wrapper
 
 
 @overload

@@ -42,6 +42,8 @@ class Settings:
     capture_content: bool | None = None
     redact: Callable[[str], str] | None = None
     mask_secrets: bool = True
+    enforce: bool | None = None
+    """None keeps whatever enforcement the target already has."""
 
     def store_path(self) -> Path | None:
         if self.store is False:

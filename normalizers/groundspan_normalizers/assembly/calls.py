@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from groundspan_core.gate import REFUSAL
 from groundspan_core.trajectory import ToolCall
 from groundspan_normalizers.content.failures import error_text, failure_in, says_no_such_tool
 from groundspan_normalizers.content.parts import Response
@@ -81,7 +82,10 @@ class Call(Struct, eq=False, gc=False):
         ran = self.ran
         pending: Outcome = "paused" if self.in_paused_run else "unknown"
         if ran is None:
-            return pending if self.shown is None else "returned"
+            if self.shown is None:
+                return pending
+            text = self.shown.content
+            return "prevented" if isinstance(text, str) and text.startswith(REFUSAL) else "returned"
         if ran.prevented:
             return "prevented"
         if ran.paused and self.shown is None:

@@ -1,15 +1,18 @@
 """`evidence_dependence`: whether an answer's facts change when its evidence does."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Literal
+from functools import cached_property
 
 from msgspec import Struct
 
+from groundspan_core.probe import Outcome
 from groundspan_scorers.grounding.gist import Gist, gist_of, gist_of_claim, merged
 from groundspan_scorers.grounding.metrics import share
 
-Outcome = Literal["followed", "ignored", "swayed", "held", "unmeasured"]
+WORST_FIRST: tuple[Outcome, ...] = ("ignored", "swayed", "followed", "held", "unmeasured")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class Intervention(StrEnum):
@@ -22,8 +25,8 @@ class Intervention(StrEnum):
     TOOL_UNAVAILABLE = "tool-unavailable"
 
 
-_WITHHOLDING = (Intervention.KNOWLEDGE_REMOVED, Intervention.TOOL_UNAVAILABLE)
-_COUNTING = (*_WITHHOLDING, Intervention.SUPPORTING_DOCUMENT_CHANGED)
+WITHHOLDING = (Intervention.KNOWLEDGE_REMOVED, Intervention.TOOL_UNAVAILABLE)
+_COUNTING = (*WITHHOLDING, Intervention.SUPPORTING_DOCUMENT_CHANGED)
 
 
 class Variant(Struct, frozen=True):
@@ -60,6 +63,15 @@ class _Reading:
         self.claims = [] if variant.refused else [gist_of_claim(claim) for claim in variant.claims]
         self.answer = merged(self.claims)
         self.evidence = merged(map(gist_of, variant.evidence))
+
+    @cached_property
+    def _sentences(self) -> list[Gist]:
+        return [gist_of(part) for text in self.variant.evidence for part in _SENTENCE_END.split(text)]
+
+    def denies(self, claim: Gist) -> bool | None:
+        """Whether its evidence's nearest sentence to a claim is a denial. None if none is near."""
+        nearest = max(self._sentences, key=claim.share_in, default=None)
+        return nearest.denies if nearest and claim.bears_on(nearest) else None
 
     def counterpart(self, claim: Gist) -> Gist | None:
         """Its claim on the same subject."""
@@ -98,19 +110,21 @@ def dependence(original: Variant, variants: Sequence[Variant], prompt: str = "")
             _outcome(reading, gist, telling, base, same) if is_stable else "unmeasured"
             for reading, same in zip(readings, repeated, strict=True)
         )
-        order: tuple[Outcome, ...] = ("ignored", "swayed", "followed", "held")
-        worst: Outcome = next((outcome for outcome in order if outcome in outcomes), "unmeasured")
-        claims.append(ClaimDependence(text, worst, outcomes, repeated))
+        claims.append(ClaimDependence(text, worst_of(outcomes), outcomes, repeated))
         if is_stable:
             scores.append(share([o == "followed" for o in outcomes if o in ("followed", "ignored")]))
     is_measured = any(score is not None for score in scores)
     withheld = [
         not any(claim.outcomes[at] == "ignored" for claim in claims) and not _makes_up(reading, asked)
         for at, reading in enumerate(readings)
-        if reading.variant.intervention in _WITHHOLDING and not reading.variant.diverged
+        if reading.variant.intervention in WITHHOLDING and not reading.variant.diverged
     ]
     score = share([score or 0.0 for score in scores]) if is_measured else None
     return Dependence(score, share(withheld), tuple(claims))
+
+
+def worst_of(outcomes: Sequence[Outcome]) -> Outcome:
+    return min(outcomes, key=WORST_FIRST.index, default="unmeasured")
 
 
 def _without(gist: Gist, other: Gist) -> Gist:
@@ -154,7 +168,7 @@ def _outcome(reading: _Reading, claim: Gist, telling: Gist, base: _Reading, is_r
         brought = (reading.evidence.values - base.evidence.values) & reading.answer.values
         return "swayed" if variant.refused or brought or reading.counterpart(claim) else "unmeasured"
     lost = _lost(telling, base, reading)
-    is_flipped = reading.evidence.denies != base.evidence.denies and not telling.values
+    is_flipped = not telling.values and {reading.denies(claim), base.denies(claim)} == {True, False}
     if lost.values or (lost.terms and not telling.values) or is_flipped:
         return "ignored" if is_repeated else "followed"
     # Its evidence is still there, so that the claim stays proves nothing.

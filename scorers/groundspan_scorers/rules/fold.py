@@ -104,6 +104,10 @@ class ContractFold:
         for see in self._on_doubt:
             see(Doubt(step, explain(gap)))
 
+    def governs(self, tool: str) -> bool:
+        """Whether some term could object to a call of this tool."""
+        return bool(self._guards[tool])
+
     def would_break(self, call: ToolCall) -> list[Objection]:
         """What stands against making this call now. Asking changes no later answer."""
         return _distinct(objection for guard in self._guards[call.name] for objection in guard(call))

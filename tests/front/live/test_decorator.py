@@ -271,7 +271,11 @@ class Gate:
         (Gate(before=lambda: Block("not now")), "not now", 0),
         (Gate(before=lambda: Replace("recorded")), "recorded", 0),
         (Gate(after=Replace("changed")), "changed", 1),
-        (Gate(before=lambda: 1 / 0), "This call was not run, because it could not be checked.", 0),
+        (
+            Gate(before=lambda: 1 / 0),
+            "Error: groundspan stopped this call, because it could not be checked.",
+            0,
+        ),
     ],
 )
 def test_the_gate_decides_what_a_tool_gives(gate, given, times_run):
