@@ -27,6 +27,8 @@ from groundspan_adapters.recorder import (
     current_span,
     message,
     text_part,
+    tool_call_part,
+    tool_result_part,
 )
 from groundspan_adapters.recorder.content import as_text, is_opaque
 from groundspan_core.gate import Block, Replace, Ungated
@@ -77,8 +79,15 @@ class _AgentRun(Visit):
                     _tool_span(self.span, call).pause()
             self.span.pause()
         elif output is not None and not is_opaque(output) and not pai.is_multi_modal_content(output):
-            self.span.finish(as_text(output))
+            # The model's own JSON, where the output was parsed from it, so that the answer is said once.
+            written = self.span.recording.state(_last_words).get(self.span)
+            self.span.finish(output if isinstance(output, str) else written or as_text(output))
         return value
+
+
+def _last_words(_recording: recorder.Recording) -> dict[OpenSpan | None, str | None]:
+    """For each agent's span, the text with which its model's latest reply ended."""
+    return {}
 
 
 def _begin_request(_module: None, arguments: dict[str, Any]) -> Opening:
@@ -86,7 +95,9 @@ def _begin_request(_module: None, arguments: dict[str, Any]) -> Opening:
     if parent is None:
         return None
     parameters, settings = request.model_request_parameters, request.model_settings or {}
-    tools = parameters.tool_defs.values()
+    known = (arguments["run_context"].tool_manager.tools or {}).items()
+    forms = {name for name, tool in known if tool.tool_def.kind == "output" and not _runs_code(tool)}
+    tools = [tool for name, tool in parameters.tool_defs.items() if name not in forms]
     hosted = [tool.unique_id for tool in parameters.native_tools if tool.kind != "tool_search"]
     for name in (*hosted, *(tool.name for tool in tools if tool.kind == "external")):
         parent.tell_gate(Ungated(name))
@@ -95,23 +106,27 @@ def _begin_request(_module: None, arguments: dict[str, Any]) -> Opening:
     span = ModelSpan(
         parent,
         request.model.model_name,
-        [recorded for each in request.messages for recorded in _messages(each.parts)],
+        [recorded for each in request.messages for recorded in _messages(each.parts, forms)],
         [*offered, *(recorder.tool_definition(name, None, None) for name in hosted)],
         provider=request.model.system,
         instructions="\n\n".join(part.content for part in parameters.instruction_parts or ()),
         continues=None if continued == "auto" else continued,
     )
-    return Visit(span, partial(_finish_request, span))
+    return Visit(span, partial(_finish_request, span, forms))
 
 
-def _finish_request(span: ModelSpan, reply: Any) -> None:
+def _finish_request(span: ModelSpan, forms: set[str], reply: Any) -> None:
     response = reply if isinstance(reply, pai.ModelResponse) else reply.get()
     if response.state != "complete":
         return  # The reader left early. Half a sentence is no answer to judge.
     response_id = response.provider_response_id or ""
+    replies = _messages(response.parts, forms)
+    span.recording.state(_last_words)[span.parent] = (
+        replies[-1]["parts"][-1].get("content") if replies else None
+    )
     span.finish(
-        _messages(response.parts),
-        finish_reason=None if response.tool_calls else response.finish_reason,
+        replies,
+        finish_reason=None if response.finish_reason in ("stop", "tool_call") else response.finish_reason,
         input_tokens=response.usage.input_tokens or None,
         output_tokens=response.usage.output_tokens or None,
         response_id=response_id or None,
@@ -119,10 +134,10 @@ def _finish_request(span: ModelSpan, reply: Any) -> None:
     )
 
 
-def _messages(parts: Sequence[Any]) -> list[Message]:
+def _messages(parts: Sequence[Any], forms: set[str]) -> list[Message]:
     """What the model wrote in one go is one message."""
     messages: list[Message] = []
-    for each in _each_message(parts):
+    for each in _each_message(parts, forms):
         if messages and messages[-1]["role"] == each["role"] == "assistant":
             messages[-1]["parts"] += each["parts"]
         else:
@@ -130,8 +145,10 @@ def _messages(parts: Sequence[Any]) -> list[Message]:
     return messages
 
 
-def _each_message(parts: Sequence[Any]) -> Iterator[Message]:
+def _each_message(parts: Sequence[Any], forms: set[str]) -> Iterator[Message]:
+    """`forms` names the tools that only shape the answer. To call one is to say its arguments."""
     for part in parts:
+        is_call = getattr(part, "tool_name", None) not in {None, *forms}
         match part:
             case pai.SystemPromptPart():
                 yield message("system", text_part(part.content))
@@ -139,18 +156,21 @@ def _each_message(parts: Sequence[Any]) -> Iterator[Message]:
                 yield _from_user(part.content)
             case pai.TextPart():
                 yield message("assistant", text_part(part.content))
+            case pai.BaseToolCallPart() if is_call:
+                yield message("assistant", tool_call_part(part.tool_call_id, part.tool_name, part.args or {}))
             case pai.BaseToolCallPart():
-                call = recorder.tool_call_part(part.tool_call_id, part.tool_name, part.args or {})
-                yield message("assistant", call)
-            case pai.BaseToolReturnPart():
-                failed = part.outcome != "success"
-                yield _result(
-                    part.tool_call_id, part.model_response_str(wrap_if_error=False), failed, part.files
-                )
-            case pai.RetryPromptPart(tool_name=None):
-                yield message("system", text_part(part.model_response()))
-            case pai.RetryPromptPart():
-                yield _result(part.tool_call_id, part.model_response(), failed=True)
+                yield message("assistant", text_part(part.args_as_json_str()))
+            case pai.BaseToolReturnPart() if is_call:
+                text, failed = part.model_response_str(wrap_if_error=False), part.outcome != "success"
+                yield message("tool", tool_result_part(part.tool_call_id, text, is_error=failed))
+                if part.files:
+                    yield message("system", _UNREADABLE)
+            case pai.RetryPromptPart() if is_call:
+                text = part.model_response()
+                yield message("tool", tool_result_part(part.tool_call_id, text, is_error=True))
+            case pai.RetryPromptPart(content=str(feedback)):
+                # A list of validation errors is left out: it only echoes what the model wrote.
+                yield message("system", text_part(feedback))
             case pai.CompactionPart():
                 yield message("system", _UNREADABLE)
 
@@ -160,11 +180,6 @@ def _from_user(content: Any) -> Message:
     texts = (item.content if isinstance(item, pai.TextContent) else item for item in items)
     shown = (item for item in texts if not isinstance(item, pai.CachePoint))
     return message("user", *(text_part(item) if isinstance(item, str) else _UNREADABLE for item in shown))
-
-
-def _result(call_id: str, text: str, failed: bool, files: Sequence[object] = ()) -> Message:
-    shown = [{"type": "text", "text": text}, _UNREADABLE] if files else text
-    return message("tool", recorder.tool_result_part(call_id, shown, is_error=failed))
 
 
 def _tool_span(parent: OpenSpan, call: pai.ToolCallPart) -> ToolSpan:
@@ -216,9 +231,11 @@ def _begin_tool(_manager: Any, arguments: dict[str, Any], kind: type[_ToolCall] 
 
 
 def _begin_output_function(manager: Any, arguments: dict[str, Any]) -> Opening:
-    """An output tool runs the user's code only where `output_type` names a function."""
     validated = arguments["validated"]
-    processor = validated.tool.toolset.processors[validated.call.tool_name]
-    runs_code = processor.get_output_context(arguments["schema"], mode="tool").has_function
-    is_final = not validated.ctx.partial_output
-    return _begin_tool(manager, arguments, _OutputFunctionCall) if runs_code and is_final else None
+    is_call = _runs_code(validated.tool) and not validated.ctx.partial_output
+    return _begin_tool(manager, arguments, _OutputFunctionCall) if is_call else None
+
+
+def _runs_code(output_tool: Any) -> bool:
+    """Whether `output_type` names a function here, rather than a type."""
+    return output_tool.toolset.processors[output_tool.tool_def.name]._function_schema is not None

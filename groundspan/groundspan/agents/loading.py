@@ -16,6 +16,8 @@ _EXTRAS = {
     "langgraph": "langgraph",
     "langchain": "langgraph",
     "agent_framework": "maf",
+    "llama_index": "llamaindex",
+    "pydantic_ai": "pydantic-ai",
 }
 
 
