@@ -1,6 +1,6 @@
-"""Fit the weights that combine an entailment model with the rules.
+"""Fit the weights that combine the default entailment model with the rules.
 
-    python benchmarks/calibrate_model.py FOLDER --out weights.json [--model NAME]
+    python benchmarks/calibrate_model.py FOLDER --out scorers/groundspan_scorers/tiers/weights.json
 
 Run it after calibrate.py, whose doubts it builds on. It needs scikit-learn and the `model` extra. The
 model's outputs are cached, so only the first run is slow.
@@ -27,14 +27,14 @@ from groundspan_scorers.claims import Answer
 from groundspan_scorers.claims.calibration import BIAS
 from groundspan_scorers.tiers.combiner import ANY_MODEL, PROBE, Combiner, answer_features, claim_features
 from groundspan_scorers.tiers.entailment import Inference
-from groundspan_scorers.tiers.model import ModelTier
+from groundspan_scorers.tiers.model import DEFAULT_MODEL, ModelTier
 from groundspan_scorers.tiers.open_claims import open_answers
 
 FOLDS = 4
-PROBE_SCALE = 0.04
-"""Shrinks the hidden state's hundreds of dimensions, so that they are regularised far more than the rest."""
-SETTING_SCALE = 0.3
-"""Likewise for how far one setting's weights may stray from those that all share."""
+SHARED = (1.0, 0.025)
+"""Scales the named features, and the hidden state. The smaller its scale, the more a part is regularised."""
+OWN = (0.3, 0.035)
+"""Likewise for how far one setting may depart from the shared weights."""
 BIAS_SCALE = 5.0
 """Each setting has its own rate of faults, so its bias is all but free."""
 
@@ -68,7 +68,7 @@ def read(sets: dict[str, list[Labelled]], tier: ModelTier) -> Iterator[Read]:
 
 
 def fit_claims(answers: list[Read], probed: bool) -> Combiner:
-    """One regression: shared weights, each setting's departure from them, and the probe."""
+    """One regression: the weights that all settings share, and each one's departure from them."""
     claims = [
         (
             a.ruled.setting,
@@ -82,22 +82,23 @@ def fit_claims(answers: list[Read], probed: bool) -> Combiner:
     ]
     in_setting, features, inferences, labels = zip(*claims, strict=True)
     settings, names = sorted(set(in_setting)), [BIAS, *features[0]]
-    shared = np.array([[BIAS_SCALE, *row.values()] for row in features])
-    own = [shared * (np.array(in_setting) == setting)[:, None] * SETTING_SCALE for setting in settings]
+    plain = np.array([[BIAS_SCALE, *row.values()] for row in features])
     states = np.array([inference.state if probed else () for inference in inferences])
-    centre, scale = states.mean(0), PROBE_SCALE / (states.std(0) + 1e-6)
-    model = LogisticRegression(max_iter=1000).fit(
-        np.hstack([shared, *own, (states - centre) * scale]), labels
-    )
-    blocks, probe = np.split(model.coef_[0], [len(names) * (len(settings) + 1)])
-    common, *departures = blocks.reshape(-1, len(names))
-    probe = probe * scale
-    by_setting = {}
+    centre, spread = states.mean(0), states.std(0) + 1e-6
+    rows = np.hstack([plain, (states - centre) / spread]).astype(np.float32)
+    shared_scale, own_scale = (np.repeat(scales, [len(names), len(centre)]) for scales in (SHARED, OWN))
+    own = [rows * own_scale * (np.array(in_setting) == setting)[:, None] for setting in settings]
+    design = np.hstack([rows * shared_scale, *own], dtype=np.float32)
+    model = LogisticRegression(solver="newton-cg", tol=1e-4).fit(design, labels)
+    common, *departures = model.coef_[0].reshape(len(settings) + 1, -1)
+    combiner = Combiner({}, {}, {})
     for setting, departure in zip(settings, departures, strict=True):
-        weights = dict(zip(names, common + departure * SETTING_SCALE, strict=True))
-        weights[BIAS] = BIAS_SCALE * weights[BIAS] + model.intercept_[0] - probe @ centre
-        by_setting[setting] = {name: round(float(w), 3) for name, w in weights.items()} | {PROBE: 1.0}
-    return Combiner(by_setting, {}, probe.round(4).tolist())
+        fitted, probe = np.split(common * shared_scale + departure * own_scale, [len(names)])
+        probe = (probe / spread).round(4)
+        fitted[0] = fitted[0] * BIAS_SCALE + model.intercept_[0] - probe @ centre
+        combiner.claim[setting] = dict(zip(names, fitted.round(3).tolist(), strict=True)) | {PROBE: 1.0}
+        combiner.probe[setting] = probe.tolist()
+    return combiner
 
 
 def fit_combiner(answers: list[Read], probed: bool) -> Combiner:
@@ -122,9 +123,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, help="JSON Lines files of labelled answers; see labelled.py")
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--model", help="a hub id or a folder; the default model by default")
     options = parser.parse_args()
-    tier = model_tier(options.model)
+    tier = model_tier(DEFAULT_MODEL)
     sets = {
         name: [record for record in records if not record.is_held_out]
         for name, records in read_sets(options.folder).items()

@@ -6,7 +6,6 @@ from hashlib import sha256
 from importlib.resources import files
 from math import log
 from operator import mul
-from statistics import fmean
 
 from msgspec import Struct, json
 
@@ -20,19 +19,19 @@ _SUREST = 0.9995
 
 
 class Combiner(Struct):
-    """Logistic weights for one model, as benchmarks/model_tier.py fits them."""
+    """Logistic weights for one model, as benchmarks/calibrate_model.py fits them."""
 
     claim: dict[Setting, Weights]
     answer: dict[Setting, Weights]
-    probe: list[float] = []
-    """Reads the model's hidden state, which tells more than its three labels do."""
+    probe: dict[Setting, list[float]]
+    """Reads the model's hidden state, which tells more than its labels do. Empty for `ANY_MODEL`."""
 
     @property
     def digest(self) -> str:
         return sha256(json.encode(self)).hexdigest()[:8]
 
     def doubt(self, setting: Setting, by_rules: float, inference: Inference) -> float:
-        reading = sum(map(mul, self.probe, inference.state))
+        reading = sum(map(mul, self.probe[setting], inference.state))
         return probability(self.claim[setting], {**claim_features(by_rules, inference), PROBE: reading})
 
     def chance(self, setting: Setting, by_rules: float, doubts: Sequence[float]) -> float:
@@ -47,8 +46,7 @@ def combiner_for(model_digest: str) -> Combiner:
 def claim_features(by_rules: float, inference: Inference) -> Features:
     return {
         "rules": _log_odds(by_rules),
-        "entailed": inference.entailed,
-        "entailed_odds": _log_odds(inference.entailed),
+        "entailed": _log_odds(inference.entailed),
         "contradicted": inference.contradicted,
     }
 
@@ -61,7 +59,6 @@ def answer_features(by_rules: float, doubts: Sequence[float]) -> Features:
         "rules": _log_odds(by_rules),
         "worst": _log_odds(max(doubts)),
         "any": _log_odds(1 - all_hold),
-        "mean": _log_odds(fmean(doubts)),
     }
 
 

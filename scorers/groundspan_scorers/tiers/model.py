@@ -10,11 +10,10 @@ from msgspec.structs import replace
 from groundspan_core.result import Claim, Place
 from groundspan_scorers.case import Assessment, Case
 from groundspan_scorers.claims import Ruling
-from groundspan_scorers.claims.judge import UNSUPPORTED_FROM
 from groundspan_scorers.claims.ruling import Setting, Status
 from groundspan_scorers.claims.split import without_citations
 from groundspan_scorers.tiers.cache import Cache
-from groundspan_scorers.tiers.combiner import Combiner, combiner_for
+from groundspan_scorers.tiers.combiner import combiner_for
 from groundspan_scorers.tiers.entailment import EntailmentModel, Inference, Pair
 from groundspan_scorers.tiers.open_claims import OpenAnswer, open_answers
 
@@ -25,6 +24,8 @@ _MOST_CLAIMS = 20
 _PREMISE_CHARACTERS = 520
 _FEW_CLAIMS = 2
 _PREMISE_CHARACTERS_FOR_FEW = 1300
+_UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.3, "prose": 0.3, "sentence": 0.5, "snippet": 0.5}
+"""Lower where few of an answer's claims are at fault. These cuts gave the best span F1."""
 _CONTRADICTED_FROM = 0.9
 _SHOWN_PASSAGES = 3
 _CACHE_FORMAT = 1
@@ -39,14 +40,10 @@ class Reading(NamedTuple):
 
 class ModelTier:
     def __init__(
-        self,
-        model: EntailmentModel,
-        cache: Cache,
-        on_progress: Callable[[int], object] | None = None,
-        combiner: Combiner | None = None,
+        self, model: EntailmentModel, cache: Cache, on_progress: Callable[[int], object] | None = None
     ) -> None:
         self.model, self._cache, self._on_progress = model, cache, on_progress
-        self._combiner = combiner or combiner_for(model.digest)
+        self._combiner = combiner_for(model.digest)
 
     @property
     def key(self) -> str:
@@ -98,7 +95,7 @@ class ModelTier:
 
 def _revised(claim: Claim, ruling: Ruling, reading: Reading, doubt: float, setting: Setting) -> Claim:
     status: Status
-    if doubt < UNSUPPORTED_FROM[setting]:
+    if doubt < _UNSUPPORTED_FROM[setting]:
         status = "supported"
     elif ruling.fault is not None:  # Its reason and its proof say more than a probability can.
         return replace(claim, doubt=round(doubt, 3))

@@ -2,12 +2,14 @@
 
 import json
 from importlib.util import find_spec
+from typing import get_args
 
 import pytest
 
 from groundspan.pipeline.support import model_tier
 from groundspan_core.errors import GroundspanError
 from groundspan_scorers import score
+from groundspan_scorers.claims.ruling import Setting
 from groundspan_scorers.tiers.combiner import combiner_for
 from groundspan_scorers.tiers.entailment import EntailmentModel
 from groundspan_scorers.tiers.model import DEFAULT_MODEL
@@ -95,7 +97,8 @@ def test_batching_keeps_each_output_with_its_pair(tier):
 
 def test_the_shipped_probe_belongs_to_the_default_model(tier):
     (inference,) = tier.model.infer([("A dog barks.", "An animal is noisy.")])
-    assert len(combiner_for(tier.model.digest).probe) == len(inference.state)
+    lengths = {setting: len(probe) for setting, probe in combiner_for(tier.model.digest).probe.items()}
+    assert lengths == dict.fromkeys(get_args(Setting), len(inference.state))
 
 
 @pytest.mark.parametrize(
