@@ -125,7 +125,9 @@ def _llamaindex_agent(agent: Any, given: AgentInput, max_steps: int | None) -> S
 
 
 def _llamaindex_workflow(workflow: Any, given: AgentInput, _max_steps: int | None) -> Start:
-    return partial(_in_loop, workflow.run, **as_named(given, workflow.start_event_class.model_fields or ["input"]))
+    return partial(
+        _in_loop, workflow.run, **as_named(given, workflow.start_event_class.model_fields or ["input"])
+    )
 
 
 async def _in_loop(start: Callable[..., Any], /, **arguments: Any) -> Any:
@@ -144,7 +146,11 @@ STARTERS = (
     Starter("crewai", ("crewai.flow.runtime.Flow",), _flow),
     Starter("crewai", ("crewai.Agent",), _crew_agent),
     Starter("langgraph", ("langgraph.pregel.Pregel",), _graph),
-    Starter("llamaindex", (f"{_LLAMA_AGENTS}.BaseWorkflowAgent", f"{_LLAMA_AGENTS}.AgentWorkflow"), _llamaindex_agent),
+    Starter(
+        "llamaindex",
+        (f"{_LLAMA_AGENTS}.BaseWorkflowAgent", f"{_LLAMA_AGENTS}.AgentWorkflow"),
+        _llamaindex_agent,
+    ),
     Starter("llamaindex", ("llama_index.core.workflow.Workflow",), _llamaindex_workflow),
     Starter("llamaindex", ("llama_index.core.base.base_query_engine.BaseQueryEngine",), _asking("query")),
     Starter("llamaindex", ("llama_index.core.chat_engine.types.BaseChatEngine",), _asking("chat")),
