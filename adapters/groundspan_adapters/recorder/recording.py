@@ -52,6 +52,11 @@ class Recording:
             state: T = self._states[factory]
             return state
 
+    @property
+    def is_streaming(self) -> bool:
+        """Whether anything but its own span holds the run open."""
+        return self._holds > 1
+
     def hold(self) -> Callable[[], None]:
         """Keep the run open, as for a stream that outlives the decorated call. Returns the release."""
         with self._lock:

@@ -43,9 +43,8 @@ class AgentSpan(OpenSpan):
 
     def returned(self, value: Any) -> Any:
         # Around model calls, a returned structure is the framework's state rather than an answer.
-        is_answer = isinstance(value, str) or not (
-            value is None or self.recording.has_model_calls or is_opaque(value)
-        )
+        is_state = self.recording.has_model_calls or self.recording.is_streaming
+        is_answer = isinstance(value, str) or not (value is None or is_state or is_opaque(value))
         self.finish(as_text(value) if is_answer else None)
         return value
 
