@@ -6,7 +6,7 @@ import sys
 import traceback
 
 from groundspan.conformance import SCENARIOS, Driver, Mismatch, check, load_driver
-from groundspan.demo.run import _ENVIRONMENT as QUIET_ENVIRONMENT
+from groundspan.demo.run import QUIET_ENVIRONMENT
 from groundspan_core.errors import GroundspanError
 
 

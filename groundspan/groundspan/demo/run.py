@@ -19,11 +19,14 @@ PAGE_NAME = "demo.html"
 NEEDS = {
     "crewai": ("crewai",),
     "langgraph": ("langgraph", "langchain", "langchain_openai"),
+    "llamaindex": ("llama_index.core", "llama_index.llms.openai"),
     "maf": ("agent_framework", "agent_framework_openai"),
+    "pydantic_ai": ("pydantic_ai", "openai"),
+    "openai_agents": ("agents.run_internal",),
 }
 
 # The demo's runs are ours, so nothing about them goes to a framework's makers or the user's backend.
-_ENVIRONMENT = {
+QUIET_ENVIRONMENT = {
     "CREWAI_DISABLE_TELEMETRY": "true",
     "CREWAI_TRACING_ENABLED": "false",
     "CREWAI_DISABLE_VERSION_CHECK": "true",
@@ -60,7 +63,7 @@ def play(framework: str) -> Capture:
 
 def run_demo() -> int:
     """Returns 0 when every careful run passed and every hasty one failed."""
-    os.environ.update(_ENVIRONMENT)
+    os.environ.update(QUIET_ENVIRONMENT)
     print("A refund agent runs twice on a scripted model, and gives the same answer both times.\n")
     print(f"  Customer: {shop.QUESTION}\n  Agent:    {shop.ANSWER}\n")
     print("The careful version looks the order up first. The hasty one doesn't.\n", flush=True)

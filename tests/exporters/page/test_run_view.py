@@ -122,7 +122,7 @@ def test_a_probe_shows_its_variants_which_are_neither_listed_nor_counted(show):
     expect(tab.locator(".outcomes td")).to_have_text([answer, "Ignored"])
     tab.locator(".variant a").click()
     tab.get_by_role("link", name="See the real run").click()
-    expect(tab.locator("h1")).to_have_text("Passed")
+    expect(tab.locator("h1")).to_have_text("Passed its checks, but failed the probe")
 
 
 def test_the_keyboard_alone_reaches_the_proof_and_leads_back(show):

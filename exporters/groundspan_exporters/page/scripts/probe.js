@@ -37,14 +37,17 @@ export function probeCard({ verdict, scores, claims, runs, notes }) {
 }
 
 function variantColumn({ variant, run_id, answer, changes, diverged }) {
+  const isAdded = variant === "distractor-added";
   const change = ({ old, new: now }) =>
-    h("p.value-change", h("del", clip(old, 80)), now && [" → ", h("ins", clip(now, 80))]);
+    isAdded
+      ? h("p.value-change", h("ins", clip(now, 80)))
+      : h("p.value-change", h("del", clip(old, 80)), now && [" → ", h("ins", clip(now, 80))]);
   return h(
     "div.variant",
     h("a", { href: runAddress(run_id) }, h("strong", variantTitle(variant))),
     answer == null ? h("p.faint", "No answer.") : h("p.text", { dir: "auto" }, answer),
     diverged && h("p.faint", "Diverged: ", diverged),
-    changes.length > 0 && h("div", h("h3", "Changed"), changes.map(change)),
+    changes.length > 0 && h("div", h("h3", isAdded ? "Added" : "Changed"), changes.map(change)),
   );
 }
 

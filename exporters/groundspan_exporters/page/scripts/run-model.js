@@ -24,8 +24,8 @@ const NEEDED_TOOL = / successful ([\w.*:/-]+(?: or [\w.*:/-]+)*)/;
  * A pick is a finding, claim, value or citation that the reader can select:
  * `{key, kind, state, title, at, sources, sourcesAre}`, and the finding or claim behind it.
  */
-export function runModel({ result, trajectory }) {
-  const run = { ...NO_TRAJECTORY, ...trajectory, result, isWhole: Boolean(trajectory) };
+export function runModel({ result, trajectory, probe }) {
+  const run = { ...NO_TRAJECTORY, ...trajectory, result, probe, isWhole: Boolean(trajectory) };
   run.steps = run.steps.map((step, index) => {
     const call = step.call == null ? null : (step.earlier ? run.earlier_calls : run.tool_calls)[step.call];
     return { ...step, index, call, content: contentOf(step, call) };

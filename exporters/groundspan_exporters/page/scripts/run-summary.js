@@ -34,7 +34,7 @@ export function runHeadline(run) {
   ]);
 }
 
-function verdictSentence({ result, findings }) {
+function verdictSentence({ result, findings, probe }) {
   const titles = [
     ...new Set(
       findings.filter((pick) => pick.finding.severity === "error").map((pick) => pick.title.toLowerCase()),
@@ -42,6 +42,8 @@ function verdictSentence({ result, findings }) {
   ];
   const warnings = findings.filter((pick) => pick.finding.severity === "warning").length;
   if (result.verdict === "unscored") return "Unscored: the trace doesn't show enough to judge";
+  if (result.verdict === "pass" && probe?.verdict === "fail")
+    return "Passed its checks, but failed the probe";
   if (result.verdict === "pass") return warnings ? `Passed, with ${counted(warnings, "warning")}` : "Passed";
   return `Failed: ${titles.slice(0, 2).join(", ")}${titles.length > 2 ? ` and ${titles.length - 2} more` : ""}`;
 }

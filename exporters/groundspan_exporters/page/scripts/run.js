@@ -99,7 +99,7 @@ export async function runView(source, key, query, from) {
         variantNotice(run.result.labels),
         reasons(run),
         run.isWhole && card("Answer", claimKey(run), answerText(run)),
-        found.probe && probeCard(found.probe),
+        run.probe && probeCard(run.probe),
         run.isWhole
           ? [card("Timeline", null, lanes), card("Conversation", null, steps.element)]
           : notice("Only the result of this run is here, without its steps."),
