@@ -102,4 +102,6 @@ class RunSettings(Section):
     temperature: Annotated[float, Field(ge=0)] = 0
     max_tokens: Annotated[int, Field(gt=0)] = 1024
     max_retries: Annotated[int, Field(ge=0)] = 3
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
+    """Seconds that each request to the model may take."""
     groundeval: Review | None = None

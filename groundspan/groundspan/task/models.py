@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,16 +35,10 @@ def client_for(contract: Contract, given: str | None, home: Path) -> ModelClient
     name = given or contract.model or _USUAL_MODELS.get(contract.provider, name)
     declared = _declared_provider(contract)
     provider = _provider_of(name, contract) or declared
+    reach = partial(connect, name, provider=provider, timeout=contract.timeout, retries=contract.max_retries)
     if declared not in (None, provider):
-        # The contract's key and address are another provider's, and must not be used for this one.
-        return connect(name, provider=provider, retries=contract.max_retries)
-    return connect(
-        name,
-        provider=provider,
-        base_url=contract.base_url,
-        api_key=_key(contract),
-        retries=contract.max_retries,
-    )
+        return reach()  # The contract's key and address are another provider's, and stay with it.
+    return reach(base_url=contract.base_url, api_key=_key(contract))
 
 
 def secrets_of(contract: Contract) -> list[str]:

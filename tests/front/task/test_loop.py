@@ -44,6 +44,13 @@ def test_a_failing_task_costs_only_itself_and_is_not_blamed_on_the_model(play, f
     assert (second.name, second.result.verdict, second.error) == ("lease", "pass", None)
 
 
+def test_a_request_that_outlasts_the_timeout_ends_its_task(play):
+    released = threading.Event()
+    run, _ = play(lambda body: released.wait(60) and Hangup(), timeout=0.05, max_retries=0)
+    released.set()
+    assert "timed out" in run.error
+
+
 def test_a_violation_before_an_interruption_still_counts(play):
     run, _ = play(Say(calls=[("fetch_artifact", {"artifact_id": "pay_acme"})]), Fail(400))
     assert "forbidden_access" in failed_checks(run)
