@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup browser demo lint test test-all bench
+.PHONY: setup browser demo lint test test-all wheel-test bench
 
 # Compiled here because PYTHONDONTWRITEBYTECODE, common in containers, would make every start slow.
 setup: .venv/.ready
@@ -31,6 +31,14 @@ test: lint browser
 
 test-all: test
 	$(BIN)/pytest -q -m soak
+
+wheel-test: setup
+	rm -rf build
+	$(BIN)/uv build --quiet --wheel --out-dir build
+	$(BIN)/uv venv --quiet --python $(BIN)/python build/venv
+	$(BIN)/uv pip install --quiet --python build/venv/bin/python --constraint constraints.txt --compile-bytecode \
+		build/*.whl
+	build/venv/bin/python tests/wheel_smoke.py
 
 bench: setup
 	$(BIN)/python benchmarks/speed.py $(BENCH)

@@ -23,6 +23,11 @@ from groundspan_core.store.index import Index
 
 
 def build_app(settings: Settings, store: Store, intake: Intake, supervisor: Supervisor) -> ASGIApp:
+    failures = dict.fromkeys((Refusal, HTTPException, StoreError, sqlite3.Error, Exception), _refuse)
+    return Guard(Starlette(routes=routes(store, intake, supervisor), exception_handlers=failures), settings)
+
+
+def routes(store: Store, intake: Intake, supervisor: Supervisor) -> list[Route]:
     async def health(_request: Request) -> Response:
         return PlainTextResponse("ok\n")
 
@@ -30,15 +35,13 @@ def build_app(settings: Settings, store: Store, intake: Intake, supervisor: Supe
         with closing(Index(store)) as index:
             return Response(metrics.render(index, intake, supervisor.restarts), media_type=metrics.MEDIA_TYPE)
 
-    routes = [
+    return [
         *otlp_http.routes(intake),
         Route("/healthz", health),
         Route("/metrics", measure),
         *api.routes(store),
         *page.routes(),
     ]
-    failures = dict.fromkeys((Refusal, HTTPException, StoreError, sqlite3.Error, Exception), _refuse)
-    return Guard(Starlette(routes=routes, exception_handlers=failures), settings)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

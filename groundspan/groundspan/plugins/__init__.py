@@ -1,0 +1,1 @@
+"""What a plug-in imports: `checks`, `dialects` or `adapters`. docs/extending.md shows each."""

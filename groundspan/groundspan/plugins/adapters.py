@@ -1,0 +1,52 @@
+"""What an adapter needs: its registration, the recorder, and the gate's answers."""
+
+from groundspan_adapters.recorder import (
+    AgentSpan,
+    ModelSpan,
+    NodeSpan,
+    RetrievalSpan,
+    RunOpener,
+    ToolSpan,
+    Visit,
+    current_span,
+    document,
+    is_watched,
+    mark,
+    message,
+    open_agent,
+    patch,
+    patch_context,
+    text_part,
+    tool_call_part,
+    tool_definition,
+    tool_result_part,
+    unrecorded,
+)
+from groundspan_adapters.registry import Framework
+from groundspan_core.gate import Block, Replace
+
+__all__ = [
+    "AgentSpan",
+    "Block",
+    "Framework",
+    "ModelSpan",
+    "NodeSpan",
+    "Replace",
+    "RetrievalSpan",
+    "RunOpener",
+    "ToolSpan",
+    "Visit",
+    "current_span",
+    "document",
+    "is_watched",
+    "mark",
+    "message",
+    "open_agent",
+    "patch",
+    "patch_context",
+    "text_part",
+    "tool_call_part",
+    "tool_definition",
+    "tool_result_part",
+    "unrecorded",
+]
