@@ -56,9 +56,9 @@ class Url:
         listed.pop(path.rstrip("/"), None)  # Some tools mark a folder with an empty object.
         return [Url(str(self / name.rpartition("/")[2]), entry) for name, entry in listed.items()]
 
-    def open(self, mode: Literal["rb"] = "rb") -> BufferedReader:
+    def open(self, mode: Literal["rb"] = "rb", buffering: int = 1 << 16) -> BufferedReader:
         with self._opened() as (system, path):
-            return BufferedReader(_RemoteFile(system.open(path, mode, block_size=_FETCH_BYTES)))
+            return BufferedReader(_RemoteFile(system.open(path, mode, block_size=_FETCH_BYTES)), buffering)
 
     def read_bytes(self) -> bytes:
         with self._opened() as (system, path):

@@ -4,9 +4,10 @@ import tempfile
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import Raw
 
 from groundspan_core.errors import GroundspanError
-from groundspan_core.grouping import group_records
+from groundspan_core.grouping import UndecodedSpan, group_records
 from groundspan_core.span import LogRecord, PlainRun, Span
 from support.records import grouped, nested, plain_runs, records, refuse, spans
 
@@ -64,3 +65,13 @@ def test_no_room_to_spill_names_the_setting(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     with pytest.raises(GroundspanError, match="TMPDIR"):
         grouped([Span("t", "s")], memory=0)
+
+
+def test_undecoded_spans_are_grouped_with_the_others_and_a_damaged_one_costs_its_trace():
+    errors = []
+    plain = Span("t", "a", attributes={"n": [1.5, "x"]})
+    undecoded = [UndecodedSpan("t", "a", attributes=Raw('{"n": [1.5, "x"]}')), UndecodedSpan("t", "b")]
+    damaged = UndecodedSpan("u", "a", attributes=Raw("{"))
+    [group] = group_records([plain, *undecoded, damaged], errors.append)
+    assert group.records == [plain, Span("t", "b")]
+    assert [str(error).split(": ")[:2] for error in errors] == [["trace u", "a stored record is damaged"]]

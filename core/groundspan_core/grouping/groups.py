@@ -10,7 +10,7 @@ from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
-from msgspec import msgpack
+from msgspec import Raw, json, msgpack
 
 from groundspan_core.errors import InputError
 from groundspan_core.grouping.sorter import DEFAULT_MEMORY, Sorter
@@ -20,16 +20,24 @@ from groundspan_core.span import LogRecord, PlainRun, Record, Span
 
 _R = TypeVar("_R", bound=Record)
 _TRACE, _PLAIN = "t", "p"
-_PICKLED, _NOTE = b"!", b"N"
+_PICKLED, _NOTE, _JSON = b"!", b"N", b"J"
+_TOO_DEEP = "a value is nested too deeply"
 _NOT_MSGPACK = (ValueError, OverflowError, TypeError)  # a lone surrogate, or an integer past 64 bits
 _TAGS: dict[type, bytes] = {Span: b"S", LogRecord: b"L", PlainRun: b"P"}
 _DECODERS: dict[int, Any] = {
     tag[0]: msgpack.Decoder(list[kind]).decode  # type: ignore[valid-type]
     for kind, tag in _TAGS.items()
-} | {_PICKLED[0]: pickle.loads}
+} | {_PICKLED[0]: pickle.loads, _JSON[0]: json.Decoder(list[Span]).decode}
 _pack = msgpack.Encoder().encode
 _span_order = attrgetter("start_ns", "span_id")
 _log_order = attrgetter("time_ns", "span_id")
+
+
+class UndecodedSpan(Span):
+    """A span that is fit only for `pack_records`. Its JSON is decoded once, when its group is unpacked."""
+
+    attributes: Raw = Raw(b"{}")  # type: ignore[assignment]
+    resource: Raw = Raw(b"{}")  # type: ignore[assignment]
 
 
 @dataclass
@@ -74,13 +82,15 @@ def unpack_groups(items: Iterable[Item], on_error: Callable[[InputError], None])
         try:
             groups = _unpacked(key, own)
         except RecursionError:
-            on_error(_too_deep(key))
+            on_error(_fault(key, _TOO_DEEP))
+        except ValueError as error:
+            on_error(_fault(key, f"a stored record is damaged: {error}"))
         else:
             yield from groups
 
 
-def _too_deep(key: str) -> InputError:
-    return InputError(f"{'trace' if key[0] == _TRACE else 'run'} {key[1:]}", "a value is nested too deeply")
+def _fault(key: str, cause: str) -> InputError:
+    return InputError(f"{'trace' if key[0] == _TRACE else 'run'} {key[1:]}", cause)
 
 
 def _place_of(record: Record) -> tuple[type, str]:
@@ -96,12 +106,14 @@ def pack_records(records: Iterable[Record], on_error: Callable[[InputError], Non
         try:
             blob = _to_blob(kind, batch)
         except RecursionError:
-            on_error(_too_deep(key))
+            on_error(_fault(key, _TOO_DEEP))
         else:
             yield key, blob
 
 
 def _to_blob(kind: type, batch: list[Record]) -> bytes:
+    if kind is UndecodedSpan:
+        return _JSON + json.encode(batch)
     try:
         return _TAGS[kind] + _pack(batch)
     except _NOT_MSGPACK:

@@ -58,6 +58,8 @@ def _cell(hint: Any) -> Cell:
     origin, arguments = get_origin(hint), get_args(hint)
     if hint in _SCALARS:
         return _SCALARS[hint]
+    if hint is msgspec.Raw:
+        return Cell(pa.string(), bytes, bytes, msgspec.Raw)
     if origin is Literal:
         return _cell(type(arguments[0]))
     if origin in (Union, UnionType):
@@ -75,9 +77,9 @@ def _cell(hint: Any) -> Cell:
 def _sequence(build: Any, item: Cell) -> Cell:
     return Cell(
         pa.list_(item.arrow),
-        item.write and (lambda items: convert_all(item.write, items)),
+        item.write and (lambda items: items and convert_all(item.write, items)),
         lambda items: convert_all(item.approximate, items),
-        lambda items: build(convert_all(item.read, items)),
+        lambda items: build(convert_all(item.read, items) if items else items),
     )
 
 

@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from groundspan_core.errors import StoreError
+from groundspan_core.grouping import UndecodedSpan
 from groundspan_core.locations import Location
 from groundspan_core.store.folder import FORMAT_VERSION, atomic_file, check_format, sync_folder
-from groundspan_core.store.rows import EXACT, from_columns, to_columns, to_exact_columns
-from groundspan_core.store.tables import TABLES, Provenance, Table
+from groundspan_core.store.rows import EXACT, from_columns, has_exact, to_columns, to_exact_columns
+from groundspan_core.store.tables import SPANS, TABLES, Provenance, Table
 
 STORED_NS = "stored_ns"
 ROW_GROUP_BYTES = 2 << 20
@@ -69,6 +70,15 @@ def read_records(path: Location, subjects: Collection[str] | None = None) -> Ite
         if not table.derived:
             for batch in _batches(file, subjects):
                 yield from from_columns(table.row, batch)
+
+
+def read_for_packing(path: Location) -> Iterator[Any]:
+    """Like `read_records`, and quicker, for a caller that only hands them to `pack_records`."""
+    with opened(path) as (table, file):
+        for batch in () if table.derived else _batches(file, None):
+            yield from from_columns(
+                UndecodedSpan if table is SPANS and not has_exact(batch) else table.row, batch
+            )
 
 
 def read_derived(path: Location, subjects: Collection[str] | None = None) -> Iterator[DerivedRow]:

@@ -52,12 +52,18 @@ def from_columns(model: type, batch: pa.RecordBatch | pa.Table) -> list[Any]:
     cells = {name: cell for name, cell in cells_of(model).items() if name in names}
     columns = [convert_all(cell.read, batch[name].to_pylist()) for name, cell in cells.items()]
     rows = (dict(zip(cells, values, strict=True)) for values in zip(*columns, strict=True))
-    if EXACT not in names or batch[EXACT].null_count == len(batch):
+    if not has_exact(batch):
+        if tuple(cells) == getattr(model, "__match_args__", None):  # By position, it takes half the time.
+            return list(map(model, *columns))
         return [model(**row) for row in rows]
     return [
         model(**row) if exact is None else _from_exact(model, exact)
         for row, exact in zip(rows, batch[EXACT].to_pylist(), strict=True)
     ]
+
+
+def has_exact(batch: pa.RecordBatch | pa.Table) -> bool:
+    return EXACT in batch.schema.names and batch[EXACT].null_count < len(batch)
 
 
 def from_row(model: type, row: pa.StructScalar) -> Any:

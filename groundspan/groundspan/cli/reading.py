@@ -1,6 +1,5 @@
 """What the commands that read PATH... share: the batch, and the messages about its input."""
 
-import gc
 import sys
 from collections import Counter
 from contextlib import AbstractContextManager
@@ -9,6 +8,7 @@ from groundspan.cli.exits import say
 from groundspan.cli.progress import State, progress_bar
 from groundspan.pipeline import Batch
 from groundspan.pipeline.inputs import Inputs
+from groundspan.pipeline.machine import collect_seldom
 from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.store import Store
 from groundspan_exporters.text import counted
@@ -34,7 +34,7 @@ class Reading:
         opened = None if store is None else Store(store, create=True)
         self.batch = Batch(self._inputs, self.report, opened, support, workers=workers, scheduler=scheduler)
         self._has_own_progress = support is not None
-        gc.freeze()  # spares every later collection a walk over the imported modules
+        collect_seldom()
 
     @property
     def all_read(self) -> bool:

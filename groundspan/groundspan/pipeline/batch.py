@@ -1,6 +1,5 @@
 """A batch of any size, streamed: group, normalize, join, score, store."""
 
-import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from groundspan.pipeline.inputs import Inputs, divided
 from groundspan.pipeline.joining import CONVERSATION_CHARS, Earlier
+from groundspan.pipeline.machine import usable_cores
 from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.work import Counts, Done, Job, Trim, Work
 from groundspan_core.contract import Contract
@@ -114,7 +114,7 @@ class Batch:
         workers = self._workers
         if workers is None:
             size, items = (_size_of(inputs), items) if inputs else _measured(items)
-            workers = min(_cores(), size // _BYTES_FOR_A_WORKER)
+            workers = min(usable_cores(), size // _BYTES_FOR_A_WORKER)
         if workers > 1 or self._scheduler is not None:
             with closing(self._crew(job, workers)) as crew:
                 if inputs:
@@ -156,8 +156,8 @@ class Batch:
     def _shared(self, crew: "Crew") -> Iterator[Done]:
         self._total_bytes = crew.emitted_bytes
         store_failed = False
-        for step, subject_chars in (("traces", None), ("conversations", CONVERSATION_CHARS)):
-            for outcome in crew.work(step, subject_chars):  # type: ignore[arg-type]
+        for step in ("traces", "conversations"):
+            for outcome in crew.work(step, CONVERSATION_CHARS if step == "conversations" else None):
                 self._counts.add(outcome.counts)
                 for error in outcome.errors:
                     if not (store_failed and isinstance(error, StoreError)):  # Every task would say so.
@@ -177,9 +177,5 @@ def _measured(items: Iterator[Item]) -> tuple[int, Iterator[Item]]:
         head.append(item)
         size += len(item[1])
         if size >= 2 * _BYTES_FOR_A_WORKER:
-            return _cores() * size, chain(head, items)
+            return usable_cores() * size, chain(head, items)
     return size, iter(head)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

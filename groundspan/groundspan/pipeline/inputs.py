@@ -95,6 +95,8 @@ class Inputs:
             if offset and isinstance(error, InputError) and error.line is not None:
                 error = InputError(error.source, error.cause, error.line + offset)
             self._on_error(error)
+        if found.has_gone and piece.location and piece.location.is_file():
+            self._on_error(StoreError(f"can't read {piece.name}: a worker finds no such file"))
         self._look_again |= found.has_gone
         if found.loose_turns:
             self._divided.append(found)

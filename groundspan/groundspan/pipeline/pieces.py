@@ -1,10 +1,10 @@
 """The parts of an input that can be read apart from each other, in any process."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, Literal
+from typing import Any, BinaryIO, Literal, TypeVar
 
 from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.resuming import pack_pointers
@@ -15,7 +15,9 @@ from groundspan_core.span import Record
 from groundspan_core.store import read_table_file
 from groundspan_normalizers.formats import LineRange, read_stream, reporting_failure
 
+_T = TypeVar("_T")
 _MOST_HELD_ERRORS = 100
+_BUFFER_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -48,26 +50,23 @@ class Found:
 
     def items(self, on_error: OnError) -> Iterator[Item]:
         """Read the piece, ready for sorting."""
-        if self.piece.kind != "derived":
-            yield from pack_records(self.records(on_error), on_error)
-            return
-        assert self.piece.location is not None
-        try:
-            yield from pack_pointers(self.piece.location)
-        except FileNotFoundError:
-            self.has_gone = True
-        except StoreError:
-            pass  # Its runs are scored again.
+        if self.piece.kind == "derived":
+            return self._stored(pack_pointers, lambda _: None)  # A damaged file's runs are scored again.
+        if self.piece.kind == "records":
+            from groundspan_core.store.files import read_for_packing
+
+            return pack_records(self._stored(read_for_packing, on_error), on_error)
+        return pack_records(self.records(on_error), on_error)
 
     def records(self, on_error: OnError) -> Iterator[Record]:
         if self.piece.kind == "records":
-            return self._stored(on_error)
+            return self._stored(read_table_file, on_error)
         return self._guessed(on_error) if self.piece.kind == "guess" else self._read(on_error)
 
-    def _stored(self, on_error: OnError) -> Iterator[Record]:
+    def _stored(self, read: Callable[[Location], Iterator[_T]], on_error: OnError) -> Iterator[_T]:
         assert self.piece.location is not None
         try:
-            yield from read_table_file(self.piece.location)
+            yield from read(self.piece.location)
         except FileNotFoundError:
             self.has_gone = True
         except StoreError as error:
@@ -110,4 +109,4 @@ class Found:
 
     def _open(self) -> AbstractContextManager[BinaryIO]:
         location = self.piece.location
-        return nullcontext(sys.stdin.buffer) if location is None else location.open("rb")
+        return nullcontext(sys.stdin.buffer) if location is None else location.open("rb", _BUFFER_BYTES)

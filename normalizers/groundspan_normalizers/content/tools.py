@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Any
 
+from msgspec import msgpack
+
 from groundspan_core.trajectory import ToolDefinition
 from groundspan_normalizers.content.parts import Document
 from groundspan_normalizers.content.values import (
@@ -34,14 +36,26 @@ def read_toolset(value: Any) -> Toolset | None:
         return _toolset_from_text(value)
     if not isinstance(value, list):
         return None
-    definitions = filter(None, (_definition(each) for entry in value for each in _declarations(entry)))
+    try:
+        return _toolset_from_packed(msgpack.encode(value))  # Packing costs a tenth of reading them again.
+    except (ValueError, OverflowError, TypeError):
+        return _toolset(value)
+
+
+def _toolset(entries: list[Any]) -> Toolset:
+    definitions = filter(None, (_definition(each) for entry in entries for each in _declarations(entry)))
     return {definition.name: definition for definition in definitions}
 
 
 @lru_cache(maxsize=64)
 def _toolset_from_text(text: str) -> Toolset | None:
     value = parse_structure(text)
-    return read_toolset(value) if isinstance(value, list) else None
+    return _toolset(value) if isinstance(value, list) else None
+
+
+@lru_cache(maxsize=64)
+def _toolset_from_packed(packed: bytes) -> Toolset:
+    return _toolset(msgpack.decode(packed))
 
 
 def _declarations(entry: Any) -> list[Any]:

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import groundspan
-from groundspan.pipeline import Batch, batch
+from groundspan.pipeline import Batch, batch, machine
 from groundspan.pipeline.inputs import Inputs
 from groundspan_core.errors import GroundspanError
 from groundspan_core.jsontext import json_line
@@ -82,7 +82,7 @@ def test_a_store_that_fails_is_reported_once(dump, tmp_path):
 @pytest.mark.parametrize(("bytes_for_a_worker", "processes"), [(10**9, 0), (1000, 2)])
 def test_only_a_large_input_gets_workers_by_default(dump, monkeypatch, bytes_for_a_worker, processes):
     monkeypatch.setattr(batch, "_BYTES_FOR_A_WORKER", bytes_for_a_worker)
-    monkeypatch.setattr(batch, "_cores", lambda: 2)
+    monkeypatch.setattr(batch, "usable_cores", lambda: 2)
     others = set(multiprocessing.active_children())
     runs = Batch(Inputs([dump], print), print, workers=None)
     results = runs.score(None)
@@ -117,3 +117,11 @@ def test_an_ended_command_leaves_no_worker_and_no_file(dump, tmp_path, ending):
         _, messages = process.communicate(timeout=60)  # The workers hold the pipes too.
     assert b"Traceback" not in messages
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize(("quota", "cores"), [("max 100000", 8), ("150000 100000", 2), ("900000 10000", 8)])
+def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, cores):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr(machine, "_CPU_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    assert machine.usable_cores() == cores

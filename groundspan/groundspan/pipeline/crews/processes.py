@@ -1,6 +1,5 @@
 """A crew of processes on this machine. Items pass between them through files in one temporary folder."""
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from groundspan.pipeline.crews.crew import Outcome, Step, in_order, perform
+from groundspan.pipeline.machine import collect_seldom
 from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError
@@ -131,7 +131,7 @@ class _Interruption:
 def _start_worker(folder: Path) -> None:
     signal.signal(signal.SIGINT, _Interruption.note)
     threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
-    gc.freeze()
+    collect_seldom()
 
 
 def _end_with_parent(folder: Path) -> None:
