@@ -18,6 +18,7 @@ def messages_of(items: str | Iterable[Any]) -> list[Message]:
     if isinstance(items, str):
         return [message("user", text_part(items))]
     messages: list[Message] = []
+    item: Any
     for item in items:
         for role, parts in _read(item if isinstance(item, Mapping) else item.model_dump(warnings=False)):
             if role == "assistant" and messages and messages[-1]["role"] == role:

@@ -9,8 +9,10 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import groundspan
+from groundspan.cli.app import app
 from groundspan.conformance.scenarios import LOOK, REFUND
 from groundspan.demo import shop
 from groundspan.demo.model import in_order, scripted_model
@@ -42,21 +44,15 @@ def test_the_example(framework, observed_store):
 
 
 @each_framework
-def test_observe_runs_the_bare_agent(framework, tmp_path):
-    target = f"{example(framework)}:agent"
-    options = [
-        "--framework",
-        framework,
-        "--agent-class",
-        target,
-        "--input",
-        shop.QUESTION,
-        "--max-steps",
-        "3",
-    ]
-    done = python("-m", "groundspan", "observe", *options, cwd=tmp_path)
-    assert "PASS" in done.stderr
-    assert "issue_refund" in (tmp_path / "eval_output" / f"observed_run_{framework}.json").read_text()
+def test_observe_runs_the_bare_agent(framework, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("agents.models._openai_shared._use_responses_by_default", True)  # Undone afterwards.
+    options = ["--agent-class", f"{example(framework)}:agent", "--input", shop.QUESTION, "--max-steps", "3"]
+    with scripted_model(shop.SCRIPTS["careful"]) as url:
+        model = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "unused", "NO_PROXY": "127.0.0.1"}
+        done = CliRunner().invoke(app, ["observe", "--framework", framework, *options], env=model)
+    assert done.exit_code == 0, done.output
+    assert "RF-90417" in (tmp_path / "eval_output" / f"observed_run_{framework}.json").read_text()
 
 
 @each_framework

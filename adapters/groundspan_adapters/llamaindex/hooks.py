@@ -230,7 +230,7 @@ def _begin_retrieval(retriever: BaseRetriever, given: Arguments) -> Opening:
     parent, query = current_span(), given["str_or_query_bundle"]
     if parent is None or isinstance(parent, RetrievalSpan):  # Only what the outermost gives is seen.
         return None
-    span = RetrievalSpan(parent, type(retriever).__name__, getattr(query, "query_str", query))
+    span = RetrievalSpan(parent, type(retriever).__name__, str(getattr(query, "query_str", query)))
     decision = span.before()
     if decision:
         return Replace(_nodes(decision.reason if isinstance(decision, Block) else decision.result))
@@ -254,6 +254,7 @@ def _document(found: NodeWithScore) -> dict[str, Any]:
 def _nodes(documents: object) -> list[NodeWithScore]:
     items = documents if isinstance(documents, list) else [documents]
     nodes = []
+    item: Mapping[str, Any]
     for item in (item if isinstance(item, Mapping) else {"content": item} for item in items):
         node = TextNode(text=as_text(item.get("content", item)), metadata=item.get("metadata") or {})
         node.id_ = str(item.get("id") or node.id_)

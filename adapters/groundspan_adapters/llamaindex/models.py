@@ -103,7 +103,7 @@ def _begin_request(llm: Any, given: dict[str, Any]) -> Opening:
 def _definitions(tools: Iterable[Any]) -> list[dict[str, Any]] | None:
     """None for tools in a provider's own form, unless that is OpenAI's."""
     specs = [tool.metadata.to_openai_tool(True) if hasattr(tool, "metadata") else tool for tool in tools]
-    functions = [spec.get("function", spec) if isinstance(spec, Mapping) else {} for spec in specs]
+    functions: list[Any] = [spec.get("function", spec) if isinstance(spec, Mapping) else {} for spec in specs]
     if not all("name" in function for function in functions):
         return None
     return [tool_definition(f["name"], f.get("description"), f.get("parameters")) for f in functions]

@@ -38,7 +38,7 @@ async def _agent(setup: Setup, resources: AsyncExitStack) -> FunctionAgent:
     if setup.retriever:
         tools.append(_search_tool(_Policies(setup.retriever)))
     if setup.mcp_server:
-        from llama_index.tools.mcp import BasicMCPClient, McpToolSpec
+        from llama_index.tools.mcp import BasicMCPClient, McpToolSpec  # type: ignore[import-untyped]
 
         command, *args = setup.mcp_server
         tools += await McpToolSpec(BasicMCPClient(command, args=args)).to_tool_list_async()

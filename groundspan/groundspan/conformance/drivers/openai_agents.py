@@ -34,7 +34,7 @@ async def _build(setup: Setup) -> AsyncIterator[Ask]:
     histories: dict[str, list[Any]] = {}
 
     async def ask(question: str, conversation: str) -> str:
-        asked = [*histories.get(conversation, ()), {"role": "user", "content": question}]
+        asked: list[Any] = [*histories.get(conversation, ()), {"role": "user", "content": question}]
         config = RunConfig(tracing_disabled=True, group_id=conversation)
         result: Any
         if setup.streams:
