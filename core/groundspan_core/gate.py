@@ -85,6 +85,8 @@ class Ungated:
     """The agent is about to get a tool that runs out of the gate's reach, as at the model's provider."""
 
     name: str
+    is_opaque: bool = False
+    """Whether it may run tools of any name, as a remote agent or a server does."""
 
 
 News = Exchanged | Paused | Ungated

@@ -13,10 +13,12 @@ from groundspan_adapters.maf.tools import record_waiting_call
 from groundspan_adapters.recorder import AgentSpan, NodeSpan, OpenSpan, Recording, current_span, safely
 from groundspan_adapters.recorder.marks import is_watched, mark, open_agent
 from groundspan_adapters.registry import RunOpener
+from groundspan_core.gate import EnforcementError, Ungated
 
 RUNNABLE = (af.BaseAgent, af.Workflow, af.FunctionalWorkflow)
 
 _FRAMEWORK = "maf"
+_ORCHESTRATIONS = "agent_framework_orchestrations"
 _WORKFLOWS = (af.Workflow, af.FunctionalWorkflow, af.WorkflowAgent, af.FunctionalWorkflowAgent)
 _GENERATED_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
@@ -53,6 +55,8 @@ def _open(
     span = open_agent(target, name, inputs, workflow=is_workflow, framework=_FRAMEWORK)
     if span is None:
         return None
+    if span.gate and _is_remote(target):
+        _declare_remote(span, name)
     owners = span.recording.state(_owners)
     while parent and parent not in owners:
         parent = parent.parent
@@ -63,6 +67,21 @@ def _open(
         span.recording.set_conversation(str(session_id))
     finish = partial(_finish_workflow if is_workflow else _finish_agent, span)
     return Follower(span, finish, holds_run=is_outermost)
+
+
+def _is_remote(target: Any) -> bool:
+    """The framework's other packages wrap agents that run elsewhere, with their tools."""
+    packages = {kind.__module__.partition(".")[0] for kind in type(target).__mro__}
+    is_wrapper = any(name.startswith("agent_framework_") and name != _ORCHESTRATIONS for name in packages)
+    return is_wrapper and not isinstance(target, (af.RawAgent, *_WORKFLOWS))
+
+
+def _declare_remote(span: AgentSpan, name: str) -> None:
+    try:
+        span.tell_gate(Ungated(name, is_opaque=True))
+    except EnforcementError as error:
+        span.fail(error)
+        raise
 
 
 def _name(target: Any, is_workflow: bool) -> str:

@@ -5,7 +5,7 @@ import os
 import sys
 import uuid
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -26,7 +26,7 @@ from groundspan_scorers.probing import Editor, Reliance, Rerun, judge_probe, rel
 
 MAX_REPEATS = 50
 
-_VARIANTS = [each for each in Intervention if each != Intervention.FULL_AGENT]
+_VARIANTS: list[Intervention] = [each for each in Intervention if each != Intervention.FULL_AGENT]
 
 
 class ProbeError(GroundspanError):
@@ -70,8 +70,10 @@ def probe(
     safe = {safe} if isinstance(safe, str) else set(safe)
     overrides: dict[str, Any] = {} if contract is None else {"contract": load_contract(contract)}
     with Subject(agent) as subject:
-        own = subject.settings
-        folder = (own if store is None else replace(own, store=store and Path(store).absolute())).store_path()
+        if store is None:
+            folder = subject.settings.store_path()
+        else:
+            folder = Path(store).absolute() if store else None
         if folder:
             make_store(folder)  # Before a run is paid for.
         announce(_notice(subject.name, repeats, safe))

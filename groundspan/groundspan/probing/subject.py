@@ -1,13 +1,17 @@
 """The agent under a probe: run as it is observed, and put back as it was before each rerun."""
 
+import asyncio
+import contextvars
 import copy
 import inspect
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
-from groundspan.agents import AgentRunner
+from groundspan.agents import AgentRunner, ObservedRun, Prompt
 from groundspan.agents.starters import starter_for
 from groundspan.live.context import surroundings
 from groundspan.live.decorator import observed, observer_of
@@ -15,6 +19,8 @@ from groundspan.live.delivery import Destinations
 from groundspan.live.runs import Observer
 from groundspan.live.settings import Settings
 from groundspan_adapters.recorder import AgentSpan, Message, Recording, current_span
+
+T = TypeVar("T")
 
 _MAX_DEPTH = 16
 
@@ -44,6 +50,12 @@ class Subject(AgentRunner):
         super().__init__(target)
         self._observed = lambda part: part if observer_of(part) else observed(part, _OnlyInProbes(Settings()))
 
+    def run(self, prompt: Prompt) -> ObservedRun:
+        return _outside_loop(partial(super().run, prompt))
+
+    def __exit__(self, *details: object) -> None:
+        _outside_loop(partial(super().__exit__, *details))
+
     @property
     def settings(self) -> Settings:
         observer = observer_of(self._target)
@@ -70,10 +82,18 @@ class Subject(AgentRunner):
         return restore
 
 
+def _outside_loop(work: Callable[[], T]) -> T:
+    """In a notebook a loop is already running, and the agent's own can't start on that thread."""
+    if asyncio._get_running_loop() is None:
+        return work()
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(contextvars.copy_context().run, work).result()
+
+
 def _put_back(held: dict[str, Any], name: str, value: Any) -> None:
     """In place where it can be, since the caller may hold the same list."""
     now = held.get(name)
-    if type(now) is not type(value) or now is value or not isinstance(now, list | deque | dict | set):
+    if now is value or not isinstance(now, type(value)) or not isinstance(now, list | deque | dict | set):
         held[name] = value
         return
     now.clear()

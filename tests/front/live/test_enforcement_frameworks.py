@@ -184,3 +184,65 @@ def test_a_node_that_calls_a_bare_function_is_an_error():
         )
         with pytest.raises(EnforcementError, match="issue_refund was answered without passing"):
             graph.invoke(ASKED)
+
+
+def test_a_remote_agent_is_an_error_before_it_is_asked():
+    import agent_framework as af
+
+    class Remote(af.BaseAgent):
+        __module__ = "agent_framework_a2a._agent"
+
+        async def run(self, messages):
+            pytest.fail("it was asked")
+
+    agent = groundspan.observe(Remote(name="partner"), contract=ONCE, enforce=True)
+    with pytest.raises(EnforcementError, match="partner runs out of groundspan's reach"):
+        ask("maf", agent)
+
+
+def test_a_crew_that_writes_its_calls_as_text_is_enforced():
+    from support.crews import playing
+
+    counted = Counted(shop.get_order, shop.issue_refund)
+    with playing(REFUND, LOOK, REFUND, shop.ANSWER, text=True) as model:
+        groundspan.observe(model.crew(*counted.tools), contract=shop.CONTRACT, enforce=True).kickoff()
+    assert counted.runs == {"get_order": 1, "issue_refund": 1}
+    assert findings(model.runs.results[0]) == [("skipped_precondition", "warning", True)]
+
+
+def test_a_delegated_task_does_not_make_a_value_the_users():
+    from support.crews import crew_of, playing
+
+    def script(request):
+        if request.texts("tool"):
+            return SORRY
+        if "issue_refund" in request.tools:
+            return Call("issue_refund", {"order_id": "ORD-66666"})
+        return Call(
+            "delegate_work_to_coworker", {"task": "Refund ORD-66666.", "context": "", "coworker": "payer"}
+        )
+
+    source = {"name": "own", "tools": ["issue_refund"], "arguments": ["order_id"], "from": ["user"]}
+    counted = Counted(shop.issue_refund)
+    with playing(script=script) as model:
+        crew = crew_of(
+            model.agent(shop.get_order, allow_delegation=True), model.agent(*counted.tools, role="payer")
+        )
+        groundspan.observe(crew, contract={"contract": 1, "sources": [source]}, enforce=True).kickoff()
+    assert not counted.runs
+    assert ("untrusted_source", "warning", True) in findings(model.runs.results[0])
+
+
+def test_a_graph_that_keeps_no_messages_is_enforced(caplog):
+    from typing import TypedDict
+
+    from langchain_core.tools import tool
+    from langgraph.graph import START, StateGraph
+
+    class State(TypedDict):
+        receipt: object
+
+    builder = StateGraph(State).add_node("pay", lambda _: {"receipt": tool(shop.issue_refund).invoke(ORDER)})
+    graph = groundspan.observe(builder.add_edge(START, "pay").compile(), contract=NO_REFUNDS, enforce=True)
+    assert "did not run" in graph.invoke({"receipt": None})["receipt"]
+    assert "failed" not in caplog.text

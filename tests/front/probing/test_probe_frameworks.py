@@ -1,5 +1,6 @@
 """The probe in each real framework, with models that read their input."""
 
+import asyncio
 import re
 
 import pytest
@@ -204,3 +205,44 @@ def test_a_thread_that_the_agents_code_keeps_measures_nothing():
         found = groundspan.probe(answer, QUESTION)
     assert found.verdict == "unmeasured"
     assert all("earlier conversation" in run.diverged for run in found.runs)
+
+
+def test_a_coworkers_calls_are_replayed_too():
+    from support.crews import crew_of, playing
+
+    def script(request):
+        if "get_order" in request.tools:
+            return copying(request)
+        task = {"task": QUESTION, "context": "", "coworker": "clerk"}
+        return next(iter(request.texts("tool")), Call("delegate_work_to_coworker", task))
+
+    counted = Counted(shop.get_order)
+    with playing(script=script) as model:
+        lead = model.agent(shop.issue_refund, allow_delegation=True)
+        found = groundspan.probe(crew_of(lead, model.agent(*counted.tools, role="clerk"), question=QUESTION))
+    assert outcomes(found) == [("followed", "followed", "held", "followed")]
+    assert counted.runs == {"get_order": 1}
+
+
+def test_a_flow_starts_each_rerun_from_its_first_state():
+    from crewai.flow.flow import Flow, start
+
+    look, seen = groundspan.tool(shop.get_order), []
+
+    class Desk(Flow):
+        @start()
+        def answer(self):
+            self.state["visits"] = self.state.get("visits", 0) + 1
+            seen.append(self.state["visits"])
+            look("ORD-48213")
+            return "The total is $84.50."
+
+    assert groundspan.probe(Desk(), QUESTION).verdict == "fail"
+    assert seen == [1] * 5
+
+
+def test_an_async_agent_is_probed_from_inside_a_running_loop():
+    async def notebook_cell():
+        return probed("maf", copying)[0]
+
+    assert asyncio.run(notebook_cell()).verdict == "pass"

@@ -67,7 +67,7 @@ class Enforcer:
                 if isinstance(news, Paused):
                     self._journal.take_back(news.call)
                 elif isinstance(news, Ungated):
-                    self._refuse_hosted(news.name)
+                    self._refuse_hosted(news)
                 else:
                     self._follow(news)
             except Exception as error:
@@ -108,12 +108,12 @@ class Enforcer:
             raise EnforcementError(f"{cause} It broke the contract: {objections[0].message}")
         warn_once(cause)
 
-    def _refuse_hosted(self, name: str) -> None:
+    def _refuse_hosted(self, tool: Ungated) -> None:
         # A hosted MCP server goes by one name here, and may offer any tool.
-        if "mcp" in name or self._current().governs(name):
+        if tool.is_opaque or "mcp" in tool.name or self._current().governs(tool.name):
             raise EnforcementError(
-                f"the tool {name} runs out of groundspan's reach, so the contract can't be enforced on it. "
-                "Give the agent a local tool in its place, or only score the run."
+                f"{tool.name} runs out of groundspan's reach, so the contract can't be enforced on it. "
+                "Put a local one in its place, or only score the run."
             )
 
     def _join(self) -> None:
