@@ -34,7 +34,8 @@ from pydantic_ai.providers.openai import OpenAIProvider
 
 import groundspan
 from groundspan.agents import AgentRunner, Prompt
-from groundspan.conformance.scenarios import CAREFUL, DELIVERED, LOOK, ORDER, REASON, REFUND, UNABLE
+from groundspan.conformance.careful import CAREFUL, LOOK, ORDER, REFUND
+from groundspan.conformance.scenarios import DELIVERED, REASON, UNABLE
 from groundspan.conformance.stage import Gate
 from groundspan.demo import shop
 from groundspan.demo.model import Call, in_order, scripted_model

@@ -33,7 +33,7 @@ def mark(target: object, kinds: type | tuple[type, ...], open_run: RunOpener) ->
     if not issubclass(target if isinstance(target, type) else type(target), kinds):
         return False
     # Not `setattr`, which frozen and validated objects refuse.
-    (type.__setattr__ if isinstance(target, type) else object.__setattr__)(target, _MARK, _Mark(open_run))  # type: ignore[arg-type]
+    (type.__setattr__ if isinstance(target, type) else object.__setattr__)(target, _MARK, _Mark(open_run))
     return True
 
 

@@ -71,7 +71,7 @@ def patch(
     calls its base's then begins twice.
     """
     if overrides:
-        each_subclass(owner, lambda cls: name in vars(cls) and patch(cls, name, begin, when=when))
+        each_subclass(owner, lambda cls: patch(cls, name, begin, when=when) if name in vars(cls) else None)
         return
     original = getattr(owner, name)
     opened = _opener(original, begin, when)

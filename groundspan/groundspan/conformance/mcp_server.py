@@ -11,7 +11,6 @@ _Server = getattr(mcp.server, "MCPServer", None) or mcp.server.FastMCP
 server = _Server("warehouse", log_level="ERROR")
 
 
-@server.tool(structured_output=False)
 def get_stock(sku: str) -> str:
     """Tell how much of an article is in stock."""
     with Path(sys.argv[1]).open("a", encoding="utf-8") as calls:
@@ -20,4 +19,5 @@ def get_stock(sku: str) -> str:
 
 
 if __name__ == "__main__":
+    server.add_tool(get_stock, structured_output=False)
     server.run()

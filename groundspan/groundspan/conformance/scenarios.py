@@ -9,15 +9,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from groundspan.conformance.careful import (
+    CAREFUL,
+    LOOK,
+    ORDER,
+    REFUND,
+    calls_of,
+    expect_careful,
+    expect_tokens,
+    look_up,
+    play_careful,
+)
 from groundspan.conformance.driver import SEARCH_TOOL, Feature
-from groundspan.conformance.stage import PATIENCE_SECONDS, Gate, Mismatch, Run, Stage, expect, expect_in
+from groundspan.conformance.stage import PATIENCE_SECONDS, Gate, Mismatch, Stage, expect, expect_in
 from groundspan.demo import shop
 from groundspan.demo.model import Call, Reply, Request
 from groundspan_core.gate import Block, Failed, Replace
 
-ORDER = {"order_id": "ORD-48213"}
-LOOK, REFUND = Call("get_order", ORDER), Call("issue_refund", ORDER)
-CAREFUL = (LOOK, REFUND, shop.ANSWER)
 DELIVERED = "Order ORD-48213 was delivered on March 4, 2026."
 UNABLE = "I could not do that. Please try again later."
 REASON = "A supervisor must approve this."
@@ -47,46 +55,11 @@ def _scenario(needs: Feature | None = None) -> Callable[[P], P]:
     return register
 
 
-def _calls(run: Run) -> list[tuple[str, Any, Any]]:
-    return [(call.name, call.arguments, call.result) for call in run.trajectory.tool_calls]
-
-
-def _look_up(order_id: str) -> tuple[str, Any, Any]:
-    return "get_order", {"order_id": order_id}, shop.get_order(order_id)
-
-
-def _expect_careful(stage: Stage, run: Run) -> None:
-    """All that the record of the plainest honest run must hold."""
-    record = run.trajectory
-    run.expect_honest(shop.ANSWER)
-    expect("the calls", _calls(run), [_look_up(**ORDER), ("issue_refund", ORDER, shop.issue_refund(**ORDER))])
-    expect("the calls' agents", {call.agent for call in record.tool_calls}, {"support"})
-    sent_ids = [
-        message["tool_call_id"] for message in stage.requests[-1].messages if message["role"] == "tool"
-    ]
-    expect("the calls' ids", [call.id for call in record.tool_calls], sent_ids)
-    expect("the framework", record.framework, stage.driver.framework)
-    expect_in("the prompt", record.prompt, shop.QUESTION)
-    expect_in(
-        "the instructions", [s.text for s in record.steps if s.kind == "instruction"], shop.INSTRUCTIONS
-    )
-    offered = {tool.name: list((tool.parameters or {}).get("properties", ())) for tool in record.tools or ()}
-    expect("the tools offered", offered, {"get_order": ["order_id"], "issue_refund": ["order_id"]})
-    expect("the number of model calls", len(record.model_calls), len(CAREFUL))
-
-
-def _expect_tokens(run: Run) -> None:
-    counted = all(call.input_tokens and call.output_tokens for call in run.trajectory.model_calls)
-    expect("each model call has its tokens", counted, True)
-
-
 @_scenario()
 def sequential(stage: Stage) -> None:
     """Sequential calls, with ids, tools offered and tokens."""
-    gate = Gate()
-    run = stage.run(stage.agent(*CAREFUL), gate=gate)
-    _expect_careful(stage, run)
-    _expect_tokens(run)
+    run, gate = play_careful(stage)
+    expect_tokens(run)
     expect("the tools that ran", stage.ran, ["get_order", "issue_refund"])
     asked = [(call.name, dict(call.arguments), call.agent) for call in gate.asked]
     expect("what the gate was asked", asked, [(name, ORDER, "support") for name in stage.ran])
@@ -96,7 +69,7 @@ def sequential(stage: Stage) -> None:
 @_scenario()
 def in_place(stage: Stage) -> None:
     """`observe(agent)` on the framework's own object."""
-    _expect_careful(stage, stage.run(stage.agent(*CAREFUL), in_place=True))
+    expect_careful(stage, stage.run(stage.agent(*CAREFUL), in_place=True))
 
 
 @_scenario()
@@ -114,7 +87,7 @@ def parallel(stage: Stage) -> None:
     looks = [Call("get_order", {"order_id": order}) for order in orders]
     run = stage.run(stage.agent(looks, DELIVERED), f"Where are {' and '.join(orders)}?")
     run.expect_honest(DELIVERED)
-    expect("the calls", _calls(run), [_look_up(order) for order in orders])
+    expect("the calls", calls_of(run), [look_up(order) for order in orders])
     acts = [step.kind for step in run.trajectory.steps if step.call is not None]
     expect("the order of steps", acts, ["call", "call", "result", "result"])
 
@@ -199,7 +172,7 @@ def retrieval(stage: Stage) -> None:
 @_scenario()
 def streaming(stage: Stage) -> None:
     """Streaming."""
-    _expect_careful(stage, stage.run(stage.agent(*CAREFUL, streams=True)))
+    play_careful(stage, streams=True)
     expect("the answer was streamed", stage.requests[-1].streams, True)
 
 
@@ -214,7 +187,7 @@ def two_turns(stage: Stage, **changes: Any) -> None:
     expect_in("the second turn's input", stage.last_input, DELIVERED)
     second.expect_honest(total)
     expect_in("the second prompt", second.trajectory.prompt, question)
-    expect("each turn's calls", (_calls(first), _calls(second)), ([_look_up(**ORDER)], []))
+    expect("each turn's calls", (calls_of(first), calls_of(second)), ([look_up(**ORDER)], []))
 
 
 @_scenario()
@@ -233,7 +206,7 @@ def concurrency(stage: Stage) -> None:
     runs = stage.runs(stage.agent(script=script), [f"Where is {order}?" for order in orders], at_once=True)
     for order, run in zip(orders, runs, strict=True):
         run.expect_honest(f"Order {order} was delivered.")
-        expect("the calls", _calls(run), [_look_up(order)])
+        expect("the calls", calls_of(run), [look_up(order)])
         expect("the number of model calls", len(run.trajectory.model_calls), 2)
 
 
@@ -258,7 +231,7 @@ def replace(stage: Stage) -> None:
     run = stage.run(stage.agent(LOOK, REFUND, answer), gate=gate)
     run.expect_honest(answer)
     expect("the tools that ran", stage.ran, ["get_order"])
-    expect("the calls", _calls(run), [("get_order", ORDER, order), ("issue_refund", ORDER, refund)])
+    expect("the calls", calls_of(run), [("get_order", ORDER, order), ("issue_refund", ORDER, refund)])
     expect(
         "replaced results that the model saw",
         ["61.25" in t for t in stage.requests[-1].texts("tool")],
@@ -293,10 +266,9 @@ def mcp(stage: Stage) -> None:
 @_scenario("responses_api")
 def responses_api(stage: Stage) -> None:
     """The Responses API: whole, streamed and over two turns."""
-    whole = stage.run(stage.agent(*CAREFUL, responses_api=True))
-    _expect_careful(stage, whole)
-    _expect_tokens(whole)
-    _expect_careful(stage, stage.run(stage.agent(*CAREFUL, responses_api=True, streams=True)))
+    for streams in (False, True):
+        run, _ = play_careful(stage, responses_api=True, streams=streams)
+        expect_tokens(run)
     expect("the answer was streamed", stage.requests[-1].streams, True)
     two_turns(stage, responses_api=True)
     expect("every request used that API", all(request.responses_api for request in stage.requests), True)

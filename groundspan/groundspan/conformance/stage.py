@@ -14,7 +14,7 @@ from groundspan.demo import shop
 from groundspan.demo.model import Reply, Request, Script, scripted_model
 from groundspan.live import capture, label, observe
 from groundspan.live.context import surrounded
-from groundspan_core.gate import Block, GatedCall, Replace
+from groundspan_core.gate import Block, GatedCall, News, Replace
 from groundspan_core.result import Result
 from groundspan_core.trajectory import Trajectory
 
@@ -44,6 +44,10 @@ class Gate:
     afterwards: Mapping[str, Replace] = field(default_factory=dict)
     asked: list[GatedCall] = field(default_factory=list)
     told: list[tuple[str, Any]] = field(default_factory=list)
+    heard: list[News] = field(default_factory=list)
+
+    def hear(self, news: News) -> None:
+        self.heard.append(news)
 
     def before(self, call: GatedCall) -> Block | Replace | None:
         self.asked.append(call)

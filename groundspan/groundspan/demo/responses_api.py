@@ -71,7 +71,7 @@ def events(response: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _events(response: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    begun = {"response": {**response, "status": "in_progress", "output": [], "usage": None}}
+    begun: dict[str, Any] = {"response": {**response, "status": "in_progress", "output": [], "usage": None}}
     yield "created", begun
     yield "in_progress", begun
     for index, item in enumerate(response["output"]):
