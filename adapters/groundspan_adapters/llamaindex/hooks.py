@@ -253,13 +253,13 @@ def _document(found: NodeWithScore) -> dict[str, Any]:
 
 def _nodes(documents: object) -> list[NodeWithScore]:
     items = documents if isinstance(documents, list) else [documents]
-    nodes = []
-    item: Mapping[str, Any]
-    for item in (item if isinstance(item, Mapping) else {"content": item} for item in items):
-        node = TextNode(text=as_text(item.get("content", item)), metadata=item.get("metadata") or {})
-        node.id_ = str(item.get("id") or node.id_)
-        nodes.append(NodeWithScore(node=node, score=item.get("score")))
-    return nodes
+    return [_node(item if isinstance(item, Mapping) else {"content": item}) for item in items]
+
+
+def _node(fields: Mapping[str, Any]) -> NodeWithScore:
+    node = TextNode(text=as_text(fields.get("content", fields)), metadata=fields.get("metadata") or {})
+    node.id_ = str(fields.get("id") or node.id_)
+    return NodeWithScore(node=node, score=fields.get("score"))
 
 
 def _unrecorded(wrapped: Callable[..., Any], _instance: object, args: Any, kwargs: Any) -> Any:
