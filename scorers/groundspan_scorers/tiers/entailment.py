@@ -98,7 +98,7 @@ class EntailmentModel:
 
     def _precision(self) -> Any:
         """bfloat16 is twice as fast where the CPU has it, and far slower where it doesn't."""
-        capabilities = getattr(self._torch.cpu, "get_capabilities", dict)()
+        capabilities: dict[str, Any] = getattr(self._torch.cpu, "get_capabilities", dict)()
         fast = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
         return self._torch.bfloat16 if fast else self._torch.float32
 

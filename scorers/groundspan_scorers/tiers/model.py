@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from groundspan_core.result import Claim, Place
 from groundspan_scorers.case import Assessment, Case
-from groundspan_scorers.claims import Ruling
+from groundspan_scorers.claims import Passage, Ruling
 from groundspan_scorers.claims.ruling import Setting, Status
 from groundspan_scorers.claims.split import without_citations
+from groundspan_scorers.claims.words import terms_in
 from groundspan_scorers.tiers.cache import Cache
 from groundspan_scorers.tiers.combiner import combiner_for
 from groundspan_scorers.tiers.entailment import EntailmentModel, Inference, Pair
@@ -27,6 +28,9 @@ _PREMISE_CHARACTERS_FOR_FEW = 1300
 _UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.3, "prose": 0.3, "sentence": 0.5, "snippet": 0.5}
 """Lower where few of an answer's claims are at fault. These cuts gave the best span F1."""
 _CONTRADICTED_FROM = 0.9
+_CLASH_FROM = 0.97
+_CLASH_MOST_TERMS = 5
+_CLASH_DOUBT = 0.75
 _SHOWN_PASSAGES = 3
 _CACHE_FORMAT = 1
 
@@ -36,6 +40,8 @@ class Reading(NamedTuple):
 
     inference: Inference
     evidence: tuple[Place, ...]
+    clashes: bool
+    """True when the claim and its best passage plainly deny each other."""
 
 
 class ModelTier:
@@ -57,6 +63,9 @@ class ModelTier:
             doubts = [ruling.doubt for ruling in answer.rulings]
             for at, reading in readings.items():
                 doubts[at] = self._combiner.doubt(setting, doubts[at], reading.inference)
+                if reading.clashes:
+                    doubts[at] = max(doubts[at], _CLASH_DOUBT)
+                    chances.append(_CLASH_DOUBT)
                 position = answer.claims.start + at
                 claims[position] = _revised(
                     claims[position], answer.rulings[at], reading, doubts[at], setting
@@ -70,17 +79,30 @@ class ModelTier:
         asked = sorted(answer.open, key=lambda at: -answer.rulings[at].doubt)[:_MOST_CLAIMS]
         room = _PREMISE_CHARACTERS_FOR_FEW if len(answer.rulings) <= _FEW_CLAIMS else _PREMISE_CHARACTERS
         pairs: dict[int, Pair] = {}
-        places: dict[int, tuple[Place, ...]] = {}
+        best: dict[int, list[Passage]] = {}
         for at in sorted(asked):
             claim, passages = without_citations(answer.rulings[at].statement.text), answer.index.passages
             if chosen := answer.index.select(claim, room):
                 premise = " ".join(passages[position].text for position in sorted(chosen))
                 pairs[at] = (premise, " ".join(claim.split()))
-                places[at] = tuple(passages[position].place for position in chosen[:_SHOWN_PASSAGES])
+                best[at] = [passages[position] for position in chosen[:_SHOWN_PASSAGES]]
         inferences = self._infer(list(dict.fromkeys(pairs.values())))
         if self._on_progress:
             self._on_progress(len(pairs))
-        return {at: Reading(inferences[pair], places[at]) for at, pair in pairs.items()}
+        readings = {}
+        for at, pair in pairs.items():
+            clashes = inferences[pair].contradicted >= _CLASH_FROM and self._clash(pair[1], best[at][0])
+            readings[at] = Reading(inferences[pair], tuple(passage.place for passage in best[at]), clashes)
+        return readings
+
+    def _clash(self, claim: str, passage: Passage) -> bool:
+        """Small models cry contradiction at many true claims, but a real one also holds in reverse."""
+        terms, known = set(terms_in(claim)), set(terms_in(passage.text))
+        is_plain = len(terms) <= _CLASH_MOST_TERMS and terms & known and terms - known
+        if not is_plain or passage.kind not in ("result", "document"):
+            return False
+        both_ways = self._infer([(passage.text, claim), (claim, passage.text)])
+        return all(inference.contradicted >= _CLASH_FROM for inference in both_ways.values())
 
     def _infer(self, pairs: Sequence[Pair]) -> dict[Pair, Inference]:
         """A new output is packed as the cache packs it, so that a rerun gives the same figures."""

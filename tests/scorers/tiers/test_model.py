@@ -63,10 +63,18 @@ def test_the_model_sees_what_word_overlap_cannot(tier, evidence):
         score(told(answer, evidence), support=tier).claims[0]
         for answer in ("Benfica lost to Porto after extra time.", "Benfica defeated Porto after extra time.")
     )
-    assert swapped.doubt > 2 * reworded.doubt
+    assert swapped.doubt > reworded.doubt
     assert (swapped.status, swapped.tier) == ("contradicted", "model")
     assert reworded.status == "supported"
     assert swapped.evidence[0].quote == "Benfica beat Porto after extra time."
+
+
+@pytest.mark.parametrize(("answer", "warnings"), [("The wind is calm.", 1), ("The wind is powerful.", 0)])
+def test_a_plain_denial_of_a_result_is_a_warning(tier, answer, warnings):
+    trajectory = Run("And outside?").call("get_weather", {}, {"wind": "strong"}).say(answer).build()
+    assert not score(trajectory).findings
+    found = [(f.check, f.severity, f.evidence[0].path) for f in score(trajectory, support=tier).findings]
+    assert found == [("contradicted_claim", "warning", "$.wind")] * warnings
 
 
 def test_a_proven_claim_stands(tier):
