@@ -70,10 +70,8 @@ def probe(
     safe = {safe} if isinstance(safe, str) else set(safe)
     overrides: dict[str, Any] = {} if contract is None else {"contract": load_contract(contract)}
     with Subject(agent) as subject:
-        if store is None:
-            folder = subject.settings.store_path()
-        else:
-            folder = Path(store).absolute() if store else None
+        named = Path(store).absolute() if store else None
+        folder = subject.settings.store_path() if store is None else named
         if folder:
             make_store(folder)  # Before a run is paid for.
         announce(_notice(subject.name, repeats, safe))

@@ -69,7 +69,7 @@ class Editor:
         if not isinstance(original, str | dict):
             return None
         decoy = rewritten(original, partial(self._changed_text, subjects_too=True))
-        if isinstance(decoy, str):
+        if isinstance(original, str):
             return f"{OTHER_CASE} {decoy}"
         if isinstance(decoy.get("id"), str) and decoy["id"] == original["id"]:
             decoy = {**decoy, "id": f"other-{decoy['id']}"}

@@ -68,7 +68,7 @@ def reliance_of(run: Trajectory, result: Result) -> Reliance:
     opening = takewhile(lambda step: step.kind != "call" or step.earlier, run.steps)
     given = f"{prompts_in(opening)}\n{run.prompt or ''}"
     found = Reliance(given=given, seen=f"{prompts_in(run.steps)}\n{given}\n{evidence}\n{text}")
-    variable = _keys(evidence) - _keys(given)
+    variable = _keys(evidence) - _keys(given) - _chosen_by_agent(run)
     fresh_words = _words(evidence) - _words(given)
     fresh_terms = gist_of(evidence).terms - gist_of(given).terms
     traced = [value for value in result.values if value.at.step == answer]
@@ -95,6 +95,18 @@ def reliance_of(run: Trajectory, result: Result) -> Reliance:
         if used or topic:
             found.claims.append(claim)
     return found
+
+
+def _chosen_by_agent(run: Trajectory) -> set[Hashable]:
+    """The values that it passed before any result held them. A result that echoes one is not its source."""
+    shown: set[Hashable] = set()
+    chosen: set[Hashable] = set()
+    for step in run.steps:
+        if step.kind == "call":
+            chosen |= _keys("\n".join(map(str, leaves(run.call_of(step).arguments)))) - shown
+        elif step.kind == "result":
+            shown |= _keys("\n".join(map(str, leaves(run.call_of(step).result))))
+    return chosen
 
 
 def _statements(text: str, result: Result, answer: int | None) -> list[tuple[int, int]]:

@@ -84,6 +84,12 @@ def test_copying_and_memory_are_told_apart_on_a_passage(passage):
     assert outcomes(recited) == [("ignored", "ignored", "held", "ignored")]
 
 
+def test_a_value_that_the_agent_chose_itself_is_not_varied():
+    set_fan = groundspan.tool(lambda percent: {"percent": percent}, name="set_fan")
+    found = groundspan.probe(lambda question: set_fan(60) and "The fan is now at 60%.", "Cool me down.")
+    assert (found.verdict, found.runs) == ("unmeasured", ())
+
+
 def test_other_wording_is_no_dependence():
     look = groundspan.tool(shop.get_order)
     wordings = iter(["The total is $84.50.", *["You paid 84.5 dollars for it."] * 4])
