@@ -68,7 +68,7 @@ def test_history_from_another_process_is_a_gap(service):
 
     run, result, _ = observed(lambda: agent.run("What did it cost?", session=session))
     assert service.requests[0]["previous_response_id"] == "resp_elsewhere"
-    assert [gap.kind for gap in run.gaps] == ["cut_content"]
+    assert [gap.kind for gap in run.gaps] == ["missing_spans"]
     assert ("invented_value", "error") not in findings(result)
 
 

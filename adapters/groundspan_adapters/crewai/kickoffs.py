@@ -1,8 +1,5 @@
 """Spans for crews, flows, their steps and agents, however they are started."""
 
-import weakref
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from crewai import Agent, Crew
@@ -16,15 +13,15 @@ from pydantic import BaseModel
 from groundspan_adapters.crewai import visits
 from groundspan_adapters.crewai.conversation import Conversation
 from groundspan_adapters.crewai.observed import opener_of
-from groundspan_adapters.crewai.patching import patch
 from groundspan_adapters.plain import input_messages
 from groundspan_adapters.recorder import (
     AgentSpan,
     Message,
     NodeSpan,
-    OpenSpan,
     ToolSpan,
+    Visit,
     current_span,
+    patch,
     spanning,
 )
 from groundspan_adapters.recorder.content import as_text
@@ -47,15 +44,8 @@ def install() -> None:
     patch(Flow, "_execute_method", _begin_step, when=_is_watched)
 
 
-@dataclass
-class Step:
+class Step(Visit):
     """One visit to a flow's method."""
-
-    span: OpenSpan
-
-    def gave(self, value: Any) -> Any:
-        self.span.end()
-        return value
 
     def raised(self, error: BaseException) -> None:
         if isinstance(error, HumanFeedbackPending):
@@ -64,30 +54,33 @@ class Step:
             self.span.fail(error)
 
 
-@dataclass
 class Kickoff(Step):
     """One use of a crew, flow or agent. Where its entry methods call each other, the innermost ends it."""
 
     span: AgentSpan
-    subject: Any
-    conversation: Conversation | None
-    _release: Callable[[], None] | None = field(default=None, init=False)
+
+    def __init__(self, span: AgentSpan, subject: Any, conversation: Conversation | None) -> None:
+        super().__init__(span)
+        self.subject = subject
+        self.conversation = conversation
 
     def gave(self, value: Any) -> Any:
-        if isinstance(value, StreamingOutputBase | StreamSessionBase):
-            self._follow(value)
-        elif isinstance(value, HumanFeedbackPending):
+        if isinstance(value, HumanFeedbackPending):
             self.raised(value)
         elif self.span.is_open:
             self._name_conversation()
             self.span.finish(self._answer(value))
-            self._close()
         return value
 
     def raised(self, error: BaseException) -> None:
         self._name_conversation()
         super().raised(error)
-        self._close()
+
+    def takes_over(self, value: Any) -> bool:
+        is_stream = isinstance(value, StreamingOutputBase | StreamSessionBase)
+        if is_stream and not self._release:
+            self._follow(value)
+        return is_stream
 
     def _answer(self, value: Any) -> str | None:
         answer = getattr(value, "raw", value)
@@ -101,11 +94,7 @@ class Kickoff(Step):
 
     def _follow(self, stream: Any) -> None:
         """A stream's work starts with its first item, in the reader's context, and calls us again."""
-        if self._release:
-            return
         self._release = self.span.recording.hold()
-        # They are still to come, so a decorated function that returns the stream has not answered with it.
-        self.span.recording.has_model_calls = True
         for name in ("_sync_iterator", "_async_iterator"):
             if items := getattr(stream, name):
                 setattr(stream, name, spanning(lambda given: given, lambda *_: self.span)(items))
@@ -114,15 +103,10 @@ class Kickoff(Step):
         def closed() -> None:
             if clean_up:
                 clean_up()
-            self._close()
+            self.close()
 
         stream._on_cleanup = closed
-        weakref.finalize(stream, self._close).atexit = False
-
-    def _close(self) -> None:
-        self.span.end()
-        if self._release:
-            self._release()
+        self.close_with(stream)
 
 
 def current_conversation() -> Conversation | None:

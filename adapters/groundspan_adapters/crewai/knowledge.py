@@ -1,25 +1,21 @@
 """Spans for searches of an agent's or a crew's knowledge, and their way through the gate."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from crewai.knowledge.knowledge import Knowledge
 
-from groundspan_adapters.crewai import visits
-from groundspan_adapters.crewai.patching import patch
-from groundspan_adapters.recorder import RetrievalSpan, current_span, document
+from groundspan_adapters.recorder import RetrievalSpan, Visit, current_span, document, patch
 from groundspan_adapters.recorder.content import as_text
 from groundspan_core.gate import Block, Replace
 
 
 def install() -> None:
     for name in ("query", "aquery"):
-        patch(Knowledge, name, _begin, when=visits.is_recording)
+        patch(Knowledge, name, _begin)
 
 
-@dataclass
-class _Search:
+class _Search(Visit):
     span: RetrievalSpan
 
     def gave(self, hits: Any) -> Any:
@@ -30,9 +26,6 @@ class _Search:
         ]
         replacement = self.span.after(documents)
         return _as_hits(replacement.result) if replacement else hits
-
-    def raised(self, error: BaseException) -> None:
-        self.span.fail(error)
 
 
 def _begin(_knowledge: Knowledge, arguments: dict[str, Any]) -> _Search | Replace | None:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import wrapt
@@ -18,10 +17,17 @@ from crewai.utilities.reasoning_handler import AgentReasoning
 from groundspan_adapters.crewai import visits
 from groundspan_adapters.crewai.conversation import Conversation
 from groundspan_adapters.crewai.kickoffs import current_conversation
-from groundspan_adapters.crewai.patching import patch
 from groundspan_adapters.plain import record_tool
-from groundspan_adapters.recorder import ModelSpan, current_span, message, safely, tool_call_part
-from groundspan_adapters.recorder.spans import CURRENT
+from groundspan_adapters.recorder import (
+    ModelSpan,
+    Visit,
+    current_span,
+    message,
+    patch,
+    safely,
+    tool_call_part,
+    unrecorded,
+)
 
 _CALLS = ("call", "acall")
 # These ask a model to draft a plan, reword a search or file a memory. Its replies are no acts of the
@@ -45,14 +51,16 @@ def install() -> None:
         wrapt.wrap_function_wrapper(owner, name, _unrecorded)
 
 
-@dataclass
-class ModelCall:
+class ModelCall(Visit):
     """One `call` or `acall`, with whatever retries it makes."""
 
     span: ModelSpan
-    conversation: Conversation
-    is_parsed: bool
-    _details: dict[str, Any] = field(default_factory=dict)
+
+    def __init__(self, span: ModelSpan, conversation: Conversation, *, is_parsed: bool) -> None:
+        super().__init__(span)
+        self.conversation = conversation
+        self.is_parsed = is_parsed
+        self._details: dict[str, Any] = {}
 
     def hear(self, event: object) -> None:
         if isinstance(event, LLMCallCompletedEvent) and event.usage:
@@ -66,9 +74,6 @@ class ModelCall:
     def gave(self, value: Any) -> Any:
         self.span.finish([self.conversation.reply(value, is_parsed=self.is_parsed)], **self._details)
         return value
-
-    def raised(self, error: BaseException) -> None:
-        self.span.fail(error)
 
     def gated(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
         """Given `available_functions`, a provider runs the tool itself and replies with its result."""
@@ -96,7 +101,7 @@ def _on_new_class(wrap: Callable[[str], None], provider: type, args: Any, kwargs
 def _patch_call(provider: type, name: str) -> None:
     if inspect.isfunction(vars(provider).get(name)):
         wrapt.wrap_function_wrapper(provider, name, _gate_functions)
-        patch(provider, name, _begin, when=visits.is_recording)
+        patch(provider, name, _begin)
 
 
 def _begin(llm: BaseLLM, arguments: dict[str, Any]) -> ModelCall | None:
@@ -122,8 +127,5 @@ def _gate_functions(call: Callable[..., Any], _llm: BaseLLM, args: Any, kwargs: 
 
 
 def _unrecorded(wrapped: Callable[..., Any], _instance: Any, args: Any, kwargs: Any) -> Any:
-    token = CURRENT.set(None)
-    try:
+    with unrecorded():
         return wrapped(*args, **kwargs)
-    finally:
-        CURRENT.reset(token)

@@ -20,32 +20,32 @@ from crewai.utilities.agent_utils import extract_tool_call_info
 from groundspan_adapters.crewai import visits
 from groundspan_adapters.crewai.conversation import Conversation, as_arguments
 from groundspan_adapters.crewai.kickoffs import current_conversation
-from groundspan_adapters.crewai.patching import patch
-from groundspan_adapters.recorder import OpenSpan, ToolSpan, current_span, safely
+from groundspan_adapters.recorder import OpenSpan, ToolSpan, Visit, current_span, patch, safely
 from groundspan_core.gate import Block, Replace
 
 _DELEGATIONS = ("delegate_work_to_coworker", "ask_question_to_coworker")
 
 
 def install() -> None:
-    watched = visits.is_recording
-    patch(agent_executor.AgentExecutor, "_execute_single_native_tool_call", _begin_native, when=watched)
-    patch(step_executor, "execute_single_native_tool_call", _begin_native, when=watched)
+    patch(agent_executor.AgentExecutor, "_execute_single_native_tool_call", _begin_native)
+    patch(step_executor, "execute_single_native_tool_call", _begin_native)
     for module in (agent_executor, step_executor, lite_agent):
-        patch(module, "execute_tool_and_check_finality", _begin_text, when=watched)
+        patch(module, "execute_tool_and_check_finality", _begin_text)
     # Not a registered hook: `clear_all_tool_call_hooks()` would remove the gate, and a later hook could
     # change the arguments that it had let through.
     wrapt.wrap_function_wrapper(tool_hooks, "dispatch", _around_hooks)
 
 
-class ToolCall:
+class ToolCall(Visit):
     """One call, from the model's request to the text that the model is given."""
+
+    span: ToolSpan
 
     def __init__(self, parent: OpenSpan, call_id: str, name: str, written: Any) -> None:
         arguments = as_arguments(written)
         known = arguments if isinstance(arguments, dict) else {}
         target = str(known.get("coworker") or "coworker") if name in _DELEGATIONS else None
-        self.span = ToolSpan(parent, name, known, call_id=call_id, target=target)
+        super().__init__(ToolSpan(parent, name, known, call_id=call_id, target=target))
         if known is not arguments:
             self.span.set_content("gen_ai.tool.call.arguments", written)
         self._tool: Any = None
@@ -87,9 +87,6 @@ class ToolCall:
         if self._decision:
             self._overrule(fields, self._decision)
         return outcome
-
-    def raised(self, error: BaseException) -> None:
-        self.span.fail(error)
 
     def _overrule(self, fields: dict[str, Any], decision: Block | Replace) -> None:
         if isinstance(decision, Block):

@@ -1,19 +1,14 @@
 """Finds the visit behind a span, which holds what the calls below it need to know."""
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from groundspan_adapters.crewai.patching import Visit
-from groundspan_adapters.recorder import OpenSpan, Recording, current_span
+from groundspan_adapters.recorder import OpenSpan, Recording, Visit, current_span
 
 V = TypeVar("V")
 
 
 def _visits(_recording: Recording) -> dict[OpenSpan, Visit]:
     return {}
-
-
-def is_recording(_instance: Any) -> bool:
-    return current_span() is not None
 
 
 def register(visit: Visit) -> None:

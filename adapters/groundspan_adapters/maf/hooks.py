@@ -8,7 +8,7 @@ import wrapt
 from agent_framework import BaseChatClient, ContextProvider, Executor, FunctionTool
 
 from groundspan_adapters.maf import models, providers, runs, tools
-from groundspan_adapters.recorder import safely
+from groundspan_adapters.recorder import each_subclass
 
 
 @cache
@@ -27,19 +27,9 @@ def install() -> None:
 def _wrap_with_overrides(base: Any, method: str, wrapper: Callable[..., Any]) -> None:
     """Wrap a method in a class and in each subclass that overrides it, also those defined later."""
 
-    @safely
     def wrap(cls: type[object]) -> None:
         own = vars(cls).get(method)
         if own is not None and getattr(own, "_self_wrapper", None) is not wrapper:
             wrapt.wrap_function_wrapper(cls, method, wrapper)
-        for subclass in cls.__subclasses__():
-            wrap(subclass)
 
-    original = vars(base).get("__init_subclass__")
-
-    def init_subclass(cls: type, /, **kwargs: Any) -> None:
-        (original.__get__(None, cls) if original else super(base, cls).__init_subclass__)(**kwargs)
-        wrap(cls)
-
-    wrap(base)
-    base.__init_subclass__ = classmethod(init_subclass)
+    each_subclass(base, wrap)

@@ -30,12 +30,7 @@ def attach(target: Any, open_run: RunOpener) -> bool:
 def record_run(run: Callable[..., Any], target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     parent = current_span()
     follower = _open(parent, target, args, kwargs) if is_watched(target) else None
-    if follower is None:
-        return run(*args, **kwargs)
-    if parent and kwargs.get("stream"):
-        # Else a decorated function that returns this stream unread would have its repr taken for the answer.
-        parent.recording.has_model_calls = True
-    return follower.call(run, args, kwargs)
+    return follower.call(run, *args, **kwargs) if follower else run(*args, **kwargs)
 
 
 def _owners(_recording: Recording) -> dict[OpenSpan, int]:
@@ -128,7 +123,7 @@ async def record_node(
     span = parent and _open_node(parent, executor, args[0] if args else kwargs.get("message"))
     if span is None:
         return await execute(*args, **kwargs)
-    return await Follower(span, span.returned).call(execute, args, kwargs)
+    return await Follower(span).call_async(execute, *args, **kwargs)
 
 
 @safely
