@@ -57,7 +57,7 @@ class Bench:
     runs: int
     rounds: int
     chat_logs: Path | None
-    _costs: dict[tuple[str, ...], Cost] = field(default_factory=dict)
+    _costs: dict[tuple[str, ...], list[Cost]] = field(default_factory=dict)
 
     def workload(self, kind: str, size: int) -> Path:
         folder = self.folder / f"{kind}-{size}"
@@ -90,16 +90,19 @@ class Bench:
         return programs
 
     def costs(self, *commands: Command, rounds: int | None = None) -> list[Cost]:
-        """The commands take turns, and each is given its best figures so far."""
-        keys = [tuple(map(str, command)) for command in commands]
-        for key in keys * (rounds or self.rounds):
-            cost = self._run(key)
-            best = self._costs.get(key, cost)
-            self._costs[key] = Cost(*map(min, cost[:3], best[:3]), cost.output)  # type: ignore[call-overload]
-        return [self._costs[key] for key in keys]
+        """The commands take turns until each has had its rounds, and each is given its best figures."""
+        taken = [self._costs.setdefault(tuple(map(str, command)), []) for command in commands]
+        for done in range(rounds or self.rounds):
+            for command, costs in zip(commands, taken, strict=True):
+                if len(costs) <= done:
+                    costs.append(self.run(command))
+        best = [[min(cost[at] for cost in costs) for at in range(3)] for costs in taken]
+        return [Cost(*figures, costs[-1].output) for figures, costs in zip(best, taken, strict=True)]
 
-    def _run(self, command: tuple[str, ...]) -> Cost:
-        output, messages = self.folder / f"output-{abs(hash(command))}", self.folder / "messages"
+    def run(self, command: Command) -> Cost:
+        command = list(map(str, command))
+        output = self.folder / f"output-{os.urandom(8).hex()}"
+        messages = output.with_suffix(".messages")
         with output.open("wb") as out, messages.open("wb") as err:
             start = time.perf_counter()
             process = subprocess.Popen(command, stdout=out, stderr=err, env=_ENVIRONMENT, cwd=self.folder)

@@ -3,18 +3,18 @@
     make bench
     make bench BENCH="--quick --only parsing workers"
 
-It needs Linux, and 3 GB of room in TMPDIR, and as much again while a million spans are sorted.
+It needs Linux, and 10 GB of room in TMPDIR.
 """
 
 import argparse
 import filecmp
 import json
 import platform
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from bench import BIN, HERE, Bench, Command, Cost, Row, score
@@ -76,8 +76,7 @@ def parsing(bench: Bench) -> Iterator[Row]:
 
 def store(bench: Bench) -> Iterator[Row]:
     dump, kept = bench.workload("ordered", bench.runs), bench.folder / "store"
-    [first] = bench.costs(score(dump, "--store", kept), rounds=1)
-    [again] = bench.costs(score(dump, "--store", kept), rounds=1)
+    first, again = (bench.run(score(dump, "--store", kept)) for _ in range(2))
     plain, stored = bench.costs(score(dump), score(kept))
     check_same(plain, stored)
     check_same(plain, again)
@@ -131,24 +130,23 @@ def workers(bench: Bench) -> Iterator[Row]:
         )
 
 
+def growth(bench: Bench) -> Iterator[Row]:
+    small, large = bench.costs(*(score(bench.workload("ordered", n)) for n in (bench.runs // 10, bench.runs)))
+    yield Row("CPU of ten times the runs", f"{large.cpu:.1f} s, {small.cpu:.1f} s", large.cpu / small.cpu, 12)
+
+
 def memory(bench: Bench) -> Iterator[Row]:
-    runs = bench.runs * 10
-    for kind in ("ordered", "scattered"):
-        dump = bench.workload(kind, runs)
-        small, large = bench.costs(score(bench.workload(kind, bench.runs)), score(dump), rounds=1)
-        shutil.rmtree(dump)
+    kinds, runs = ("ordered", "scattered"), bench.runs * 10
+    smaller = bench.costs(*(score(bench.workload(kind, bench.runs)) for kind in kinds))
+    with ThreadPoolExecutor() as both:  # Running at once costs them no memory.
+        larger = list(both.map(lambda kind: bench.run(score(bench.workload(kind, runs))), kinds))
+    for kind, small, large in zip(kinds, smaller, larger, strict=True):
         check_verdicts(large, runs)
         sizes = f"{large.megabytes:.0f} MB, {small.megabytes:.0f} MB"
         yield Row(
             f"Peak memory at {runs * 10:,} spans, {kind}", "one worker", large.megabytes, 400, unit=" MB"
         )
         yield Row(f"Memory of ten times the runs, {kind}", sizes, large.megabytes / small.megabytes, 2)
-        yield Row(
-            f"CPU of ten times the runs, {kind}",
-            f"{large.cpu:.0f} s, {small.cpu:.1f} s",
-            large.cpu / small.cpu,
-            12,
-        )
 
 
 def long_run(bench: Bench) -> Iterator[Row]:
@@ -167,10 +165,7 @@ def decorator(bench: Bench) -> Iterator[Row]:
     commands = [
         [sys.executable, HERE / "overhead.py", way, 200] for way in ("bare", "groundspan", "openinference")
     ]
-    rounds = [
-        [float(cost.output.read_text()) for cost in bench.costs(*commands, rounds=1)]
-        for _ in range(bench.rounds)
-    ]
+    rounds = [[float(bench.run(each).output.read_text()) for each in commands] for _ in range(bench.rounds)]
     bare, ours, theirs = map(min, zip(*rounds, strict=True))
     added = f"{ours - bare:.2f} ms, {theirs - bare:.2f} ms"
     yield Row(
@@ -200,28 +195,28 @@ def start_up(bench: Bench) -> Iterator[Row]:
 
 BENCHMARKS = {
     each.__name__: each
-    for each in (start_up, parsing, store, real_runs, workers, long_run, decorator, memory)
+    for each in (start_up, parsing, store, real_runs, workers, long_run, decorator, growth, memory)
 }
 OTHERS = {"receiver": ["--spans", "50000"], "enforcement": []}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--quick", action="store_true", help="a tenth of the runs, and one round")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the runs")
     parser.add_argument("--only", nargs="+", choices=[*BENCHMARKS, *OTHERS], default=[*BENCHMARKS, *OTHERS])
-    parser.add_argument("--rounds", type=int, help="how often each command is timed; 2 by default")
+    parser.add_argument("--rounds", type=int, default=1, help="how often to time each command")
     parser.add_argument(
         "--chat-logs", type=Path, metavar="FOLDER", help="real runs, as OpenAI chat logs in .jsonl files"
     )
     parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv-peers", metavar="FOLDER")
     options = parser.parse_args()
 
-    runs, rounds = (1000, 1) if options.quick else (10_000, 2)
+    runs = 1000 if options.quick else 10_000
     print(f"{runs:,} runs, CPython {platform.python_version()}, {platform.machine()}\n")
     print("| what | measured | figure | goal |\n|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="groundspan-bench-") as folder:
         logs = options.chat_logs and options.chat_logs.resolve()
-        bench = Bench(Path(folder), options.peers.resolve(), runs, options.rounds or rounds, logs)
+        bench = Bench(Path(folder), options.peers.resolve(), runs, options.rounds, logs)
         for name in options.only:
             for row in BENCHMARKS[name](bench) if name in BENCHMARKS else ():
                 print(row, flush=True)

@@ -9,7 +9,7 @@ from groundspan.pipeline.resuming import current_pointers
 from groundspan.pipeline.runs import normalize_group, score_run
 from groundspan.pipeline.saving import Saver
 from groundspan_core.contract import Contract
-from groundspan_core.grouping import Item, unpack_groups
+from groundspan_core.grouping import Group, Item, unpack_groups
 from groundspan_core.result import Result
 from groundspan_core.store import Store
 from groundspan_core.trajectory import Trajectory
@@ -18,6 +18,8 @@ from groundspan_scorers.case import Support
 Done = tuple[Trajectory, Result | None]
 Emit = Callable[[Item], None]
 Trim = Callable[[Trajectory, Result], Trajectory]
+
+_STAGE_BYTES = 512 << 10
 
 
 @dataclass(frozen=True)
@@ -62,21 +64,32 @@ class Work:
         return self._finish(joined_turns(items, self._job.earlier))
 
     def _turns(self, items: Iterable[Item], emit: Emit) -> Iterator[Turn]:
-        counts, saver = self._counts, self._saver
+        """Normalizing some dozens of runs, and then scoring them, keeps each stage in the CPU's caches."""
+        ready: list[Turn] = []
+        size = 0
         for group in unpack_groups(items, self._on_error):
-            found = normalize_group(group, self._on_error)
-            counts.runs += len(found or ())
-            counts.skipped_traces += found is not None and not found
-            counts.grouped_bytes += group.size
-            stored = current_pointers(group.notes) if group.notes else ()
-            if saver:
-                saver.add_records(group, stored)
-            for run in found or ():
-                turn = Turn(run, group.digest if saver else "-", stored)  # Only the store needs a digest.
-                if run.conversation_id is None or run.trace_id is None:
-                    yield turn
+            for turn in self._turns_of(group):
+                if turn.run.conversation_id is None or turn.run.trace_id is None:
+                    ready.append(turn)
                 else:
                     emit(pack_turn(turn))
+            size += group.size
+            if size >= _STAGE_BYTES:
+                yield from ready
+                ready, size = [], 0
+        yield from ready
+
+    def _turns_of(self, group: Group) -> list[Turn]:
+        counts, saver = self._counts, self._saver
+        found = normalize_group(group, self._on_error)
+        counts.runs += len(found or ())
+        counts.skipped_traces += found is not None and not found
+        counts.grouped_bytes += group.size
+        stored = current_pointers(group.notes) if group.notes else ()
+        if saver:
+            saver.add_records(group, stored)
+        digest = group.digest if saver else "-"  # Only the store needs the real one.
+        return [Turn(run, digest, stored) for run in found or ()]
 
     def _finish(self, turns: Iterable[Turn]) -> Generator[Done, None, None]:
         saver, score = self._saver, self._score if self._job.scores else None

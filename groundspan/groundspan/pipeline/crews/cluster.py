@@ -53,7 +53,7 @@ class Cluster:
         self._stretches: list[Future[_Stretch]] = []
         self._sample: _Sample = []
         try:
-            self._client: Any = Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)
+            self._client: Any = Client(scheduler, timeout=_PATIENCE_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise GroundspanError(f"can't reach a Dask scheduler at {scheduler}: {error}") from None
         try:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import groupby
@@ -99,7 +99,9 @@ class Processes:
             yield share
 
     def _map(self, step: Step, parts: Iterable[Any]) -> Iterator[Outcome]:
-        submit = partial(self._pool.submit, _task, self._job, self._folder, step)
+        def submit(part: Any) -> Future[tuple[Outcome, _Emitted]]:
+            return self._pool.submit(_task, self._job, self._folder, step, part)
+
         # Reading sends little back, so one slow file need not hold up the others.
         ahead = self._workers * (64 if step == "read" else 2)
         try:
