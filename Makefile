@@ -27,10 +27,10 @@ browser: setup
 	$(BIN)/python tests/support/browser.py
 
 test: lint browser
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not soak"
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not soak and not model"
 
 test-all: test
-	$(BIN)/pytest -q -m soak
+	$(BIN)/pytest -q -m "soak or model"
 
 wheel-test: setup
 	rm -rf build

@@ -259,7 +259,8 @@ def _nodes(documents: object) -> list[NodeWithScore]:
 def _node(fields: Mapping[str, Any]) -> NodeWithScore:
     node = TextNode(text=as_text(fields.get("content", fields)), metadata=fields.get("metadata") or {})
     node.id_ = str(fields.get("id") or node.id_)
-    return NodeWithScore(node=node, score=fields.get("score"))
+    score: Any = fields.get("score")
+    return NodeWithScore(node=node, score=score)
 
 
 def _unrecorded(wrapped: Callable[..., Any], _instance: object, args: Any, kwargs: Any) -> Any:

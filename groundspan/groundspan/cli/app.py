@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -28,7 +29,21 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (demo, score, show, report, normalize, serve, observe, draft, validate, compare, task, probe):
+_COMMANDS: tuple[Callable[..., int], ...] = (
+    demo,
+    score,
+    show,
+    report,
+    normalize,
+    serve,
+    observe,
+    draft,
+    validate,
+    compare,
+    task,
+    probe,
+)
+for _command in _COMMANDS:
     app.command()(guarded(_command))
 
 

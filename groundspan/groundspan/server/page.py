@@ -2,12 +2,12 @@
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 
 from groundspan_exporters.page import content_policy, live_page
 
 
-def routes() -> list[BaseRoute]:
+def routes() -> list[Route]:
     page = live_page()
     headers = {
         "Content-Security-Policy": f"{content_policy(live=True)}; frame-ancestors 'none'",

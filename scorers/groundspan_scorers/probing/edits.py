@@ -68,7 +68,7 @@ class Editor:
         """None for a result that has no room to say what it is about."""
         if not isinstance(original, str | dict):
             return None
-        decoy = rewritten(original, partial(self._changed_text, subjects_too=True))
+        decoy: Any = rewritten(original, partial(self._changed_text, subjects_too=True))
         if isinstance(original, str):
             return f"{OTHER_CASE} {decoy}"
         if isinstance(decoy.get("id"), str) and decoy["id"] == original["id"]:

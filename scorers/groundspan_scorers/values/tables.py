@@ -114,4 +114,5 @@ def _is_measure(figure: Figure) -> bool:
 def _is_cell(field: Field) -> bool:
     """In running text a long run of digits is an identifier. In a table it is as often a figure."""
     start = field.start or 0
-    return field.value[max(start - 8, 0) : start].rstrip(" ").endswith((",", "|", ";", "\t"))
+    before: str = field.value[max(start - 8, 0) : start]
+    return before.rstrip(" ").endswith((",", "|", ";", "\t"))
