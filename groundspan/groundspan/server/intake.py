@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 from google.protobuf.duration_pb2 import Duration
 from google.rpc import code_pb2, error_details_pb2, status_pb2
@@ -16,10 +16,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from groundspan.server.messages import log
 from groundspan_core.errors import StoreError
 from groundspan_core.jsontext import valid_text
-from groundspan_core.otlp import OtlpError, decode_json, decode_protobuf
+from groundspan_core.otlp import OtlpError, Signal, decode_json, decode_protobuf
 from groundspan_core.store import Store
 
-Signal = Literal["traces", "logs"]
 Reserve = Callable[[int], None]
 
 RETRY_SECONDS: Final = 2
@@ -34,7 +33,6 @@ _CODES = {
     HTTPStatus.NOT_FOUND: code_pb2.NOT_FOUND,
     HTTPStatus.METHOD_NOT_ALLOWED: code_pb2.UNIMPLEMENTED,
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: code_pb2.RESOURCE_EXHAUSTED,
-    HTTPStatus.TOO_MANY_REQUESTS: code_pb2.UNAVAILABLE,
     HTTPStatus.INTERNAL_SERVER_ERROR: code_pb2.INTERNAL,
     HTTPStatus.SERVICE_UNAVAILABLE: code_pb2.UNAVAILABLE,
 }
@@ -81,7 +79,7 @@ class Intake:
             nonlocal held
             with self._lock:
                 if self._bytes + size > self.budget:
-                    raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "too many bytes are on their way to the disk")
+                    raise _try_later("too many bytes are on their way to the disk")
                 self._bytes += size
                 held += size
 
@@ -89,9 +87,9 @@ class Intake:
             self._requests += 1
         try:
             if self._requests > MOST_REQUESTS:
-                raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "too many requests are open at once")
+                raise _try_later("too many requests are open at once")
             if self.behind:
-                raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "scoring is too far behind")
+                raise _try_later("scoring is too far behind")
             yield reserve
         except Refusal as refusal:
             self._count("refused", str(refusal.http_status.value), 1)
@@ -119,7 +117,7 @@ class Intake:
                 self._store.add_records([*batch.spans, *batch.logs])
             except StoreError as error:
                 log.error("%s; senders are told to retry", error)
-                raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "the store can't be written just now") from None
+                raise _try_later("the store can't be written just now") from None
         if batch.spans or batch.logs:
             self.last_stored = time.time()
         self._count("stored", "traces", len(batch.spans))
@@ -135,6 +133,11 @@ class Intake:
     def _count(self, outcome: str, key: str, count: int) -> None:
         with self._lock:
             self._counts[outcome, key] += count
+
+
+def _try_later(reason: str) -> Refusal:
+    """OTLP allows 429 too, but Python's HTTP exporter long dropped a batch that got one."""
+    return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, reason)
 
 
 def _response(signal: Signal, rejected: list[str]) -> Any:

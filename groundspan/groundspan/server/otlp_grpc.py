@@ -9,9 +9,10 @@ from typing import Any
 import grpc
 
 from groundspan.server.access import check_bearer
-from groundspan.server.intake import MOST_REQUESTS, Intake, Refusal, Signal
+from groundspan.server.intake import MOST_REQUESTS, Intake, Refusal
 from groundspan.server.settings import Settings, address
 from groundspan_core.errors import GroundspanError
+from groundspan_core.otlp import Signal
 
 _SERVICES: dict[Signal, str] = {
     "traces": "opentelemetry.proto.collector.trace.v1.TraceService",

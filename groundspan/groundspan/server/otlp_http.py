@@ -13,7 +13,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from groundspan.server.intake import RETRY_SECONDS, Intake, Refusal, Reserve, Signal
+from groundspan.server.intake import RETRY_SECONDS, Intake, Refusal, Reserve
+from groundspan_core.otlp import Signal
 
 _JSON, _PROTOBUF = "application/json", "application/x-protobuf"
 _STALL_SECONDS = 30

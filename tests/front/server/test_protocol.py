@@ -193,7 +193,7 @@ def test_a_crowded_server_asks_for_a_retry_and_then_recovers(server):
             unfinished = stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port)))
             unfinished.request("POST", "/v1/traces", b"{", JSON | {"Content-Length": "2"})
         response = eventually(refusal)
-        assert (response.status, response.getheader("Retry-After")) == (429, "2")
+        assert (response.status, response.getheader("Retry-After")) == (503, "2")
         with pytest.raises(grpc.RpcError) as refused:
             call(server, TRACES, b"")
     assert refused.value.code() is grpc.StatusCode.UNAVAILABLE
