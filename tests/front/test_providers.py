@@ -104,6 +104,27 @@ def test_passing_failures_are_retried(provider):
 
 
 @both
+def test_a_model_that_cannot_be_forced_is_asked(provider):
+    def reply(body):
+        refusal = Fail(400, "This model takes no tool_choice but auto.")
+        return refusal if "tool_choice" in body else Say(calls=[("search", {})])
+
+    request = ModelRequest(messages=HELLO.messages, tools=[SEARCH], forced_tool="search")
+    with model_server(reply) as server:
+        client = server.client(provider)
+        assert [client.complete(request).calls[0].name for _ in range(2)] == ["search", "search"]
+    assert ["tool_choice" in body for body in server.bodies] == [True, False, False]
+    assert "calling the tool search" in str(server.bodies[1])
+
+
+@pytest.mark.parametrize(("code", "lasting"), [("insufficient_quota", True), ("rate_limit_exceeded", False)])
+def test_a_spent_quota_is_no_rate_limit(code, lasting):
+    with model_server(Fail(429, code=code)) as server, pytest.raises(ModelError) as raised:
+        server.client(retries=0).complete(HELLO)
+    assert raised.value.lasting is lasting
+
+
+@both
 def test_retries_end(provider):
     with model_server(Fail(500, "Overloaded")) as server, pytest.raises(ModelError) as raised:
         server.client(provider, retries=2).complete(HELLO)

@@ -30,6 +30,7 @@ class Say:
 class Fail:
     status: int
     message: str = "It went wrong."
+    code: str | None = None
 
 
 @dataclass
@@ -84,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
         if render is None:
             reply = Fail(404, f"No route {self.path}")
         if isinstance(reply, Fail):
-            error = {"error": {"type": "api_error", "message": reply.message}}
+            error = {"error": {"type": "api_error", "message": reply.message, "code": reply.code}}
             self._send(reply.status, json.dumps({"type": "error", **error} if render is _message else error))
         elif isinstance(reply, Raw):
             self._send(200, reply.body, reply.content_type)

@@ -2,10 +2,11 @@
 
 import json
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from groundspan.providers.endpoint import Endpoint
-from groundspan_core.model_client import ModelReply, ModelRequest, RequestedCall
+from groundspan_core.model_client import ModelError, ModelReply, ModelRequest, RequestedCall
 
 
 class SdkClient(ABC):
@@ -15,6 +16,7 @@ class SdkClient(ABC):
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self._can_force = True
 
     @property
     def provider(self) -> str:
@@ -29,6 +31,20 @@ class SdkClient(ABC):
         return self.endpoint.address
 
     def complete(self, request: ModelRequest) -> ModelReply:
+        """Some models, such as those that always think, refuse to be forced to a tool. They are asked to."""
+        if not request.forced_tool:
+            return self._complete(request)
+        if self._can_force:
+            try:
+                return self._complete(request)
+            except ModelError as error:
+                if "tool_choice" not in str(error):
+                    raise
+            self._can_force = False
+        asking = f"{request.instructions or ''}\n\nReply by calling the tool {request.forced_tool}."
+        return self._complete(replace(request, instructions=asking.lstrip(), forced_tool=None))
+
+    def _complete(self, request: ModelRequest) -> ModelReply:
         try:
             return self._read(self._send(request), request)
         except self.sdk_error as error:

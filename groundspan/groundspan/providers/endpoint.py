@@ -47,7 +47,8 @@ class Endpoint:
         message = f"{self.model} at {self.address} {what}: {detail[:_LONGEST_DETAIL]}"
         if status == 401:
             message += f" Check {_variable_name(self.provider, 'API_KEY')}."
-        return ModelError(message, lasting=status in _LASTING_STATUSES)
+        is_spent = getattr(error, "code", None) == "insufficient_quota"  # a 429 that no waiting cures
+        return ModelError(message, lasting=is_spent or status in _LASTING_STATUSES)
 
     def unreadable(self) -> ModelError:
         return ModelError(f"{self.model} at {self.address} sent no reply in the {self.provider} format")
