@@ -1,6 +1,7 @@
 """The judge tier: a language model rules on the claims that no exact check has decided."""
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 
 from msgspec import convert, to_builtins
@@ -19,6 +20,7 @@ _CLAIMS_A_CALL = 12
 _EVIDENCE_CHARACTERS = 24_000
 _ATTEMPTS = 2
 _MOST_FAILURES_IN_A_ROW = 5
+_REST_SECONDS = 300  # A server outlives an outage, so a judge that was given up is tried again.
 # A verdict comes with no probability, so these only stand for it. They are not calibrated.
 _DOUBTS = {"supported": 0.05, "unsupported": 0.85, "contradicted": 0.95}
 
@@ -35,7 +37,7 @@ class JudgeTier:
     ) -> None:
         self._client, self._cache, self._max_calls, self._on_progress = client, cache, max_calls, on_progress
         self._calls = self._failures_in_a_row = 0
-        self._given_up: str | None = None
+        self._last_failure, self._rests_until = "", 0.0
         self._lock = threading.Lock()
 
     @property
@@ -84,8 +86,8 @@ class JudgeTier:
 
     def _ask(self, hearing: Hearing) -> None:
         with self._lock:
-            if self._given_up:
-                raise ModelError(self._given_up)
+            if time.monotonic() < self._rests_until:
+                raise ModelError(self._last_failure)
             if self._calls >= self._max_calls:
                 raise ModelError(f"its cap of {self._max_calls} calls was reached. Raise --judge-max-calls.")
             self._calls += 1
@@ -96,7 +98,7 @@ class JudgeTier:
                 self._failures_in_a_row += 1
                 # Else a large batch would wait out every retry for every run.
                 if error.lasting or self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-                    self._given_up = str(error)
+                    self._last_failure, self._rests_until = str(error), time.monotonic() + _REST_SECONDS
             raise
         self._failures_in_a_row = 0
         hearing.take(reply)

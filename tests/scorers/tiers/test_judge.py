@@ -169,6 +169,13 @@ def test_a_judge_that_keeps_failing_is_left_alone(status, requests):
     assert len(server.bodies) == requests
 
 
+def test_a_judge_is_tried_again_after_its_rest(monkeypatch):
+    monkeypatch.setattr("groundspan_scorers.tiers.judge._REST_SECONDS", 0)
+    with model_server(*[Fail(500)] * 5, verdicts(*SOUND)) as server:
+        tier = judge_tier(server.client(retries=0), cache=False)
+        assert [bool(review(tier)[1]) for _ in range(6)] == [True] * 5 + [False]
+
+
 def test_one_failure_costs_one_run():
     with model_server(Fail(400), verdicts(*SOUND)) as server:
         tier = judge_tier(server.client(), cache=False)
