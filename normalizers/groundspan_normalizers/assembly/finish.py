@@ -21,6 +21,9 @@ def finish(
     drafts = script.ledger.calls
     calls = [draft.record() for draft in drafts]
     earlier_calls = [draft.record() for draft in script.ledger.earlier_calls]
+    for call in calls:
+        if call.offered is False and call.name in agents and call.error is None:
+            call.offered = True  # An agent that serves as a tool may be missing from the list, yet it ran.
     settle_offers(calls, drafts)
     for call in calls + earlier_calls:
         mark_handoff(call, agents)

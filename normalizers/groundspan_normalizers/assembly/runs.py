@@ -1,11 +1,14 @@
 """Splits a trace's records into the spans of each run."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import msgspec
 
 from groundspan_core.attributes import RUN_ID
 from groundspan_core.span import LogRecord, Span, SpanEvent, TraceRecord
+
+_OPERATION = "gen_ai.operation.name"
 
 
 class RunSpans(msgspec.Struct):
@@ -73,10 +76,29 @@ def _unique_spans(records: Sequence[TraceRecord]) -> dict[str, Span]:
             logs.setdefault(record.span_id, []).append(record)
         elif (twin := spans.setdefault(record.span_id, record)) is not record and twin != record:
             spans[record.span_id] = max(twin, record, key=_fullness)
+    if logs:
+        _move_to_model_calls(logs, spans)
     for span_id, own in logs.items():
         if span := spans.get(span_id):
             spans[span_id] = msgspec.structs.replace(span, events=(*span.events, *_as_events(own)))
     return spans
+
+
+def _move_to_model_calls(logs: dict[str, list[LogRecord]], spans: dict[str, Span]) -> None:
+    """An instrumentor that doesn't make its span current logs the messages under that span's parent."""
+    calls: dict[str, list[Span]] = {}
+    for span in sorted(spans.values(), key=lambda span: (span.start_ns, span.span_id)):
+        if span.parent_id in logs and span.span_id not in logs and span.attributes.get(_OPERATION) == "chat":
+            siblings = calls.setdefault(span.parent_id, [])
+            if not (siblings and encloses(siblings[-1], span)):
+                siblings.append(span)
+    for parent_id, siblings in calls.items():
+        if parent_id in spans and _OPERATION in spans[parent_id].attributes:
+            continue
+        for log in logs[parent_id]:
+            started = bisect_right(siblings, log.time_ns, key=lambda span: span.start_ns)
+            if started and log.time_ns <= siblings[started - 1].end_ns:
+                logs.setdefault(siblings[started - 1].span_id, []).append(log)
 
 
 def _fullness(span: Span) -> tuple[int, int, str]:

@@ -16,7 +16,7 @@ from groundspan_normalizers.assembly.presence import Haystack, leaves_of
 from groundspan_normalizers.assembly.script import Script
 from groundspan_normalizers.assembly.tree import CALLS, SCOPES
 from groundspan_normalizers.assembly.view import View
-from groundspan_normalizers.content.parts import Part, Request, Response, Text
+from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset, read_arguments
 from groundspan_normalizers.content.values import unwrap
 from groundspan_normalizers.dialects import Activity
@@ -110,8 +110,12 @@ class Timeline:
         if inputs is None and view.input is None and owner is not None:
             self._read(owner)
         injected = self.script.injected = self._injected(model) if self._retrievals else None
+        earlier_input = view.input
         self._read(model)
         self.script.injected = None
+        if view.unseen and self._here == start and _omits_tool_turns(inputs, earlier_input):
+            for call in [call for call in view.unseen if call.requested and not call.earlier]:
+                self.script.show(call)
         if inputs is None or inputs.cut:
             self._show_returned(view, model.span.start_ns)
         elif self._unrequested or self._retrievals or view.unseen:
@@ -276,6 +280,14 @@ class Timeline:
             for part in messages.added
             if isinstance(part, Request) and part.id
         }
+
+
+def _omits_tool_turns(inputs: Messages | None, earlier: Messages | None) -> bool:
+    """A model that asked for calls is not sent the same input again: the instrumentor left them out."""
+    if inputs is None or earlier is None or inputs.cut:
+        return False
+    parts = inputs.parts()
+    return all(isinstance(part, Text) for part in parts) and parts == earlier.parts()
 
 
 def _asks(request: Request, ran: Activity) -> bool:

@@ -101,7 +101,9 @@ class View:
         if response.id and (queue := self._asked.get(response.id)):
             call: Call | None = queue.popleft() if len(queue) > 1 else queue[0]
         else:
-            waiting = (each for each in self._batch if not (each.id and response.id) or response.name)
+            waiting = (
+                each for each in self._batch if not (_has_call_id(each) and response.id) or response.name
+            )
             call = next(
                 (c for c in waiting if not response.name or slug(c.name) == slug(response.name)), None
             )
@@ -127,6 +129,11 @@ class View:
         if not calls or calls[-1] is not call:
             calls.append(call)
         self._cursors[key, True] = len(calls)
+
+
+def _has_call_id(call: Call) -> bool:
+    """Some instrumentors record the Responses API's item id, which no result refers to."""
+    return bool(call.id) and not str(call.id).startswith("fc_")
 
 
 def _alike(call: Call, request: Request, arguments: dict[str, Any] | None) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 from groundspan_normalizers.content.history import read_inputs, read_messages
 from groundspan_normalizers.content.messages import is_message, parse_messages
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text
+from groundspan_normalizers.content.spelt import from_reprs, from_transcript
 from groundspan_normalizers.content.tools import Toolset, read_toolset
 from groundspan_normalizers.content.values import (
     as_text,
@@ -26,7 +27,7 @@ _QUESTION_KEYS = (
 )
 _ANSWER_KEYS = (
     *("final_answer", "final_output", "answer", "raw", "output", "outputs", "generation", "response"),
-    *("result", "messages", "choices", "message"),
+    *("result", "messages", "choices", "message", "_value"),
 )
 _OBJECT_REPR = re.compile(r"\[?(?:<[\w.]+[ (]|[A-Z][\w.]*\((?:\w+=|\)))|\w+=['\"\[]")
 
@@ -46,9 +47,11 @@ def read_request(value: Any) -> tuple[Messages | None, Toolset | None]:
             body = first_of(body, *_HISTORY_KEYS, "kwargs", "args")
         else:
             break
+    if isinstance(body, str):
+        body = from_transcript(body) or body
+    elif isinstance(body, list) and all(isinstance(each, str) and _OBJECT_REPR.match(each) for each in body):
+        body = from_reprs(body)
     if isinstance(body, list):
-        if body and all(isinstance(each, str) and _OBJECT_REPR.match(each) for each in body):
-            return None, tools
         listed = [each["content"] for each in body if _is_definition(each)]
         if listed:  # Langfuse's LangChain handler lists the tools as messages.
             tools, body = read_toolset(listed), [each for each in body if not _is_definition(each)]
@@ -81,6 +84,8 @@ def _reply_without_role(body: dict[str, Any], whole: Any) -> Messages | None:
     content = first_of(body, "content", "parts", "text", "completion", "combined_chunk_content")
     if is_message(content):
         return read_messages(content, "assistant")
+    if isinstance(replies := body.get("replies"), list) and replies:  # Haystack's.
+        return read_messages(from_reprs([as_text(replies[0])]) or replies[0], "assistant")
     calls = first_of(body, "tool_calls", "toolCalls")
     if content is None and calls is None and whole:  # Structured output, recorded bare.
         content = as_text(whole)

@@ -1,6 +1,6 @@
 """Messages and blocks in a framework's or provider's own form, rewritten in the forms that `messages` reads.
 
-These are LangChain's, LlamaIndex's, Gemini's, Bedrock's, Pydantic AI's, AutoGen's and the Vercel AI SDK's.
+These are of LangChain, LlamaIndex, Gemini, Bedrock, Pydantic AI, AutoGen, Haystack and the Vercel AI SDK.
 """
 
 from typing import Any
@@ -76,11 +76,23 @@ def typed_block(block: dict[str, Any]) -> dict[str, Any]:
     if "block_type" in block:
         call = {"id": block.get("tool_call_id"), "name": block.get("tool_name")}
         return {**block, **call, "type": block["block_type"], "arguments": block.get("tool_kwargs")}
+    if (haystack := _from_haystack(block)) is not None:
+        return haystack
     if "name" in block and "arguments" in block:
         return {**block, "type": "tool_call"}
     if "call_id" in block and "content" in block:
         return {**block, "type": "tool_result"}
     return {"type": "file"} if any(block.get(key) for key in _MEDIA_KEYS) else block
+
+
+def _from_haystack(block: dict[str, Any]) -> dict[str, Any] | None:
+    """`to_dict` puts a call or a result under its kind, and a repr doesn't."""
+    fields = object_in(first_of(block, "tool_call", "tool_call_result", default=block))
+    if "tool_name" in fields and "arguments" in fields:
+        return _call(fields.get("id"), fields["tool_name"], fields["arguments"])
+    if "result" in fields and isinstance(call := fields.get("origin"), dict):
+        return _result(call.get("id"), call.get("tool_name"), fields["result"], fields.get("error") is True)
+    return None
 
 
 def from_vercel(block: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from groundspan_normalizers.content import foreign
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
+from groundspan_normalizers.content.spelt import RESTATED_CALLS, step_output
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
 from groundspan_normalizers.content.written_calls import written_message
 
@@ -72,7 +73,9 @@ def _add_message(parts: list[Part], message: dict[str, Any]) -> None:
     role = str(message["role"]).lower().removeprefix("messagerole.")
     content = message.get("parts") or message.get("content") or message.get("refusal")
     blocks = content if isinstance(content, list) else [] if content is None else [content]
-    if role in ("tool", "function"):
+    if role == "tool" and (asked := _calls_under_tool_role(message)):
+        _add_message(parts, asked)
+    elif role in ("tool", "function"):
         parts += _responses(blocks) or [_tool_message(message)]
     elif role in ("tool-response", "tool_response"):  # smolagents shows all of a step's output as one text.
         parts.append(Document(texts_of(blocks) or as_text(content)))
@@ -86,6 +89,13 @@ def _add_message(parts: list[Part], message: dict[str, Any]) -> None:
             parts += [
                 _request(c) for c in (calls if isinstance(calls, list) else [calls]) if isinstance(c, dict)
             ]
+
+
+def _calls_under_tool_role(message: dict[str, Any]) -> dict[str, Any] | None:
+    """Koog gives the model's calls the role of their results, and writes them as text."""
+    content = message.get("content")
+    is_calls = isinstance(content, str) and content.startswith('[{"function"') and len(message) == 2
+    return written_message(message["content"]) if is_calls else None
 
 
 def _single_part(message: dict[str, Any]) -> Part | None:
@@ -137,6 +147,11 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
 
 def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> None:
     text = "\n".join(texts)
+    if role == "assistant" and RESTATED_CALLS in text:
+        text = text.partition(RESTATED_CALLS)[0].rstrip()
+    elif role == "user" and (step := step_output(text)):
+        output, text = step
+        parts.append(Document(output))
     if (
         role == "assistant"
         and text.rstrip()[-1:] in ("}", "]", ")", ">")
@@ -170,7 +185,7 @@ def _responses(blocks: list[Any]) -> list[Part]:
 def _tool_message(message: dict[str, Any]) -> Response:
     return Response(
         label(message.get("tool_call_id") or message.get("id")),
-        first_of(message, "content", "parts", default=""),
+        first_of(message, "content", "parts", default=message.get("content", "")),
         label(message.get("name")),
         message.get("status") == "error" or message.get("is_error") is True,
     )

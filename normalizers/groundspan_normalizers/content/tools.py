@@ -14,6 +14,7 @@ from groundspan_normalizers.content.values import (
     first_of,
     is_placeholder,
     label,
+    parse_objects,
     parse_structure,
 )
 
@@ -66,7 +67,7 @@ def _declarations(entry: Any) -> list[Any]:
 
 def _definition(entry: Any) -> ToolDefinition | None:
     if isinstance(entry, str):
-        entry = parse_structure(entry) or {"name": entry}
+        entry = parse_objects(entry) if entry.endswith(")") else parse_structure(entry) or {"name": entry}
     if not isinstance(entry, dict):
         return None
     inner = first_of(entry, "function", "custom", "toolSpec")

@@ -35,6 +35,10 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _CUT_MARK = re.compile(r"(?:[<\[(]|\.\.\.|…)[^<\[(\n]{0,30}truncated[^\n]{0,40}\s*$", re.IGNORECASE)
+# A string is matched whole, so that only an enum member or an opaque object outside one is rewritten.
+_IN_ANGLES = re.compile(
+    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('\w{1,80}')>|<[^'"\n]{1,200}? at 0x\w+>"""
+)
 _OPENS_JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
 _OPENS_REPR = re.compile(r"""(?:[\[(]\s*)*[{\[(]\s*['"\d]""")
 
@@ -116,6 +120,8 @@ def parse_objects(text: str) -> Any:
     """A repr such as `[Call(name='a')]`, with each object as its fields. None if it isn't one."""
     if len(text) > MAX_REPR_CHARS:
         return None
+    if "<" in text:
+        text = _IN_ANGLES.sub(lambda found: found[1] or found[2] or "None", text)
     try:
         with warnings.catch_warnings(action="ignore"):
             return plain(_fields(ast.parse(text, mode="eval").body))
@@ -125,7 +131,7 @@ def parse_objects(text: str) -> Any:
 
 def _fields(node: ast.expr) -> Any:
     if isinstance(node, ast.Call):
-        return {keyword.arg: _fields(keyword.value) for keyword in node.keywords}
+        return {keyword.arg: _fields(keyword.value) for keyword in node.keywords if keyword.arg}
     return list(map(_fields, node.elts)) if isinstance(node, ast.List) else ast.literal_eval(node)
 
 

@@ -19,9 +19,13 @@ def content_in_events(events: Iterable[SpanEvent]) -> dict[str, Any]:
         if name in _DETAILS:
             details |= event.attributes
         elif name in _ROLES:
-            inputs.append(_message(_fields(event), _ROLES[name]))
-        elif name == _CHOICE and not (fields := _fields(event)).get("index"):
-            outputs.append(_message(first_of(fields, "message", default=fields), "assistant"))
+            message = _message(_fields(event), _ROLES[name])
+            if isinstance(offer := message.get("content"), dict) and offer.keys() == {"tools"}:
+                details["gen_ai.tool.definitions"] = offer["tools"]  # As OpenLLMetry has it for Anthropic.
+            else:
+                inputs.append(message)
+        elif name == _CHOICE:
+            outputs += _chosen(_fields(event))
         else:
             inputs += _bundled(event, "input")
             outputs += _bundled(event, "output")
@@ -60,6 +64,15 @@ def _message(value: Any, role: str) -> dict[str, Any]:
     if isinstance(content, dict) and "parts" in content:  # Gemini's own message.
         return {"role": role, **content}
     return {"role": role, **fields, "content": blocks_in(content)}
+
+
+def _chosen(choice: dict[str, Any]) -> list[dict[str, Any]]:
+    """The first choice's message. Anthropic has only one, and its blocks are numbered instead."""
+    provider = str(first_of(choice, "gen_ai.provider.name", "gen_ai.system")).lower()
+    if choice.get("index") and provider != "anthropic":
+        return []
+    message = _message(first_of(choice, "message", default=choice), "assistant")
+    return [{"tool_calls": choice.get("tool_calls"), **message}]
 
 
 def _bundled(event: SpanEvent, side: str) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from groundspan_core.span import Span
 from groundspan_normalizers.content.history import HistoryReader, read_messages
-from groundspan_normalizers.content.parts import Messages, Role
+from groundspan_normalizers.content.parts import Messages, Part, Response, Role
 from groundspan_normalizers.content.tools import Toolset, read_toolset
 from groundspan_normalizers.content.values import (
     blocks_in,
@@ -62,12 +62,12 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
 
 
 def _read_model(span: Span, given: Any, returned: Any) -> Activity:
-    """The flattened messages are the most exact copy, but the first that an attribute limit costs."""
+    """The flattened messages are the most exact copy, unless a limit or the instrumentor cut them."""
     values = span.attributes
     inputs = _messages(values, "llm.input_messages", "user")
     outputs = _messages(values, "llm.output_messages", "assistant")
     tools = _tools(values)
-    whole = not span.dropped_attributes
+    whole = not span.dropped_attributes and not (inputs and any(map(_is_hollow, inputs.added)))
     activity = traced(
         "model",
         span,
@@ -80,6 +80,8 @@ def _read_model(span: Span, given: Any, returned: Any) -> Activity:
         activity.tools = tools or activity.tools
     else:
         activity.inputs, activity.outputs = activity.inputs or inputs, activity.outputs or outputs
+        if not span.dropped_attributes:
+            activity.tools = tools or activity.tools
     if activity.tools is None and "llm.invocation_parameters" in values:
         settings = object_in(values["llm.invocation_parameters"])
         activity.tools = read_toolset(first_of(settings, "tools", "functions"))
@@ -87,6 +89,10 @@ def _read_model(span: Span, given: Any, returned: Any) -> Activity:
     activity.input_tokens = count(values.get("llm.token_count.prompt"))
     activity.output_tokens = count(values.get("llm.token_count.completion"))
     return activity
+
+
+def _is_hollow(part: Part) -> bool:
+    return isinstance(part, Response) and part.content is None
 
 
 def _read_scope(activity: Activity, values: dict[str, Any]) -> None:
@@ -109,7 +115,8 @@ def _entries(values: dict[str, Any], key: str, wrapper: str) -> list[dict[str, A
     whole = decoded(values.get(key))
     if isinstance(whole, list):
         values = dict(_flattened(whole, key))
-    return [inner for entry in indexed(values, f"{key}.") if isinstance(inner := entry.get(wrapper), dict)]
+    entries = indexed(values, f"{key}.")
+    return [entry | inner for entry in entries if isinstance(inner := entry.pop(wrapper, None), dict)]
 
 
 def _flattened(value: Any, key: str) -> list[tuple[str, Any]]:
@@ -128,6 +135,8 @@ def _messages(values: dict[str, Any], key: str, role: Role) -> Messages | None:
 
 def _message(fields: dict[str, Any], role: str) -> dict[str, Any]:
     content = _unwrapped(fields.get("contents"), "message_content") or blocks_in(fields.get("content"))
+    if content is None and isinstance(results := fields.get("function"), list):  # AutoGen's.
+        content = list(map(decoded, results))
     calls = _unwrapped(fields.get("tool_calls"), "tool_call")
     for call in calls:
         if isinstance(call, dict) and isinstance(function := call.get("function"), dict):

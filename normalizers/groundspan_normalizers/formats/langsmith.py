@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundspan_core.span import STATUS_ERROR, STATUS_OK, Record, Span
+from groundspan_normalizers.content.values import label
 from groundspan_normalizers.formats.fields import Fields, as_list, as_object, json_text
 from groundspan_normalizers.formats.flat_span import times_of
 from groundspan_normalizers.formats.format import Reject, Shape, within
@@ -16,7 +17,8 @@ def _read(value: Any, reject: Reject, parent: Span | None = None) -> Iterator[Re
     run_id, error = run.text("id", "runid"), run.text("error")
     if not run_id:
         raise ValueError('a LangSmith run needs an "id"')
-    parent_id = run.text("parentrunid") or (parent.span_id if parent else None)
+    ancestors = as_list(run.get("parentrunids")) or [parent and parent.span_id]  # From the root down.
+    parent_id = run.text("parentrunid") or label(ancestors[-1])
     span = Span(
         run.text("traceid") or (parent.trace_id if parent else parent_id or run_id),
         run_id,
