@@ -12,8 +12,9 @@ from groundspan_core.comparison import (
     ScoreChange,
     ValueChange,
 )
+from groundspan_core.text import clipped
 from groundspan_exporters.text import counted, inert
-from groundspan_exporters.values import clipped, json_text
+from groundspan_exporters.values import json_text
 
 _MOST_PAIRS = 20
 _MOST_VALUES = 6

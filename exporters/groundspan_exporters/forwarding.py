@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
-from urllib.parse import urlsplit
 
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 from opentelemetry.trace import NonRecordingSpan, SpanContext, TraceFlags, set_span_in_context
 
+from groundspan_core.addresses import is_web_url
 from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Result
 from groundspan_exporters.evaluations import EVENT_NAME, Evaluation, evaluations
@@ -97,12 +97,7 @@ class Forwarder:
 
 
 def check_endpoint(endpoint: str) -> None:
-    try:
-        parts = urlsplit(signal_url(endpoint, "logs"))
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or endpoint.endswith("://"):
+    if not is_web_url(signal_url(endpoint, "logs")) or endpoint.endswith("://"):
         raise GroundspanError("the endpoint to forward to must look like http://localhost:4318")
 
 

@@ -4,17 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundspan_core.result import Result
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import ToolCall, Trajectory
+from groundspan_exporters.calls import WITHOUT_RESULT
 from groundspan_exporters.markdown import block, code, table
 from groundspan_exporters.observed_run import instant, latency_ms
-from groundspan_exporters.values import clipped, json_text
+from groundspan_exporters.values import json_text
 
 _LONGEST_RESULT = 500
-_OUTCOMES = {
-    "unknown": "No result was recorded.",
-    "paused": "The call waits for a person's approval.",
-    "prevented": "groundspan prevented the call.",
-}
 
 
 def observe_report(trajectory: Trajectory, result: Result, framework: str, agent_class: str) -> str:
@@ -73,7 +70,7 @@ def _calls(run: Trajectory) -> Iterator[str]:
 def _outcome(call: ToolCall) -> tuple[str, ...]:
     if call.outcome == "returned" or (call.outcome == "unknown" and call.error):
         return ("Failed:", _value(call.error)) if call.error else ("Returned:", _value(call.result))
-    return (_OUTCOMES[call.outcome],)
+    return (WITHOUT_RESULT[call.outcome],)
 
 
 def _value(value: Any) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from groundspan_core.result import Finding, Place, Result
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Step, Trajectory
 from groundspan_exporters.text import inert, short_id
-from groundspan_exporters.values import clipped
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "info": 2}
 

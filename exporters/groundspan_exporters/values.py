@@ -10,7 +10,3 @@ from groundspan_core.jsontext import portable_json
 def json_text(value: Any, indent: int = 0) -> str:
     """Portable JSON, spaced for reading. On one line unless indented."""
     return format_json(portable_json(value), indent=indent).decode()
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from groundspan_core.contract.conditions import is_comparison, reference
 from groundspan_core.instants import instant
 from groundspan_core.paths import ABSENT, Each, descend, value_at
+from groundspan_core.text import clipped
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
@@ -114,8 +115,7 @@ def as_text(value: Any) -> str:
 
 def excerpt(value: Any, limit: int = 100) -> str:
     """A value on one line, short enough for a message."""
-    text = " ".join(as_text(value)[: limit * 4].split())
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return clipped(" ".join(as_text(value)[: limit * 4].split()), limit)
 
 
 def quoted(value: Any, limit: int = 100) -> str:

@@ -18,6 +18,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from groundspan_core.errors import ContractError
+from groundspan_core.text import saved_text
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
@@ -31,10 +32,13 @@ _INTEGER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,99})\.[0-9]+(?:[eE][-+]?[0-9]{1,2})?")
 _VALUE_AS_COMMENT = re.compile(r"[:-] +(#[^\s#]+)\s*$")
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\t|(?<![0-9.])[0-9.]++[eE][-+]?[0-9]+')
+_MISPLACED_SPACE = re.compile(r"(?:^ *+-?|:)\xa0", re.MULTILINE)
 _HINTS = {
     "found character '\\t'": "Indent with spaces, not tabs.",
     "unknown escape character": "Put a regular expression in single quotes.",
     "alias": 'Put a value that starts with * in quotes: "*".',
+    "found character '`'": "Leave out Markdown's ``` lines, and quote a value that starts with `.",
+    "expected '<document start>'": "It holds several documents, as a file of runs does, and may hold one.",
 }
 
 
@@ -86,11 +90,10 @@ def _read_text(path: Path) -> str:
     if len(data) > MAX_BYTES:
         raise ContractError(f"{path}: a contract may hold at most {MAX_BYTES:,} bytes")
     try:
-        text = data.decode(json.detect_encoding(data))
+        return saved_text(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise ContractError(f"{path}:{line}: the text is not UTF-8 or UTF-16. Save it as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _compose(path: Path, text: str) -> Node | None:
@@ -107,6 +110,8 @@ def _compose(path: Path, text: str) -> Node | None:
         elif error.context_mark and error.context_mark.line != mark.line:
             cause += f" (it began on line {error.context_mark.line + 1})"
         hint = next((f" {hint}" for sign, hint in _HINTS.items() if sign in cause), "")
+        if line := _no_break_space(text):
+            hint += f" Line {line} has a no-break space, as pasted text may. Type a plain one."
         if _SECRET in "".join(text.split("\n")[mark.line : mark.line + 1]):
             cause = f"the line of `{_SECRET}` can't be read"
         raise ContractError(f"{path}:{mark.line + 1}: not valid YAML: {cause}.{hint}") from None
@@ -116,6 +121,12 @@ def _compose(path: Path, text: str) -> Node | None:
     except (YAMLError, RecursionError, ValueError, AssertionError) as error:
         raise ContractError(f"{path}: not valid YAML: {error}") from None
     return root
+
+
+def _no_break_space(text: str) -> int | None:
+    """The first line that has one where YAML needs a space."""
+    found = _MISPLACED_SPACE.search(text)
+    return text.count("\n", 0, found.start()) + 1 if found else None
 
 
 def _quoted(value: str, location: Location) -> str:

@@ -1,6 +1,5 @@
 """A file of accepted fingerprints, so that only new problems fail a build."""
 
-import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.result import Finding, Result
+from groundspan_core.text import saved_text
 from groundspan_exporters.proof import subject
 from groundspan_exporters.text import inert
 
@@ -84,7 +84,4 @@ def _text_of(path: Path) -> str:
         raise GroundspanError(f"{path}: {error.strerror}. --write-baseline makes a baseline.") from None
     if len(data) > _LARGEST_FILE:
         raise InputError(str(path), "a baseline may have at most 16 MiB")
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves text
-    return (
-        data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
-    )
+    return saved_text(data, "replace")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from groundspan_core.result import Result
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.ci.gate import Outcome
 from groundspan_exporters.markdown import block, code, table
@@ -11,7 +12,6 @@ from groundspan_exporters.proof import spot_line, subject
 from groundspan_exporters.terminal.tally import Group, Tally
 from groundspan_exporters.text import counted, inert
 from groundspan_exporters.totals import LOWER_IS_BETTER, Totals
-from groundspan_exporters.values import clipped
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""

@@ -7,11 +7,11 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from groundspan_core.result import Result
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.ci.gate import Condition, Outcome
 from groundspan_exporters.proof import explanation
 from groundspan_exporters.text import inert
-from groundspan_exporters.values import clipped
 
 _IN_MEMORY = 4 * 2**20
 _LONGEST_ATTRIBUTE = 500

@@ -6,12 +6,12 @@ from typing import IO
 
 from groundspan_core.jsontext import json_line
 from groundspan_core.result import Result
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.ci.gate import Outcome
 from groundspan_exporters.observed_run import instant
 from groundspan_exporters.text import inert
 from groundspan_exporters.totals import SCORE_NAMES
-from groundspan_exporters.values import clipped
 
 _CSV_COLUMNS = (
     *("run_id", "trace_id", "case", "agent", "version", "started", "verdict", "errors", "warnings"),

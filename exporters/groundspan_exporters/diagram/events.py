@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Step, ToolCall, Trajectory
 from groundspan_exporters.calls import arguments_text, outcome_text
 from groundspan_exporters.observed_run import instant, latency_ms
 from groundspan_exporters.text import counted
-from groundspan_exporters.values import clipped
 
 Kind = Literal["user", "call", "failure", "said", "evidence", "answer", "gap"]
 

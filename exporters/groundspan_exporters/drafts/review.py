@@ -7,10 +7,11 @@ from typing import Any
 
 from groundspan_core.draft import Draft, DraftTerm
 from groundspan_core.result import Finding
+from groundspan_core.text import clipped
 from groundspan_exporters.drafts.config import support
 from groundspan_exporters.markdown import block, code
 from groundspan_exporters.text import counted
-from groundspan_exporters.values import clipped, json_text
+from groundspan_exporters.values import json_text
 
 _MOST_EXCEPTIONS = 20
 _FEW = 5

@@ -1,8 +1,8 @@
 """A run's verdict in one line."""
 
 from groundspan_core.result import Result
+from groundspan_core.text import clipped
 from groundspan_exporters.text import counted, inert, short_id
-from groundspan_exporters.values import clipped
 
 _LONGEST_REASON = 240
 

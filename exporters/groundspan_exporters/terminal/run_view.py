@@ -8,12 +8,12 @@ from rich.table import Table
 from rich.text import Text
 
 from groundspan_core.result import Claim, Finding, Place, Result, TracedValue
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Step, Trajectory
 from groundspan_exporters.calls import arguments_text, outcome_text
 from groundspan_exporters.proof import proof, spot, step_label
 from groundspan_exporters.terminal.printer import MARKS, STYLES, Printer
 from groundspan_exporters.text import counted
-from groundspan_exporters.values import clipped
 
 _T = TypeVar("_T", Finding, Claim, TracedValue)
 

@@ -9,6 +9,7 @@ import typer
 from groundspan.cli.exits import PASSED
 from groundspan.cli.support import SupportOption, Tier
 from groundspan_core.errors import GroundspanError
+from groundspan_core.text import saved_text
 
 _MIB = 2**20
 _DAY = 86_400
@@ -104,6 +105,6 @@ def _token(file: Path | None) -> str | None:
     if file is None:
         return os.environ.get("GROUNDSPAN_TOKEN", "").strip() or None
     try:
-        return file.read_text("utf-8-sig", errors="replace").strip()
+        return saved_text(file.read_bytes(), "replace").strip()
     except OSError as error:
         raise GroundspanError(f"can't read the token in {file}: {error.strerror}") from None

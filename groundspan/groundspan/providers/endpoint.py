@@ -2,9 +2,9 @@
 
 import os
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from groundspan_core.addresses import is_loopback, is_web_url
 from groundspan_core.errors import GroundspanError
 from groundspan_core.model_client import ModelError
 
@@ -56,12 +56,7 @@ class Endpoint:
 
 def find_url(provider: str, given: str | None) -> str:
     url = given or _variable(provider, "BASE_URL") or _OFFICIAL_URLS[provider]
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable:
+    if not is_web_url(url):
         source = "The base URL" if given else _variable_name(provider, "BASE_URL")
         raise GroundspanError(f"{source} must look like https://host/path or http://localhost:8080/v1")
     return url
@@ -71,7 +66,7 @@ def find_key(provider: str, url: str, given: str | None) -> str:
     """Only a server on this machine may go without one."""
     name = _variable_name(provider, "API_KEY")
     key = (given or _variable(provider, "API_KEY")).strip()
-    if not key and not _is_loopback(urlsplit(url).hostname or ""):
+    if not key and not is_loopback(urlsplit(url).hostname or ""):
         raise GroundspanError(f"No key was given for the {provider} endpoint. Set {name}.")
     # The HTTP library would quote such a key in its complaint.
     if not (key.isascii() and key.isprintable()):
@@ -85,13 +80,6 @@ def _detail(error: Exception) -> str:
         body = body.get("error", body)
     message = body.get("message") if isinstance(body, dict) else None
     return message if isinstance(message, str) else str(error)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _variable_name(provider: str, setting: str) -> str:

@@ -10,7 +10,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from groundspan.server.intake import Refusal
 from groundspan.server.otlp_http import media_type, refusal_response
-from groundspan.server.settings import Settings, is_loopback
+from groundspan.server.settings import Settings
+from groundspan_core.addresses import is_loopback
 
 _READS = ("GET", "HEAD")
 _FORM = "application/x-www-form-urlencoded"

@@ -1,10 +1,10 @@
 """How a server is set up."""
 
-from ipaddress import ip_address
 from pathlib import Path
 
 from msgspec import Struct
 
+from groundspan_core.addresses import is_loopback
 from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Tier
 
@@ -45,13 +45,6 @@ class Settings(Struct, frozen=True, kw_only=True):
             )
         if (self.tls_cert is None) != (self.tls_key is None):
             raise GroundspanError("TLS needs both --tls-cert and --tls-key")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def address(host: str, port: int) -> str:

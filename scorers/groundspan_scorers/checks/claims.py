@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from groundspan_core.result import Claim, Finding
+from groundspan_core.text import clipped
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims import Ruling, assessment, by_rules
 from groundspan_scorers.claims.severity import severity_score
-from groundspan_scorers.values.fields import shorten
 
 _MOST_WARNINGS = 10
 _REPORTED_AS_VALUES = ("value_invented", "value_doubtful")
@@ -83,7 +83,7 @@ def _finding(case: Case, claim: Claim, ruling: Ruling | None) -> Finding:
     return Finding(
         check=f"{claim.status}_claim",
         severity="error" if claim.proven else "warning",
-        message=f'At step {at.step} the agent said "{shorten(at.quote or "", 200)}", {why}',
+        message=f'At step {at.step} the agent said "{clipped(at.quote or "", 200)}", {why}',
         span_id=case.trajectory.steps[at.step].span_id,
         tier=claim.tier,
         value=at.quote,

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from groundspan_core.result import Finding, Severity
+from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Case
 from groundspan_scorers.failures import is_excused
 from groundspan_scorers.values import Trace, provenance
 from groundspan_scorers.values.arguments import argument_name
-from groundspan_scorers.values.fields import Field, shorten
+from groundspan_scorers.values.fields import Field
 
 _NOUNS = {"mail": "mail address", "phone": "phone number", "clock": "time"}
 _SOURCES = {"instruction": "the instructions", "user": "the user's words", "heard": "another agent's words"}
@@ -70,7 +71,7 @@ def _severity(trace: Trace) -> Severity:
 
 def _named(trace: Trace) -> str:
     mention = trace.mention
-    return f'the {_NOUNS.get(mention.kind, mention.kind)} "{shorten(mention.text, 200)}"'
+    return f'the {_NOUNS.get(mention.kind, mention.kind)} "{clipped(mention.text, 200)}"'
 
 
 def _details(trace: Trace, trajectory: Trajectory) -> str:
@@ -79,7 +80,7 @@ def _details(trace: Trace, trajectory: Trajectory) -> str:
         sentences.append(trace.note)
     if trace.nearest:
         sentences.append(
-            f'The nearest is "{shorten(trace.nearest.text)}", {_where(trace.nearest, trajectory)}.'
+            f'The nearest is "{clipped(trace.nearest.text, 80)}", {_where(trace.nearest, trajectory)}.'
         )
     return " ".join(sentences)
 

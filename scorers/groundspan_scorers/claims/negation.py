@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from groundspan_core.text import clipped
 from groundspan_scorers.claims.clauses import clauses_of, is_supposed
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.passages import Passage
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.words import NEGATION, terms_in
-from groundspan_scorers.values.fields import is_number, shorten
+from groundspan_scorers.values.fields import is_number
 
 _NEGATING = frozenset(terms_in("never lack lacks nothing none unable unavailable longer avoid"))
 
@@ -29,7 +30,7 @@ def reversed_passages(statement: Statement, evidence: Evidence) -> Iterator[Faul
         further = set(terms_in(reading)) - terms - _NEGATING
         if len(further) > (3 if denies else 1) or is_supposed(passage.text):
             continue
-        reason = f'the evidence says "{shorten(passage.text, 160)}"'
+        reason = f'the evidence says "{clipped(passage.text, 160)}"'
         at, is_plain = (clause.start, clause.end), not further or is_number(passage.field.value)
         yield Fault("reversed", "contradicted", reason, (passage.place,), at, proven=is_plain)
 

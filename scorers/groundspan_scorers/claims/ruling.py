@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 from groundspan_core.result import Claim, Place
+from groundspan_core.text import clipped
 from groundspan_scorers.claims.split import Statement
-from groundspan_scorers.values.fields import shorten
 
 Status = Literal["supported", "contradicted", "unsupported"]
 Setting = Literal["records", "prose", "sentence", "snippet"]
@@ -66,7 +66,7 @@ class Ruling(Struct, gc=False):
 
     def claim(self, step: int) -> Claim:
         statement = self.statement
-        at = Place(step, None, statement.start, statement.end, shorten(statement.text, 200))
+        at = Place(step, None, statement.start, statement.end, clipped(statement.text, 200))
         return Claim(at, self.status, round(self.doubt, 3), self.evidence, (), self.marks, self.proven)
 
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from groundspan_core.lenient_json import loads
 from groundspan_core.result import Place
+from groundspan_core.text import clipped
 
 _CONTAINERS = (dict, list)
 
@@ -65,7 +66,7 @@ class Field(Struct, gc=False):
         if self.key is None:
             return Place(self.record.step, self.record.path)
         return Place(
-            self.record.step, self.record.path_of(self.key), self.start, self.end, shorten(self.text)
+            self.record.step, self.record.path_of(self.key), self.start, self.end, clipped(self.text, 80)
         )
 
 
@@ -104,7 +105,3 @@ def leaves(root: Record) -> Iterator[Field]:
 def is_number(value: object) -> bool:
     """True for a number that arithmetic can use: no boolean, NaN or giant."""
     return (type(value) is int or type(value) is float) and -1e30 < value < 1e30
-
-
-def shorten(text: str, length: int = 80) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
