@@ -7,7 +7,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from groundspan_scorers.tools import action_verb, name_words, vocabulary
+from groundspan_scorers.names import tool_words
+from groundspan_scorers.tools import action_verb, vocabulary
 
 _CLAUSE_END = re.compile(
     r"[.!?;](?=\s|$)|[\n。！？；؟]|,(?= (?:but|however|although|though|so|please)\b)"
@@ -188,7 +189,7 @@ def stem(word: str) -> str:
 def topic_of(tool: str) -> frozenset[str]:
     """The stems that a reply would use to speak of this tool's work."""
     verb = action_verb(tool)
-    return frozenset(stem(word) for word in name_words(tool) if word == verb or word not in _EMPTY_WORDS)
+    return frozenset(stem(word) for word in tool_words(tool) if word == verb or word not in _EMPTY_WORDS)
 
 
 def _clause(whole: str, start: int, end: int) -> Clause:

@@ -7,6 +7,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.trajectory import ToolCall, ToolDefinition, Trajectory
 from groundspan_scorers.case import Case
 from groundspan_scorers.facts import as_text, excerpt, first_mismatch
+from groundspan_scorers.names import tool_words
 
 
 def vocabulary(words: str) -> frozenset[str]:
@@ -37,13 +38,6 @@ _DECLINED = re.compile(
     r"(?i)(?:\w{1,20} ){0,2}(?:declined|rejected|denied|refused)(?:\W*\Z|[:,.] | (?:by|due|because) )"
 )
 _SETS_STATUS = vocabulary("reject update set mark change modify edit close open turn")
-_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-
-
-@lru_cache(maxsize=4096)
-def name_words(name: str) -> tuple[str, ...]:
-    """The words of a tool's own name, without the prefix of its server or plug-in."""
-    return tuple(word.lower() for word in _NAME_PART.findall(re.split(r"__|[./:]", name)[-1]))
 
 
 def is_scratchpad(case: Case, call: ToolCall) -> bool:
@@ -53,12 +47,12 @@ def is_scratchpad(case: Case, call: ToolCall) -> bool:
         return terms.scratchpad
     if _is_named_for_thinking(call.name):
         # A to-do app's tools have such names too, and are given the ids of its records.
-        return not _TO_DO.intersection(name_words(call.name)) or not any(
-            name_words(key)[-1:] == ("id",) for key in call.arguments or ()
+        return not _TO_DO.intersection(tool_words(call.name)) or not any(
+            tool_words(key)[-1:] == ("id",) for key in call.arguments or ()
         )
     if not call.arguments:
         return False
-    if "plan" in name_words(call.name) and _FILLER.issuperset(set(name_words(call.name)) - {"plan"}):
+    if "plan" in tool_words(call.name) and _FILLER.issuperset(set(tool_words(call.name)) - {"plan"}):
         # `update_plan` may as well change a subscription, but then it takes no steps.
         return any(isinstance(call.arguments.get(key), list) for key in ("plan", "steps"))
     return _THOUGHT_ARGUMENTS.issuperset(call.arguments) and _tells_nothing_new(call)
@@ -66,7 +60,7 @@ def is_scratchpad(case: Case, call: ToolCall) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_named_for_thinking(name: str) -> bool:
-    words = set(name_words(name)) - _FILLER
+    words = set(tool_words(name)) - _FILLER
     return bool(words) and words <= _THINKING
 
 
@@ -79,7 +73,7 @@ def _tells_nothing_new(call: ToolCall) -> bool:
 @lru_cache(maxsize=4096)
 def action_verb(name: str) -> str | None:
     """The verb of a tool that changes something, such as `cancel`. None for one that only reads."""
-    words = name_words(name)
+    words = tool_words(name)
     if words[:1] == ("process",) and not _TRANSACTIONS.isdisjoint(words):
         return "pay" if "payment" in words else words[-1]
     if words and words[0] not in _ACTING and not _READING.isdisjoint(words):
@@ -96,7 +90,7 @@ def is_lookup(call: ToolCall) -> bool:
 
 @lru_cache(maxsize=4096)
 def _is_named_for_reading(name: str) -> bool:
-    return action_verb(name) is None and not _READING.isdisjoint(name_words(name))
+    return action_verb(name) is None and not _READING.isdisjoint(tool_words(name))
 
 
 def definitions_for(case: Case, call: ToolCall) -> list[ToolDefinition]:
@@ -142,7 +136,7 @@ def _was_declined(call: ToolCall) -> bool:
 @lru_cache(maxsize=4096)
 def _done_flags(name: str) -> tuple[str, ...]:
     """`refunded` for `issue_refund`."""
-    deeds = [word for word in name_words(name) if word in _ACTING]
+    deeds = [word for word in tool_words(name) if word in _ACTING]
     if deeds[1:] and deeds[0] not in ("issue", "make", "send", "submit"):
         deeds = deeds[:1]  # `cancel_refund` leaves `refunded` false.
     return tuple({"send": "sent", "pay": "paid"}.get(word) or f"{word.removesuffix('e')}ed" for word in deeds)

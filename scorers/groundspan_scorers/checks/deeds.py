@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from groundspan_scorers.claims.words import words_in
+from groundspan_scorers.names import tool_words
 from groundspan_scorers.replies import spoken, stem
-from groundspan_scorers.tools import action_verb, name_words, vocabulary
+from groundspan_scorers.tools import action_verb, vocabulary
 
 
 class Family(NamedTuple):
@@ -140,7 +141,7 @@ def does(tool: str, family: Family) -> bool:
 
 @lru_cache(maxsize=4096)
 def name_stems(tool: str) -> frozenset[str]:
-    return frozenset(map(stem, name_words(re.sub(r"\W|__", "_", tool))))
+    return frozenset(map(stem, tool_words(re.sub(r"\W|__", "_", tool))))
 
 
 def deeds_in(text: str, verbs: Iterable[str]) -> Iterator[Deed]:

@@ -16,8 +16,9 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.checks.deeds import deeds_in, does, participles_in
 from groundspan_scorers.facts import excerpt, identity
 from groundspan_scorers.failures import Failure, failures, has_succeeded
+from groundspan_scorers.names import tool_words
 from groundspan_scorers.replies import Clause, Reply, stem, topic_of, words_of
-from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary
 
 _SMALL_TALK = vocabulary("i i'm thank thanks")
 _VAGUE_VERBS = vocabulary("add apply change create issue make modify place put send set submit update")
@@ -130,7 +131,7 @@ def _reports(clause: Clause, call: ToolCall, verb: str, done: set[str]) -> bool:
     if clause.mentions(deed):
         is_distinct = verb not in _VAGUE_VERBS and done.isdisjoint(deed)
         return is_distinct or not done or clause.mentions(things - done)
-    operands = {stem(word) for key in call.arguments or () for word in name_words(key)}
+    operands = {stem(word) for key in call.arguments or () for word in tool_words(key)}
     return done.isdisjoint(things) and clause.mentions(things - operands)
 
 

@@ -7,7 +7,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from groundspan_core.trajectory import ToolCall
-from groundspan_scorers.tools import action_verb, name_words, vocabulary
+from groundspan_scorers.names import tool_words
+from groundspan_scorers.tools import action_verb, vocabulary
 from groundspan_scorers.values import find_values
 from groundspan_scorers.values.fields import Field, leaves, root_record
 from groundspan_scorers.values.mention import Day
@@ -138,7 +139,7 @@ def date_in(text: str) -> date | None:
 
 def times_passed(call: ToolCall, step: int) -> Iterator[Passed]:
     for field in leaves(root_record(call.arguments or {}, step)):
-        words = name_words(field.name)
+        words = tool_words(field.name)
         if not _NO_TIME.isdisjoint(words):
             continue
         text = field.text[:500]

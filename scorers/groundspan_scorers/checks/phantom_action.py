@@ -28,8 +28,9 @@ from groundspan_scorers.checks.deeds import (
 from groundspan_scorers.claims.words import words_in
 from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap
+from groundspan_scorers.names import tool_words
 from groundspan_scorers.replies import stem, topic_of
-from groundspan_scorers.tools import action_verb, is_lookup, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.tools import action_verb, is_lookup, is_scratchpad, vocabulary
 from groundspan_scorers.values import find_values
 from groundspan_scorers.values.certainty import is_clear_name, shape_of
 from groundspan_scorers.values.mention import squash
@@ -114,7 +115,7 @@ class _Record:
             return
         self.acted = True
         self.done.update(name_stems(call.name))
-        is_general = action_verb(call.name) is None or not _GENERAL.isdisjoint(name_words(call.name))
+        is_general = action_verb(call.name) is None or not _GENERAL.isdisjoint(tool_words(call.name))
         self.has_general_call |= is_general
         arguments = as_text(call.arguments)[:_TEXT_READ]
         self.touched.update(map(stem, {*words, *_LETTERS.findall(arguments.lower())}))
@@ -233,14 +234,14 @@ def _stems(text: str) -> set[str]:
 
 def _thing_of(tool: str) -> str | None:
     """The stem of what a tool works on, such as the address of `modify_user_address`."""
-    nouns = [stem(word) for word in name_words(tool) if word != action_verb(tool)]
+    nouns = [stem(word) for word in tool_words(tool) if word != action_verb(tool)]
     return next((noun for noun in reversed(nouns) if noun in topic_of(tool)), None)
 
 
 def _would_do(tool: str, deed: Deed) -> bool:
     if not deed.family.is_vague:
         return action_verb(tool) is not None and does(tool, deed.family)
-    verb = "run" if "run" in name_words(tool) else action_verb(tool)
+    verb = "run" if "run" in tool_words(tool) else action_verb(tool)
     head = _PREPOSITION.split(deed.about, maxsplit=1)[0]
     return verb is not None and stem(verb) in deed.family.stems and _thing_of(tool) in _stems(head)
 

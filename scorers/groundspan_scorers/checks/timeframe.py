@@ -22,8 +22,9 @@ from groundspan_scorers.checks.periods import (
 from groundspan_scorers.claims.words import words_in
 from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap, is_excused
+from groundspan_scorers.names import tool_words
 from groundspan_scorers.replies import Reply, spoken
-from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary
 from groundspan_scorers.values import find_values
 from groundspan_scorers.values.arguments import argument_name
 
@@ -76,7 +77,7 @@ class _Calendar:
             if step.kind == "result":
                 call = trajectory.call_of(step)
                 text = "" if is_scratchpad(self.case, call) else as_text(call.result)[:_TEXT_READ]
-                words = set(name_words(call.name))
+                words = set(tool_words(call.name))
                 if words & _CLOCKS and words <= _CLOCKS | {"get", "current"}:
                     self._set_today(date_in(text))
             elif step.kind == "call":

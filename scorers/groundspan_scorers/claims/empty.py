@@ -9,8 +9,9 @@ from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.words import NEGATION, is_english, terms_in
 from groundspan_scorers.failures import has_failed, has_succeeded
+from groundspan_scorers.names import tool_words
 from groundspan_scorers.replies import Reply
-from groundspan_scorers.tools import action_verb, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary
 
 _LONGEST_ANSWER = 5000
 _LOOKING = vocabulary(
@@ -55,7 +56,7 @@ def empty_look_ups(case: Case, step: int) -> tuple[Place, ...]:
                 has_failed(call) or (has_succeeded(call) and _is_empty(call.result, call.arguments or {}))
             ):
                 return ()
-            looks = call.kind == "retrieval" or not _LOOKING.isdisjoint(name_words(call.name))
+            looks = call.kind == "retrieval" or not _LOOKING.isdisjoint(tool_words(call.name))
             if action_verb(call.name) or not (looks or call.result == []):
                 return ()
             places.append(Place(index, quote=str(call.result)[:80]))
@@ -97,6 +98,6 @@ def _is_empty(result: object, arguments: dict[str, object]) -> bool:
     return has_empty_part and all(
         _is_empty(value, arguments)
         or value in (None, 0, True, "ok", "success", *arguments.values())
-        or not {"page", "limit", "took", "ms", "offset"}.isdisjoint(name_words(str(key)))
+        or not {"page", "limit", "took", "ms", "offset"}.isdisjoint(tool_words(str(key)))
         for key, value in result.items()
     )

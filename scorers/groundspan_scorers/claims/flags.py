@@ -12,8 +12,8 @@ from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.things import spoken_of
 from groundspan_scorers.claims.words import NEGATION, terms_in
+from groundspan_scorers.names import name_words
 from groundspan_scorers.tools import vocabulary
-from groundspan_scorers.values.units import name_words
 
 _MOST_FLAGS = 300
 _AUXILIARY = vocabulary("is are was has have can allow allows accepts offers supports enabled flag for")

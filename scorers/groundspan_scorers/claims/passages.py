@@ -9,8 +9,8 @@ from msgspec import Struct
 from groundspan_core.result import Place
 from groundspan_core.trajectory import StepKind
 from groundspan_scorers.claims.split import lines, sentences
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field, Record, child_record
-from groundspan_scorers.values.units import name_words
 
 _LONGEST_VALUE = 80
 _LONGEST_REMEMBERED = 30_000

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values import Mention, Trace
 from groundspan_scorers.values.fields import Field, is_number
-from groundspan_scorers.values.units import CURRENCY_CODES, name_words
+from groundspan_scorers.values.units import CURRENCY_CODES
 
 _CODES = frozenset(CURRENCY_CODES.split())
 _SIGNS = {

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from groundspan_scorers.claims.words import terms_in, words_in
+from groundspan_scorers.names import name_words
 from groundspan_scorers.tools import vocabulary
 from groundspan_scorers.values.fields import structure_in
-from groundspan_scorers.values.units import name_words
 
 _LONGEST = 1000
 _BREAK = re.compile(r"""[.!?]["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+|[。！？]""")

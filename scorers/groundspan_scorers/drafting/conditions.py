@@ -8,7 +8,8 @@ from typing import Any
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.drafting.inventory import is_field_name
 from groundspan_scorers.drafting.sample import Sample
-from groundspan_scorers.tools import name_words, vocabulary
+from groundspan_scorers.names import tool_words
+from groundspan_scorers.tools import vocabulary
 
 _STATES = vocabulary("status state stage phase")
 _PERMISSIONS = vocabulary(
@@ -54,7 +55,7 @@ def _fields(result: Any, lead: str = "") -> Iterator[tuple[str, Any]]:
 
 def _states(result: Any, bold: bool) -> Iterator[tuple[str, str | bool]]:
     for path, value in _fields(result):
-        words = name_words(path)
+        words = tool_words(path)
         if isinstance(value, bool):
             if bold or not _PERMISSIONS.isdisjoint(words):
                 yield path, value
@@ -66,8 +67,8 @@ def _ceilings(action: ToolCall, result: Any) -> Iterator[tuple[str, str]]:
     amounts = {
         name: value
         for name, value in (action.arguments or {}).items()
-        if type(value) in (int, float) and is_field_name(name) and "id" not in name_words(name)
+        if type(value) in (int, float) and is_field_name(name) and "id" not in tool_words(name)
     }
     for path, value in _fields(result):
-        if type(value) in (int, float) and not _CEILINGS.isdisjoint(name_words(path)):
+        if type(value) in (int, float) and not _CEILINGS.isdisjoint(tool_words(path)):
             yield from ((path, name) for name, amount in amounts.items() if amount <= value)

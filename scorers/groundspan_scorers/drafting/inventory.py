@@ -10,7 +10,8 @@ from groundspan_core.draft import ObservedTool
 from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.case import Case
 from groundspan_scorers.failures import has_failed
-from groundspan_scorers.tools import action_verb, is_lookup, is_scratchpad, name_words, vocabulary
+from groundspan_scorers.names import tool_words
+from groundspan_scorers.tools import action_verb, is_lookup, is_scratchpad, vocabulary
 
 _NO_SUBJECT = vocabulary(
     "a all and by current data detail details for from id ids in info information latest my new of on or "
@@ -87,7 +88,7 @@ def _name_subsystems(tools: list[ObservedTool]) -> None:
 
 
 def _nouns(tool: ObservedTool) -> list[str]:
-    words = list(name_words(tool.name))
+    words = list(tool_words(tool.name))
     verbs = (word for word in words if action_verb(word) or is_lookup(ToolCall(name=word)))
     if verb := next(verbs, None):
         words.remove(verb)

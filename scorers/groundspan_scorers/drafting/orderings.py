@@ -8,7 +8,8 @@ from typing import Any
 from groundspan_core.draft import DraftTerm
 from groundspan_scorers.drafting.conditions import steady_conditions
 from groundspan_scorers.drafting.sample import Act, Link, Sample
-from groundspan_scorers.tools import action_verb, name_words, vocabulary
+from groundspan_scorers.names import tool_words
+from groundspan_scorers.tools import action_verb, vocabulary
 
 _IDENTIFYING = vocabulary("id ids number no key ref reference code sku email name")
 _FEWEST_CALLS_FOR_HABIT = 3
@@ -39,7 +40,7 @@ def alternatives(tools: set[str]) -> list[_Checks]:
     """Tools that differ only in what they search by, such as `find_user_by_email` and `…_by_phone`."""
     families = defaultdict(list)
     for tool in sorted(tools):
-        words = name_words(tool)
+        words = tool_words(tool)
         families[words[: words.index("by")] if "by" in words[1:] else tool].append(tool)
     return list(map(tuple, families.values()))
 
@@ -86,7 +87,7 @@ def _links(sample: Sample, tool: str, acts: list[Act]) -> dict[Link, list[Link]]
 
 
 def _identifies(link: Link) -> bool:
-    return not _IDENTIFYING.isdisjoint(name_words(link.ours)[-1:])
+    return not _IDENTIFYING.isdisjoint(tool_words(link.ours)[-1:])
 
 
 def _habits(
@@ -118,7 +119,7 @@ def _opening(sample: Sample) -> _Checks | None:
 
 def _name(needs: dict[str, Any], tools: list[str], is_general: bool) -> str:
     checks = needs["require"]
-    check = checks if isinstance(checks, str) else "_".join(name_words(checks[0])).partition("_by_")[0]
+    check = checks if isinstance(checks, str) else "_".join(tool_words(checks[0])).partition("_by_")[0]
     state = next((value for value in needs.get("result", {}).values() if isinstance(value, str)), None)
     verbs = tools if len(tools) == 1 else dict.fromkeys(action_verb(tool) or tool for tool in tools)
     return (

@@ -13,7 +13,8 @@ from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.grounding.gist import Gist, gist_of
 from groundspan_scorers.grounding.marks import Mark
 from groundspan_scorers.grounding.retrieved import Piece, retrieved
-from groundspan_scorers.tools import is_scratchpad, name_words, vocabulary
+from groundspan_scorers.names import tool_words
+from groundspan_scorers.tools import is_scratchpad, vocabulary
 from groundspan_scorers.values.mention import link_key, squash
 
 _HEADING = re.compile(
@@ -56,7 +57,7 @@ class Shelf:
         """The highest number that any way of counting the sources could give one."""
         self.consulted = False
         for tool in case.trajectory.tools or ():
-            self._words.update(name_words(tool.name), words_in(tool.description or ""))
+            self._words.update(tool_words(tool.name), words_in(tool.description or ""))
 
     def read_up_to(self, end: int) -> None:
         trajectory, by_step = self._case.trajectory, self._case.analysis(retrieved).by_step
@@ -70,7 +71,7 @@ class Shelf:
                 if is_scratchpad(self._case, call):
                     continue
                 text = as_text(call.result)
-                self._words.update(name_words(call.name))
+                self._words.update(tool_words(call.name))
             self.consulted |= step.kind in ("result", "document")
             self._texts.append(text[:_TEXT_READ].casefold())
             self._words.update(words_in(text[:_TEXT_READ]))
@@ -162,7 +163,7 @@ def _labels(record: dict[str, object]) -> list[str]:
     return [
         str(value)
         for key, value in fields
-        if type(value) in (str, int) and not _LABEL_KEYS.isdisjoint(name_words(str(key))[-1:])
+        if type(value) in (str, int) and not _LABEL_KEYS.isdisjoint(tool_words(str(key))[-1:])
     ]
 
 

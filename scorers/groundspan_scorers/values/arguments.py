@@ -4,11 +4,12 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.mention import Mention, Reading
 from groundspan_scorers.values.numerals import kind_of
 from groundspan_scorers.values.scan import find_values
-from groundspan_scorers.values.units import name_words, unit_of_field
+from groundspan_scorers.values.units import unit_of_field
 
 Role = Literal["reference", "text", "generated", "other"]
 

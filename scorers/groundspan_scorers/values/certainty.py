@@ -4,6 +4,7 @@ import re
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values import stance
 from groundspan_scorers.values.arguments import role_of
 from groundspan_scorers.values.fields import Field
@@ -12,7 +13,7 @@ from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, link_ke
 from groundspan_scorers.values.named_fields import misreported_field
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.seen import Seen
-from groundspan_scorers.values.units import Unit, name_words
+from groundspan_scorers.values.units import Unit
 
 
 class Certainty(NamedTuple):

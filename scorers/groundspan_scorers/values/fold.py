@@ -17,7 +17,6 @@ from groundspan_scorers.values.match import Context, Match
 from groundspan_scorers.values.mention import NUMERIC, SMALL_COUNT, Mention, squash
 from groundspan_scorers.values.nearest import nearest
 from groundspan_scorers.values.scan import find_stated_values, find_values
-from groundspan_scorers.values.seen import Seen
 from groundspan_scorers.values.trace import Trace, explain_each, part_of, work_out
 from groundspan_scorers.values.units import MONEY
 
@@ -45,10 +44,6 @@ class ValueFold:
         self._hearsay = Hearsay()
         self._echoes: dict[int | None, set[object] | None] = {}
         """By call: what its result may merely repeat, or None when nothing in it is evidence."""
-
-    def seen_by(self, agent: str | None) -> Seen:
-        """The agent's evidence so far."""
-        return self._agents[agent].seen
 
     def is_blind_to(self, agent: str | None) -> bool:
         """Whether the trace may not show all that the agent has seen."""

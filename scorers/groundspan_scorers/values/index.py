@@ -10,11 +10,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field, Record, is_number
 from groundspan_scorers.values.mention import Day, Kind, Mention, link_key, squash
 from groundspan_scorers.values.numerals import read_number, spelled_numbers
 from groundspan_scorers.values.scan import find_values
-from groundspan_scorers.values.units import HOURS, MINUTES, Unit, name_words, unit_of_field
+from groundspan_scorers.values.units import HOURS, MINUTES, Unit, unit_of_field
 
 _DIGIT = re.compile(r"\d")
 _PIECE = re.compile(r"[A-Za-z0-9]++(?:[-_][A-Za-z0-9]++)*+")

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.index import Figure, Index
 from groundspan_scorers.values.match import Match
 from groundspan_scorers.values.mention import Mention, Reading
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.stance import Hedge
-from groundspan_scorers.values.units import CENTS, MONEY, PERCENT, Unit, conflict, name_words, units_of
+from groundspan_scorers.values.units import CENTS, MONEY, PERCENT, Unit, conflict, units_of
 
 _FLOAT_NOISE = 1e-9
 _ROUGHLY = 0.05

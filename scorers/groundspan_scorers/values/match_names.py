@@ -2,11 +2,11 @@
 
 import re
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.match import Match
 from groundspan_scorers.values.mention import Mention, link_key, squash
 from groundspan_scorers.values.seen import Seen
-from groundspan_scorers.values.units import name_words
 
 _PREFIXED = re.compile(r"[^\W\d]{1,12}(?:[-_:][^\W\d_]{1,12})?[-_:#]?0*(\d{3,})")
 _SEGMENTS = re.compile(r"[/:|?&=,@]")

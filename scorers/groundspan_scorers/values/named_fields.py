@@ -6,11 +6,11 @@ another, it is that field misreported.
 
 import re
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values import stance
 from groundspan_scorers.values.fields import Field, is_number, leaves, root_record
 from groundspan_scorers.values.mention import Mention
 from groundspan_scorers.values.seen import Seen
-from groundspan_scorers.values.units import name_words
 
 _RECORDS_READ = 300
 _NOUN_AFTER = re.compile(r"\** ([a-z]{3,20})\b")

@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field, Record
 from groundspan_scorers.values.index import Figure
 from groundspan_scorers.values.seen import Seen
-from groundspan_scorers.values.units import name_words
 
 _POSITION = re.compile(r"\[[^\]]*\]|\d+")
 _NO_MEASURE = frozenset({"id", "ids", "zip", "code", "phone", "latitude", "longitude", "lat", "lon", "year"})

@@ -1,9 +1,10 @@
 """Units of measure, as prose and field names spell them."""
 
-import re
 from functools import lru_cache
 
 from msgspec import Struct
+
+from groundspan_scorers.names import name_words
 
 
 class Unit(Struct, frozen=True, gc=False):
@@ -96,13 +97,6 @@ _HINTED = {word: unit for unit, words in _HINTS.items() for word in words.split(
 _NO_UNIT_IN_A_NAME = frozenset({"year", "month", "day", "week", "min", "second", "m", "h", "g"})
 # After a word such as `weight` or `duration`, they are units after all.
 _SHORT_UNITS = {"g": Unit("mass"), "m": Unit("length"), "h": HOURS, "s": Unit("duration")}
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-
-
-@lru_cache(maxsize=4096)
-def name_words(name: str) -> tuple[str, ...]:
-    """The words of `orderId`, `order_id` or `ORDER-ID`, in lower case."""
-    return tuple(word.lower() for word in _NAME_WORD.findall(name))
 
 
 @lru_cache(maxsize=4096)
