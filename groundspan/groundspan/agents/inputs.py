@@ -1,6 +1,5 @@
 """What an agent is asked: one input, or a file of them."""
 
-import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
@@ -9,12 +8,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from groundspan.agents.loading import AgentError
+from groundspan.agents.tables import read_table
 from groundspan_core.errors import InputError
+from groundspan_core.text import saved_text
 
 AgentInput = str | dict[str, Any] | None
 """A prompt, named values, or nothing."""
 
 PROMPT_NAMES = ("input", "prompt", "question", "query", "message", "request", "task", "text", "topic")
+
+_OWN_KEYS = ("case", "input", "prompt")
+_TABLES = (".csv", ".tsv")
+_SHEETS = (*_TABLES, ".xlsx", ".xls", ".ods")
 
 
 class Prompt(NamedTuple):
@@ -35,6 +40,9 @@ def as_prompt(given: AgentInput) -> str:
     """The input for an agent that takes only text."""
     if not isinstance(given, dict):
         return given or ""
+    if "input" in given and len(given) > 1:  # Sent along, a column of expected answers would give them away.
+        others = ", ".join(name for name in given if name != "input")
+        raise AgentError(f"the agent takes only text, so it has no place for {others}. Give `input` alone.")
     only = next(iter(given.values())) if len(given) == 1 else None
     return only if isinstance(only, str) else json.dumps(given, ensure_ascii=False)
 
@@ -42,7 +50,7 @@ def as_prompt(given: AgentInput) -> str:
 def as_named(given: AgentInput, names: Iterable[str]) -> dict[str, Any]:
     """The input for an agent that takes these named values. Text goes to the one that is meant for it."""
     if not isinstance(given, str):
-        return given or {}
+        return respelled(given or {}, names)
     names = sorted(names)
     meant = names if len(names) == 1 else [name for name in names if name in PROMPT_NAMES]
     if len(meant) == 1:
@@ -53,15 +61,29 @@ def as_named(given: AgentInput, names: Iterable[str]) -> dict[str, Any]:
     raise AgentError(f"the agent takes several values. Give the input as a JSON object: {example}")
 
 
+def respelled(given: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """The values under these names, where a key is one as a header would write it: `Order ID`."""
+    free = {_folded(name): name for name in names if name not in given}
+    return {free.pop(_folded(key), key): value for key, value in given.items()}
+
+
+def _folded(name: str) -> str:
+    return name.lower().replace(" ", "_").replace("-", "_")
+
+
 def read_prompts(path: Path) -> list[Prompt]:
     """A prompt or a JSON value on each line, a JSON or YAML list, or a CSV table with a header."""
     try:
-        data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
+        text = saved_text(path.read_bytes())
     except OSError as error:
         raise InputError(str(path), error.strerror or str(error)) from None
     except UnicodeDecodeError:
-        raise InputError(str(path), "the text is not UTF-8 or UTF-16. Save it as UTF-8.") from None
+        advice = (
+            'In a spreadsheet, save it as "CSV UTF-8".'
+            if path.suffix.lower() in _SHEETS
+            else "Save it as UTF-8."
+        )
+        raise InputError(str(path), f"the text is not UTF-8 or UTF-16. {advice}") from None
     prompts = [_prompt(path, entry, line) for line, entry in _entries(path, text)]
     if not prompts:
         raise InputError(str(path), "it holds no inputs")
@@ -70,8 +92,8 @@ def read_prompts(path: Path) -> list[Prompt]:
 
 def _entries(path: Path, text: str) -> Iterable[tuple[int | None, Any]]:
     suffix = path.suffix.lower()
-    if suffix == ".csv":
-        return _rows(path, text)
+    if suffix in _TABLES:
+        return read_table(path, text, ("case", *PROMPT_NAMES))
     if suffix in (".yaml", ".yml"):
         from groundspan_core.contract.document import read_document
 
@@ -90,16 +112,6 @@ def _entries(path: Path, text: str) -> Iterable[tuple[int | None, Any]]:
     return _lines(path, text, are_json=suffix in (".json", ".jsonl", ".ndjson"))
 
 
-def _rows(path: Path, text: str) -> Iterator[tuple[int, Any]]:
-    header = text.partition("\n")[0]
-    rows = csv.DictReader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=header.count))
-    for row in rows:
-        if None in row:
-            raise InputError(str(path), "more cells than the header has. Quote the text.", rows.line_num)
-        if any(row.values()):
-            yield rows.line_num, {name.strip(): cell for name, cell in row.items()}
-
-
 def _lines(path: Path, text: str, *, are_json: bool) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not (line := line.strip()):
@@ -113,7 +125,7 @@ def _lines(path: Path, text: str, *, are_json: bool) -> Iterator[tuple[int, Any]
 def _prompt(path: Path, entry: Any, line: int | None) -> Prompt:
     case = None
     if isinstance(entry, dict):
-        entry = dict(entry)
+        entry = respelled(entry, _OWN_KEYS)
         case = entry.pop("case", None)
         if entry.keys() == {"input"} or entry.keys() == {"prompt"}:
             (entry,) = entry.values()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from groundspan.agents.inputs import PROMPT_NAMES, AgentInput, Prompt, as_named, as_prompt
+from groundspan.agents.inputs import PROMPT_NAMES, AgentInput, Prompt, as_named, as_prompt, respelled
 from groundspan.agents.loading import AgentError, describe_crash, import_target
 from groundspan.agents.starters import Start, starter_for
 from groundspan.live import capture, label, observe
@@ -158,7 +158,9 @@ def _arguments(function: Callable[..., Any], given: AgentInput) -> inspect.Bound
     if not names or (given is None and not required):
         return None
     if given is None:
-        raise AgentError(f"the agent needs {' and '.join(required)}. Give it with --input or --inputs.")
+        raise AgentError(f"the agent needs {' and '.join(required)}. Give it with --input.")
+    if isinstance(given, dict):
+        given = respelled(given, signature.parameters)
     if len(names) == 1 and not (isinstance(given, dict) and names[0] in given):
         given = {names[0]: _fitted(signature.parameters[names[0]], given)}
     named = as_named(given, names)
@@ -175,4 +177,5 @@ def _arguments(function: Callable[..., Any], given: AgentInput) -> inspect.Bound
 def _fitted(parameter: inspect.Parameter, given: str | dict[str, Any]) -> Any:
     if parameter.name == "messages":
         return [{"role": "user", "content": as_prompt(given)}]
-    return as_prompt(given) if parameter.annotation in (str, "str") else given
+    is_plainly_text = parameter.annotation is parameter.empty and parameter.name in ("prompt", "question")
+    return as_prompt(given) if is_plainly_text or parameter.annotation in (str, "str") else given

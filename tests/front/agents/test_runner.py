@@ -193,6 +193,10 @@ def test_paths_that_name_no_agent(package, path, message):
         ("a.yaml", "- Café, please\n- {case: b, input: Two}\n"),
         ("a.csv", 'case,input\r\n,"Café, please"\r\nb,Two\r\n'),
         ("a.csv", "case;input\n;Café, please\nb;Two\n"),
+        ("a.csv", "sep=;\rCase; INPUT;\r; Café, please;\r   \r;;\rb; Two;\r"),
+        ("a.csv", 'Our cases,\nOwner,Ada\n\ncase,input\n,"Café, please"\ncase,input\nb,Two\n'),
+        ("a.csv", ',case,input\n0,,"Café, please"\n1,b,Two\n'),
+        ("a.tsv", "case\tprompt\n\tCafé, please\nb\tTwo\n"),
     ],
 )
 def test_files_of_inputs(tmp_path, name, text, encoding):
@@ -206,9 +210,33 @@ def test_files_of_inputs(tmp_path, name, text, encoding):
         ("a.jsonl", '"one"\n{"input": ', "a.jsonl:2: not valid JSON"),
         ("a.txt", "\n", "no inputs"),
         ("a.csv", "input\none, two\n", "a.csv:2: more cells"),
+        ("a.csv", "Question\nhello, there\n", "a.csv:2: more cells"),
+        ("a.csv", "city,day\n\nOslo\n", "a.csv:3: fewer cells"),
+        ("a.csv", "Where is my order?\nCancel it.\n", "a.csv:1: .* Start with a header"),
+        ("a.csv", "input,Input\na,b\n", "a.csv:1: two columns"),
+        ("a.csv", 'input\n"one\ntwo\n', "a.csv:2: .* quotes"),
     ],
 )
 def test_bad_files_of_inputs(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(GroundspanError, match=message):
         read_prompts(tmp_path / name)
+
+
+def test_a_table_of_named_values_may_have_a_title(tmp_path):
+    (tmp_path / "a.csv").write_text("Trips,\nCity,Day\nOslo,Monday\n")
+    assert read_prompts(tmp_path / "a.csv") == [Prompt({"City": "Oslo", "Day": "Monday"})]
+
+
+def trip(city, travel_day):
+    return plain(f"{city} on {travel_day}")
+
+
+def test_names_may_be_written_as_in_a_header():
+    assert heard(f"{__name__}:trip", {"City": "Oslo", "Travel day": "Monday"}) == ["Oslo on Monday"]
+    assert heard(f"{__name__}:plain", {"Question": "Why?"}) == heard(f"{__name__}:plain", {"query": "Why?"})
+
+
+def test_an_expected_answer_never_reaches_the_prompt():
+    with pytest.raises(AgentError, match="no place for expected"):
+        heard(f"{__name__}:plain", {"input": "Why?", "expected": "Because."})
