@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from groundspan.cli.exits import PASSED, TROUBLE, say
+from groundspan.cli.options import output_folder
 
 if TYPE_CHECKING:
     from groundspan_core.trajectory import Trajectory
@@ -33,7 +34,7 @@ def draft(
     from_run: Annotated[
         list[str] | None, typer.Option("--from-run", metavar="FILE", help="The same as a PATH.")
     ] = None,
-    output: Annotated[Path, typer.Option(metavar="DIR", help="Where draft_config/ goes.")] = DEFAULT_OUTPUT,
+    output: Annotated[Path, output_folder("Where draft_config/ goes.")] = DEFAULT_OUTPUT,
     mode: ModeOption = Mode.standard,
 ) -> int:
     """Draft a contract from what some runs had in common. Give it runs that went well."""

@@ -10,6 +10,7 @@ import typer
 
 from groundspan.cli.draft import DEFAULT_OUTPUT, Mode, ModeOption, write_and_announce
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
+from groundspan.cli.options import OutputOption
 
 if TYPE_CHECKING:
     from groundspan.agents import AgentRunner, Prompt
@@ -37,9 +38,7 @@ def observe(
     inputs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Many inputs: lines of text or JSON, YAML or CSV.")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: the config's output_dir, else eval_output.")
-    ] = None,
+    output: OutputOption = None,
     max_steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The most model turns for an agent. Default: 10.")
     ] = None,

@@ -1,7 +1,7 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -27,6 +27,19 @@ ContractOption = Annotated[
 AllowDraftOption = Annotated[
     bool, typer.Option("--allow-draft-config", help="Score against a draft that is not reviewed.")
 ]
+
+
+def _as_folder(path: Path | None) -> Path | None:
+    if path is not None and path.suffix.lower() in (".yaml", ".yml", ".json", ".jsonl") and not path.is_dir():
+        raise typer.BadParameter(f"several files are written, so name a folder in place of {path.name!r}")
+    return path
+
+
+def output_folder(description: str) -> Any:
+    return typer.Option("--output", "-o", metavar="DIR", callback=_as_folder, help=description)
+
+
+OutputOption = Annotated[Path | None, output_folder("Default: the config's output_dir, else eval_output.")]
 
 
 def chosen_contract(path: Path | None, allow_draft: bool) -> "Contract | None":

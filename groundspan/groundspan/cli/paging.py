@@ -20,6 +20,8 @@ from groundspan_exporters.page import PageReport
 from groundspan_scorers.case import Support
 from groundspan_scorers.rules import Coverage
 
+_NO_PAGES = (".pdf", ".svg", ".png", ".md", ".json", ".jsonl", ".csv", ".xml", ".yaml", ".yml")
+
 
 class Paging:
     def __init__(self, page: PageReport, paths: list[str]) -> None:
@@ -77,6 +79,10 @@ def _identity(result: Result) -> tuple[object, ...]:
 
 def check_page(output: Path, inputs: list[str]) -> None:
     """Refuses a destination before the work is done."""
+    if output.suffix.lower() in _NO_PAGES:
+        raise GroundspanError(
+            f"{output}: a page is HTML, so name a .html file. `score -o` writes data, `show -o` a diagram."
+        )
     if str(output) != "-":
         check_destination(output.expanduser(), [name for name in inputs if name])
 

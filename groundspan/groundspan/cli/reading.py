@@ -30,6 +30,7 @@ class Reading:
     ) -> None:
         self.errors = 0
         self._shown: Counter[str] = Counter()
+        self._not_runs: Counter[str] = Counter()
         self._inputs = Inputs(paths, self.report)
         opened = None if store is None else Store(store, create=True)
         self.batch = Batch(self._inputs, self.report, opened, support, workers=workers, scheduler=scheduler)
@@ -49,7 +50,7 @@ class Reading:
     def finish(self) -> bool:
         """Say what was left out, and return `all_read`."""
         sys.stdout.flush()
-        if hidden := self.errors - self._shown.total():
+        if hidden := self.errors - self._shown.total() - self._not_runs.total():
             say(f"{counted(hidden, 'more error')} not shown")
         if others := self._inputs.other_files:
             names = ", ".join(others[:_MOST_NAMED_FILES])
@@ -69,6 +70,10 @@ class Reading:
     def report(self, error: GroundspanError) -> None:
         self.errors += 1
         source = error.source if isinstance(error, InputError) else str(error)
-        if self._shown.total() < _MOST_SHOWN_ERRORS and self._shown[source] < _MOST_SHOWN_OF_ONE_FILE:
+        if isinstance(error, InputError) and error.line and source.lower().endswith((".yaml", ".yml")):
+            if source not in self._not_runs:  # Each of its lines is a fault, and one cause explains them all.
+                say(f"{source}: runs are not read from YAML. If this is a contract, give it with --contract.")
+            self._not_runs[source] += 1
+        elif self._shown.total() < _MOST_SHOWN_ERRORS and self._shown[source] < _MOST_SHOWN_OF_ONE_FILE:
             self._shown[source] += 1
             say(str(error))

@@ -85,9 +85,14 @@ def _format_of(output: Path | None) -> Format:
 
 
 def _where(run: str, paths: list[str] | None) -> tuple[str | None, list[str]]:
+    is_there = os.path.exists  # Unlike Path's, it never raises.
+    if paths and len(paths) == 1 and is_there(run) and not is_there(paths[0]) and _is_plain(paths[0]):
+        raise typer.BadParameter(
+            f"there is no {paths[0]!r}. The run comes first: show RUN PATH", param_hint="PATH"
+        )
     if paths:
         return run, paths
-    if run == "-" or os.path.exists(run):  # noqa: PTH110 - unlike Path's, it never raises
+    if run == "-" or is_there(run):
         return None, [run]
     from groundspan.live.settings import Settings
 
@@ -95,6 +100,11 @@ def _where(run: str, paths: list[str] | None) -> tuple[str | None, list[str]]:
     if store is None or not store.exists():
         raise typer.BadParameter(f"there is no store at {store}; say where to look", param_hint="PATH")
     return run, [str(store)]
+
+
+def _is_plain(path: str) -> bool:
+    """Whether it is a local path as it stands."""
+    return path != "-" and "://" not in path and not path.startswith("~")
 
 
 def _find(

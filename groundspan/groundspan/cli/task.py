@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
+from groundspan.cli.options import OutputOption
 
 if TYPE_CHECKING:
     from groundspan.task import TaskRun
@@ -30,9 +31,7 @@ def task(
     ] = None,
     max_steps: Annotated[int, typer.Option(min=1, metavar="N", help="The most model turns a task.")] = 10,
     concurrency: Annotated[int, typer.Option(min=1, metavar="N", help="How many tasks run at once.")] = 4,
-    output: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: the config's output_dir, else eval_output.")
-    ] = None,
+    output: OutputOption = None,
     store: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: GROUNDSPAN_STORE, else .groundspan.")
     ] = None,

@@ -10,10 +10,12 @@ from groundspan.cli.exits import PASSED, TROUBLE, say
 
 
 def validate(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="A contract or a GroundEval config.")
+    ] = None,
     config: Annotated[
-        Path,
-        typer.Option("--config", "--contract", metavar="FILE", help="A contract or a GroundEval config."),
-    ],
+        Path | None, typer.Option("--config", "--contract", metavar="FILE", help="The same as FILE.")
+    ] = None,
     mark: Annotated[
         bool, typer.Option("--mark-reviewed", help="If it has no errors, mark the draft as reviewed.")
     ] = False,
@@ -25,6 +27,11 @@ def validate(
 
     Exits with 2 when it has errors.
     """
+    if file and config:
+        raise typer.BadParameter("give either it or --config", param_hint="FILE")
+    if (config := file or config) is None:
+        raise typer.BadParameter("name the contract", param_hint="FILE")
+
     from groundspan.workflow.drafts import edited_original
     from groundspan.workflow.marking import mark_reviewed
     from groundspan_core.contract import validate_contract
@@ -57,7 +64,8 @@ def validate(
     print(inert(f"{config} is valid{f': {held}' if held else ''}."))
     if contract.is_draft and mark:
         mark_reviewed(config)
-        print("It is now marked as reviewed.")
+        print("It is now marked as reviewed. To hold runs to it:")
+        print(inert(f"  groundspan score PATH --contract {shlex.quote(str(config))}"))
     elif contract.is_draft:
         command = f"groundspan validate --config {shlex.quote(str(config))} --mark-reviewed"
         print(inert(f"It is a draft, so scoring refuses it. Once you have reviewed it: {command}"))

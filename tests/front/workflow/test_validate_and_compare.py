@@ -83,7 +83,7 @@ def test_an_edit_to_the_drafts_copy_is_pointed_out():
         ("compare good.jsonl typo.jsonl", 2, "typo.jsonl: No such file"),
         ("draft", 2, "name the runs"),
         ("draft typo.jsonl", 2, "no agent runs"),
-        ("draft good.jsonl --output good.jsonl", 2, "can't be made"),
+        ("draft good.jsonl --output good.jsonl/out", 2, "can't be made"),
         ("observe", 2, "--agent-class"),
         ("observe --agent-class a.b --framework crew", 2, "none of crewai"),
     ],
