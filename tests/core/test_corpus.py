@@ -22,7 +22,7 @@ FORMS = {
 
 @pytest.mark.parametrize("name", FORMS)
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8", "\r"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
 )
 def test_each_format_gives_the_same_artifact_however_it_was_saved(tmp_path, name, encoding, newline):
     (tmp_path / name).write_text(FORMS[name], encoding, newline=newline)

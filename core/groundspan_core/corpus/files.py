@@ -11,6 +11,7 @@ from groundspan_core.corpus.protocols import Artifact
 from groundspan_core.errors import ContractError
 from groundspan_core.instants import instant
 from groundspan_core.lenient_json import loads
+from groundspan_core.text import saved_text
 
 MAX_FILE_BYTES = 100_000_000
 
@@ -77,8 +78,7 @@ def _read(path: Path, warnings: list[str]) -> Any:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ContractError(f"{path}: a file of artifacts may hold at most {MAX_FILE_BYTES:,} bytes")
         if parse := _PARSERS.get(path.suffix.lower()):
-            data = path.read_bytes()
-            return parse(path, data.decode(json.detect_encoding(data)).replace("\r\n", "\n"))
+            return parse(path, saved_text(path.read_bytes()))
 
         from groundspan_core.corpus.sqlite import is_database, read_rows
 
