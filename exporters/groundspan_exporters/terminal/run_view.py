@@ -64,10 +64,14 @@ class RunView(Printer):
 
     def _print_events(self, before: int | None) -> None:
         """The handoffs and gaps that came before a step. None stands for an unknown place."""
+        routes: list[list[str]] = []
         for handoff in self._run.handoffs:
             if handoff.step == before:
-                line = f"handoff {handoff.source or 'start'} → {handoff.target}"
-                self._print(self._text(line, "magenta"), gap=True, indent=_INDENT)
+                if not routes or routes[-1][-1] != handoff.source:
+                    routes.append([handoff.source or "start"])
+                routes[-1].append(handoff.target)
+        for route in routes:
+            self._print(self._text(f"handoff {' → '.join(route)}", "magenta"), gap=True, indent=_INDENT)
         for gap in self._run.gaps:
             if gap.step == before:
                 self._print(self._text(f"? gap: {gap.message}", "yellow"), gap=True, indent=_INDENT)

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,11 @@ def test_observe_writes_the_diagram_beside_its_report():
     assert "observe_diagram.pdf" in done.stdout
     assert "Déjà expédié." in pdf_pages(Path("out/observe_diagram.pdf").read_bytes())[0]
     assert "Déjà expédié." in shown("out/observed_run.json")
+
+
+def test_handoffs_that_follow_on_share_a_line():
+    run = json.loads(cli("normalize", "good.jsonl").stdout)
+    passes = [("think", "act"), ("act", "think"), ("clerk", "auditor")]
+    run["handoffs"] = [{"source": source, "target": target, "step": 1} for source, target in passes]
+    write_lines(Path("graph.jsonl"), [run])
+    assert "handoff think → act → think handoff clerk → auditor 1" in shown("graph.jsonl")
