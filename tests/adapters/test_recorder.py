@@ -112,7 +112,7 @@ def test_a_patch_reaches_later_subclasses_and_only_observed_calls():
 
     assert (Later().work(0), seen) == ("later", [])
     run, _ = run_of(lambda: f"{Base().work(1, 2, urgent=True)} {Later().work(3)}")
-    assert (run.final_answer, seen) == ("ours ours", [{"task": 1, "urgent": True}, {"job": 3}])
+    assert (run.final_answer, seen) == ("ours ours", [{"task": 1, "*": (2,), "urgent": True}, {"job": 3}])
 
 
 def test_a_failing_adapter_changes_no_result(caplog):
