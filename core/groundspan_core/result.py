@@ -12,6 +12,7 @@ from groundspan_core.tracks import TrackReport
 Severity = Literal["error", "warning", "info"]
 Verdict = Literal["pass", "fail", "unscored"]
 Tier = Literal["rules", "model", "judge"]
+ClaimStatus = Literal["supported", "contradicted", "unsupported"]
 
 CHECK_NAMES = (
     "unknown_tool",
@@ -102,7 +103,7 @@ class Claim(Struct, omit_defaults=True, gc=False):
     """One statement in an answer, and what the evidence says of it."""
 
     at: Place
-    status: Literal["supported", "contradicted", "unsupported"]
+    status: ClaimStatus
     doubt: float
     """The probability that the evidence doesn't support it."""
     evidence: tuple[Place, ...] = ()

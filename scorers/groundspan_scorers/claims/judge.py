@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from groundspan_core.contract import Contract
-from groundspan_core.result import Place
+from groundspan_core.result import ClaimStatus, Place
 from groundspan_core.trajectory import Step
 from groundspan_scorers.claims import features as measure
 from groundspan_scorers.claims import statuses, timetables
@@ -15,7 +15,7 @@ from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.flags import flipped_flags
 from groundspan_scorers.claims.negation import reversed_passages
 from groundspan_scorers.claims.passages import Passage
-from groundspan_scorers.claims.ruling import Fault, Features, Ruling, Setting, Status
+from groundspan_scorers.claims.ruling import Fault, Features, Ruling, Setting
 from groundspan_scorers.claims.signs import mismarked_figures
 from groundspan_scorers.claims.split import Statement, without_citations
 from groundspan_scorers.claims.words import NEGATORS, is_english, term_of, terms_in, words_in
@@ -92,7 +92,7 @@ def judge(
         features[fault.feature] = 1.0
     doubt = probability(weights, features)
     if not faults:
-        status: Status = "unsupported" if doubt >= UNSUPPORTED_FROM[setting] else "supported"
+        status: ClaimStatus = "unsupported" if doubt >= UNSUPPORTED_FROM[setting] else "supported"
         return Ruling(statement, status, doubt, tuple(places), (), features)
     gravest = max(
         faults, key=lambda fault: (fault.proven, fault.status == "contradicted", bool(fault.reason))

@@ -4,11 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from groundspan_core.result import Claim, Place
+from groundspan_core.result import Claim, ClaimStatus, Place
 from groundspan_core.text import clipped
 from groundspan_scorers.claims.split import Statement
 
-Status = Literal["supported", "contradicted", "unsupported"]
 Setting = Literal["records", "prose", "sentence", "snippet"]
 """Each has weights of its own. docs/claims.md says when each applies."""
 Features = dict[str, float]
@@ -35,7 +34,7 @@ class Fault(Struct, gc=False):
 
     feature: str
     """The name under which the calibration weighs it."""
-    status: Status
+    status: ClaimStatus
     reason: str
     evidence: tuple[Place, ...] = ()
     mark: tuple[int, int] | None = None
@@ -47,7 +46,7 @@ class Ruling(Struct, gc=False):
     """The judgement of one claim. Its first fields are those of a `Claim`."""
 
     statement: Statement
-    status: Status
+    status: ClaimStatus
     doubt: float
     evidence: tuple[Place, ...]
     marks: tuple[tuple[int, int], ...]

@@ -7,15 +7,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from hashlib import sha256
 from itertools import accumulate
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from msgspec import Struct, ValidationError, convert
 
 from groundspan_core.model_client import ModelReply, ModelRequest, OfferedTool, UserTurn
-from groundspan_core.result import Place
+from groundspan_core.result import ClaimStatus, Place
 from groundspan_scorers.claims import Passage
-
-Verdict = Literal["supported", "contradicted", "unsupported"]
 
 _INSTRUCTIONS = """\
 You check an AI agent's claims against the evidence that the agent saw. The user's message is a JSON \
@@ -46,7 +44,7 @@ _REPORT = OfferedTool(
                     "properties": {
                         "claim": {"type": "integer", "description": "The claim's number."},
                         "quotes": {"type": "array", "items": {"type": "string"}},
-                        "verdict": {"type": "string", "enum": list(get_args(Verdict))},
+                        "verdict": {"type": "string", "enum": list(get_args(ClaimStatus))},
                     },
                     "required": ["claim", "quotes", "verdict"],
                 },
@@ -71,14 +69,14 @@ _MOST_QUOTES = 8
 
 class _Entry(Struct):
     claim: int
-    verdict: Verdict
+    verdict: ClaimStatus
     quotes: list[str] | str | None = None
 
 
 class Decision(Struct, array_like=True):
     """A verdict that passed scrutiny. It holds no text, so the cache holds none."""
 
-    verdict: Verdict
+    verdict: ClaimStatus
     passages: list[int]
 
 
