@@ -51,6 +51,8 @@ def _read(stream: BufferedReader, shapes: tuple[Shape, ...], report: Report) -> 
     rows = _rows(stream, header, report)
     line, titles = next(rows, (header.line, []))
     names = [title.strip() for title in titles]
+    if names and fold(names[0]).endswith("spanid") and names[0] in names[1:]:
+        names[0] = ""  # Phoenix indexes its table by a column that it keeps, and pandas writes both.
     if twice := next((name for name, count in Counter(names).items() if name and count > 1), None):
         report(f"two columns are named {twice!r:.40}; rename one", line)
         return
