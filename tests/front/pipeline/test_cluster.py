@@ -1,6 +1,7 @@
 """A real Dask scheduler, worker processes and an S3-compatible server, all on loopback."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -151,3 +152,12 @@ def test_a_worker_of_another_release_is_refused(cluster, dump, monkeypatch):
     monkeypatch.setattr("groundspan.pipeline.crews.cluster.release", lambda: "99")
     with pytest.raises(GroundspanError, match="Install 99 on every worker"):
         scored(dump, scheduler=cluster[0].scheduler_address)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(dump, monkeypatch):
+    monkeypatch.setattr("groundspan.pipeline.crews.cluster._PATIENCE_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(GroundspanError, match=f"can't reach a Dask scheduler at {address}"):
+            scored(dump, scheduler=address)

@@ -5,13 +5,14 @@ import multiprocessing
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
 import groundspan
 from groundspan.pipeline import Batch, batch, machine
 from groundspan.pipeline.inputs import Inputs
-from groundspan_core.errors import GroundspanError
+from groundspan_core.errors import GroundspanError, MissingExtraError
 from groundspan_core.jsontext import json_line
 from groundspan_core.store import Store
 from support.batches import COMMAND, CONTRACT, command, mixed_dump, traces
@@ -125,3 +126,14 @@ def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, cores
     monkeypatch.setattr(machine, "_CPU_QUOTA", tmp_path / "cpu.max")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     assert machine.usable_cores() == cores
+
+
+@pytest.mark.parametrize(
+    ("module", "paths", "options"),
+    [("distributed", [], {"scheduler": "unused"}), ("fsspec.core", ["memory://dump"], {})],
+)
+def test_a_missing_extra_gives_the_install_line(monkeypatch, module, paths, options):
+    monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.delitem(sys.modules, "groundspan.pipeline.crews.cluster", raising=False)
+    with pytest.raises(MissingExtraError, match=r"groundspan\[dask\]"):
+        scored(paths, **options)
