@@ -174,6 +174,8 @@ def _respell(value: Any) -> Any:
     """Camel-case keys and no nulls. Users' own keys are safe: OTLP holds them as values."""
     if isinstance(value, dict):
         return {_camel(key): _respell(item) for key, item in value.items() if item is not None}
+    if isinstance(value, float) and 2**53 <= abs(value) < 2**63:
+        return int(value)  # A time may be written 1.7e18, and msgspec converts only smaller floats.
     return [_respell(item) for item in value] if isinstance(value, list) else value
 
 

@@ -84,20 +84,21 @@ class Log(_Message):
     respelled: None = field(default=None, name="trace_id")
 
 
-class Owner(Struct, frozen=True, gc=False):
-    """A resource or an instrumentation scope."""
-
-    name: str = ""
+class Resource(Struct, frozen=True, gc=False):
     attributes: tuple[KeyValue, ...] = ()
 
 
+class Scope(Struct, frozen=True, gc=False):
+    name: str = ""
+
+
 class ScopeSpans(_Message, Generic[SpanT]):
-    scope: Owner = Owner()
+    scope: Scope = Scope()
     spans: tuple[SpanT, ...] = ()
 
 
 class ResourceSpans(_Message, Generic[SpanT]):
-    resource: Owner = Owner()
+    resource: Resource = Resource()
     scope_spans: tuple[ScopeSpans[SpanT], ...] = ()
     respelled: None = field(default=None, name="scope_spans")
     renamed: None = field(default=None, name="instrumentationLibrarySpans")
