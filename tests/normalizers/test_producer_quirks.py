@@ -184,6 +184,7 @@ def test_a_smolagents_observation_is_not_the_users_words():
         Document("Observation:\nshipped"),
         Text("user", "New task:\nAnd B2?"),
     ]
+    assert parse_messages(messages[1:]) == [Text("user", messages[1]["content"])]
 
 
 def test_a_smolagents_text_object_is_the_answer():
@@ -210,8 +211,8 @@ def test_haystack_messages_as_dictionaries():
 @settings(derandomize=True, deadline=None, max_examples=100)
 @given(st.lists(st.sampled_from(["<Role.A: 'a'>", "<f at 0x1>", "'", '"', "\\", "\n", "x"])).map("".join))
 def test_a_text_inside_a_repr_is_kept_whole(text):
-    spelt = f"Message(role=<Role.USER: 'user'>, text={text!r}, run=<function run at 0x7f>)"
-    assert parse_objects(spelt) == {"role": "user", "text": text, "run": None}
+    spelt = f"Message(role=<Role.TOOL_CALL: 'tool-call'>, text={text!r}, run=<function run at 0x7f>)"
+    assert parse_objects(spelt) == {"role": "tool-call", "text": text, "run": None}
 
 
 def test_a_phoenix_table_with_its_index_as_csv():

@@ -5,7 +5,7 @@ from typing import Any
 
 from groundspan_normalizers.content import foreign
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
-from groundspan_normalizers.content.spelt import RESTATED_CALLS, step_output
+from groundspan_normalizers.content.spelt import account_of_step
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
 from groundspan_normalizers.content.written_calls import written_message
 
@@ -147,11 +147,9 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
 
 def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> None:
     text = "\n".join(texts)
-    if role == "assistant" and RESTATED_CALLS in text:
-        text = text.partition(RESTATED_CALLS)[0].rstrip()
-    elif role == "user" and (step := step_output(text)):
-        output, text = step
-        parts.append(Document(output))
+    if role == "user" and parts and (step := account_of_step(parts[-1], text)):
+        parts[-1:] = step
+        return
     if (
         role == "assistant"
         and text.rstrip()[-1:] in ("}", "]", ")", ">")

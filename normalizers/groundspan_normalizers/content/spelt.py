@@ -3,13 +3,14 @@
 import re
 from typing import Any
 
+from groundspan_normalizers.content.parts import Document, Part, Text
 from groundspan_normalizers.content.values import parse_objects
 
 _MESSAGE_REPR = re.compile(r"\w{0,40}Message\(_?role=")
 _SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
 _STEP_OUTPUT = re.compile(r"(?:Call id: \S+\n)?Observation:\n|Call id: \S+\nError:\n")
 _NEXT_TASK = "New task:\n"
-RESTATED_CALLS = "Calling tools:\n[{"
+_RESTATED_CALLS = "Calling tools:\n[{"
 
 
 def from_reprs(texts: list[str]) -> list[dict[str, Any]] | None:
@@ -32,9 +33,16 @@ def from_transcript(text: str) -> list[dict[str, Any]] | None:
     return [{"role": role, "content": words} for role, words in turns if words not in ("", "None")]
 
 
-def step_output(text: str) -> tuple[str, str] | None:
-    """smolagents sends what its tools gave as a user's message. Gives that, and any task after it."""
-    if not _STEP_OUTPUT.match(text):
+def account_of_step(before: Part, text: str) -> list[Part] | None:
+    """smolagents restates its calls as the assistant, and sends what they gave as the user.
+
+    Gives the parts that stand for both messages: the model's own words, the output, and any task after it.
+    """
+    if not (_STEP_OUTPUT.match(text) and isinstance(before, Text) and before.role == "assistant"):
+        return None
+    said, restated, _ = before.text.partition(_RESTATED_CALLS)
+    if not restated:
         return None
     output, mark, task = text.partition(f"\n{_NEXT_TASK}")
-    return output, mark.lstrip() + task
+    words = [Text("assistant", said.rstrip())] if said.strip() else []
+    return [*words, Document(output), *([Text("user", _NEXT_TASK + task)] if mark else [])]

@@ -37,7 +37,7 @@ _PLACEHOLDER = re.compile(
 _CUT_MARK = re.compile(r"(?:[<\[(]|\.\.\.|…)[^<\[(\n]{0,30}truncated[^\n]{0,40}\s*$", re.IGNORECASE)
 # A string is matched whole, so that only an enum member or an opaque object outside one is rewritten.
 _IN_ANGLES = re.compile(
-    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('\w{1,80}')>|<[^'"\n]{1,200}? at 0x\w+>"""
+    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('[\w-]{1,80}')>|<[^'"\n]{1,200}? at 0x\w+>"""
 )
 _OPENS_JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
 _OPENS_REPR = re.compile(r"""(?:[\[(]\s*)*[{\[(]\s*['"\d]""")
