@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from groundspan_core.span import LogRecord, PlainRun, Record, Span
 _R = TypeVar("_R", bound=Record)
 _TRACE, _PLAIN = "t", "p"
 _PICKLED, _NOTE, _JSON = b"!", b"N", b"J"
+_MOST_IN_A_BLOB = 32  # so that a long run is never held both packed and unpacked
 _TOO_DEEP = "a value is nested too deeply"
 _NOT_MSGPACK = (ValueError, OverflowError, TypeError)  # a lone surrogate, or an integer past 64 bits
 _TAGS: dict[type, bytes] = {Span: b"S", LogRecord: b"L", PlainRun: b"P"}
@@ -102,13 +103,13 @@ def _place_of(record: Record) -> tuple[type, str]:
 def pack_records(records: Iterable[Record], on_error: Callable[[InputError], None]) -> Iterator[Item]:
     """Neighbours of one trace are packed together, which makes an ordered dump cheap."""
     for (kind, key), neighbours in groupby(records, _place_of):
-        batch = list(neighbours)
-        try:
-            blob = _to_blob(kind, batch)
-        except RecursionError:
-            on_error(_fault(key, _TOO_DEEP))
-        else:
-            yield key, blob
+        while batch := list(islice(neighbours, _MOST_IN_A_BLOB)):
+            try:
+                blob = _to_blob(kind, batch)
+            except RecursionError:
+                on_error(_fault(key, _TOO_DEEP))
+            else:
+                yield key, blob
 
 
 def _to_blob(kind: type, batch: list[Record]) -> bytes:
