@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from groundspan_core.result import Claim, Place
+from groundspan_core.result import Claim, ClaimStatus, Place
 from groundspan_scorers.case import Assessment, Case
 from groundspan_scorers.claims import Passage, Ruling
-from groundspan_scorers.claims.ruling import Setting, Status
+from groundspan_scorers.claims.ruling import Setting
 from groundspan_scorers.claims.split import without_citations
 from groundspan_scorers.claims.words import terms_in
 from groundspan_scorers.tiers.cache import Cache
@@ -116,7 +116,7 @@ class ModelTier:
 
 
 def _revised(claim: Claim, ruling: Ruling, reading: Reading, doubt: float, setting: Setting) -> Claim:
-    status: Status
+    status: ClaimStatus
     if doubt < _UNSUPPORTED_FROM[setting]:
         status = "supported"
     elif ruling.fault is not None:  # Its reason and its proof say more than a probability can.
