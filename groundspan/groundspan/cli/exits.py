@@ -45,7 +45,7 @@ def guarded(command: Callable[_P, int]) -> Callable[_P, None]:
             status = TROUBLE
         except OSError as error:  # such as a full disk under the output
             _discard_output()
-            say(str(error))
+            say(f"{error.filename}: {error.strerror}" if error.filename and error.strerror else str(error))
             status = TROUBLE
         except (typer.Exit, typer.Abort, typer.BadParameter):
             raise

@@ -16,6 +16,7 @@ from support.outputs import cli
         ("task --demo -o results.json", "name a folder"),
         ("show good.jsonl last", "The run comes first"),
         ("score rule.yaml --contract two.jsonl", "as a file of runs does"),
+        ("task --init good.jsonl/tasks", "groundspan: good.jsonl/tasks: Not a directory"),
         ("validate", "name the contract"),
         ("validate rule.yaml --config draft.yaml", "either"),
     ],
