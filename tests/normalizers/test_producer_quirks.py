@@ -231,3 +231,15 @@ def test_a_langsmith_run_may_list_its_ancestors():
     run = {"id": "c", "trace_id": "a", "name": "get", "run_type": "TOOL", "parent_run_ids": ["a", "b"]}
     (read,) = read_clean(json.dumps(run | {"start_time": "2025-01-01T10:00:00Z"}).encode())
     assert (read.parent_id, read.attributes["gen_ai.tool.name"]) == ("b", "get")
+
+
+def test_a_bookmarked_langfuse_observation_is_no_trace():
+    row = {
+        "id": "o",
+        "traceId": "t",
+        "type": "TOOL",
+        "startTime": "2025-01-01T10:00:00Z",
+        "bookmarked": False,
+    }
+    (read,) = read_clean({"data": [row], "meta": {}})
+    assert (read.trace_id, read.span_id) == ("t", "o")

@@ -28,7 +28,8 @@ _FROM_OTEL = ("attributes", "resourceAttributes", "scope")
 
 def _is_trace(value: dict[str, Any]) -> bool:
     if "observations" not in value:
-        return "htmlPath" in value or "html_path" in value or "bookmarked" in value
+        is_row = "htmlPath" in value or "html_path" in value or "bookmarked" in value
+        return is_row and not _is_observation(value)  # Version 2 of the API bookmarks observations too.
     first = next(iter(as_list(value["observations"])), None)
     return "starttime" in Fields(first) or {"id", "timestamp"} <= value.keys()
 
