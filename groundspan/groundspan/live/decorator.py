@@ -25,6 +25,8 @@ T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OBSERVER = "_groundspan_observer"
+_SWITCHES = ("capture_content", "mask_secrets", "enforce")
+_HOOKS = ("on_result", "redact")
 
 
 class Options(TypedDict, total=False):
@@ -88,12 +90,25 @@ def _enforcement(settings: Settings) -> "Enforcement | None":
     return Enforcement(settings.contract)
 
 
-def _settings(options: dict[str, Any]) -> Settings:
+def _check(options: dict[str, Any]) -> None:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(
             f"observe() has no option {min(unknown)!r}; it has {', '.join(Options.__annotations__)}"
         )
-    if options.get("contract") is not None:
+    for name, value in options.items():
+        # The text "false" is true, and would capture what the user meant to hide.
+        if name in _SWITCHES and not isinstance(value, bool | None):
+            raise TypeError(f"observe()'s {name} must be True or False, not {value!r}")
+        if name in _HOOKS and not (value is None or callable(value)):
+            raise TypeError(f"observe()'s {name} must be a function, not a {type(value).__name__}")
+    if options.get("store") is True:
+        raise TypeError("observe()'s store is a folder, or False for none. Leave it out for the default.")
+
+
+def _settings(options: dict[str, Any]) -> Settings:
+    _check(options)
+    options = {name: value for name, value in options.items() if value is not None}
+    if "contract" in options:
         from groundspan_core.contract import load_contract
 
         options = {**options, "contract": load_contract(options["contract"])}
@@ -103,7 +118,7 @@ def _settings(options: dict[str, Any]) -> Settings:
         options = {**options, "support": load_support(options["support"]) if mode() == "score" else None}
     if options.get("store"):
         options = {**options, "store": Path(options["store"]).absolute()}
-    if options.get("version") is not None:
+    if "version" in options:
         options = {**options, "version": str(options["version"])}
     return Settings(**options)
 
@@ -141,4 +156,6 @@ def tool(function: Any = None, /, *, name: str | None = None) -> Any:
         function: A sync, async or generator function.
         name: The tool's name in results and contracts. Default: the function's.
     """
+    if isinstance(function, str):  # as other frameworks' decorators take it
+        raise TypeError(f"tool() takes its name as a keyword: @groundspan.tool(name={function!r})")
     return partial(record_tool, name=name) if function is None else record_tool(function, name)

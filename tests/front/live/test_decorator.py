@@ -241,6 +241,26 @@ def test_off_records_nothing(monkeypatch, observed_store):
     assert (runs.results, observed_store.exists()) == ([], False)
 
 
+@pytest.mark.parametrize(
+    ("name", "value"), [("capture_content", "false"), ("on_result", []), ("redact", True), ("store", True)]
+)
+def test_an_option_of_the_wrong_type_is_refused(name, value):
+    with pytest.raises(TypeError, match=name):
+        groundspan.observe(**{name: value})
+
+
+def test_none_leaves_secrets_masked():
+    key = "sk-" + "a1B2" * 12
+    with groundspan.capture() as runs:
+        groundspan.observe(lambda question: "No.", mask_secrets=None)(f"Is {key} mine?")
+    assert "Is [masked] mine?" in runs.trajectories[0].model_dump_json()
+
+
+def test_a_tool_named_by_position_is_told_the_keyword():
+    with pytest.raises(TypeError, match="name='lookup'"):
+        groundspan.tool("lookup")
+
+
 def test_set_up_mistakes_show_at_once(monkeypatch):
     with pytest.raises(TypeError, match="no option 'contrct'"):
         groundspan.observe(contrct="c.yaml")
