@@ -87,6 +87,8 @@ class Coverage:
             matching = [name for name in self._arguments if matches_any(name, [pattern])]
             arguments.update(*map(self._arguments.__getitem__, matching))
             advice = "" if matching else did_you_mean(pattern, self._arguments)
+            if not advice and pattern.lower() in (ANSWER, f"final_{ANSWER}", f"final {ANSWER}"):
+                advice = f" The final answer is `before: {ANSWER}`."
             if not matching and self._has_definitions:
                 yield f"{owner} names the tool `{pattern}`, which no run was offered.{advice}"
             elif not matching:

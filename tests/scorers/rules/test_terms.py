@@ -254,3 +254,9 @@ def test_names_that_no_run_bears_out_are_reported():
         'the rule "r" names the argument `order`, which its tools lack. Did you mean `order_id`?',
         'the task "never" applied to no run.',
     ]
+
+
+def test_another_spelling_of_the_answer_is_pointed_out():
+    coverage = Coverage(load_contract({"rules": [{"name": "r", "before": "Answer", "require": "get_order"}]}))
+    coverage.add(Run(tools=[tool("get_order", order_id="string")]).build())
+    assert coverage.warnings()[0].endswith("The final answer is `before: answer`.")
