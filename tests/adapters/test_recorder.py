@@ -115,6 +115,15 @@ def test_a_patch_reaches_later_subclasses_and_only_observed_calls():
     assert (run.final_answer, seen) == ("ours ours", [{"task": 1, "*": (2,), "urgent": True}, {"job": 3}])
 
 
+@pytest.mark.parametrize("captures_content", [True, False])
+@pytest.mark.parametrize(("given", "recorded"), [(None, "stop"), ("length", "length")])
+def test_a_model_span_says_why_it_finished(captures_content, given, recorded):
+    run = recorder.AgentSpan(Recording(lambda _: None, captures_content=captures_content), "agent")
+    call = ModelSpan(run, "small", [], None)
+    call.finish([message("assistant", text_part("Done."))], finish_reason=given)
+    assert call.span.attributes["gen_ai.response.finish_reasons"] == [recorded]
+
+
 def test_a_failing_adapter_changes_no_result(caplog):
     class Tools:
         def work(self):

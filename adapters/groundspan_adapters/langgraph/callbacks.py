@@ -167,5 +167,4 @@ def _finish_graph(graph: GraphRun, state: Any) -> None:
 
 def _restate_as_spoken(span: ModelSpan, reply: Message, real_tools: set[str]) -> None:
     """Only the agent's final state shows that its model's last "call" was the structured response."""
-    spoken = convert.as_spoken(reply, real_tools)
-    span.set_content("gen_ai.output.messages", [{**spoken, "finish_reason": "stop"}])
+    span.set_outputs([convert.as_spoken(reply, real_tools)], "stop")

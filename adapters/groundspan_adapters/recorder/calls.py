@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from groundspan_adapters.recorder import stored
-from groundspan_adapters.recorder.content import Message, describe_error, message, text_part
+from groundspan_adapters.recorder.content import Message, as_text, describe_error, message, text_part
 from groundspan_adapters.recorder.safety import report_once, safely
 from groundspan_adapters.recorder.spans import KIND_CLIENT, OpenSpan
 from groundspan_core import attributes as ours
@@ -58,8 +58,7 @@ class ModelSpan(OpenSpan):
         at: int | None = None,
     ) -> None:
         if self.is_open:
-            replies = [{**reply, "finish_reason": finish_reason or _reason(reply)} for reply in outputs]
-            self.set_content("gen_ai.output.messages", replies)
+            self.set_outputs(outputs, finish_reason)
             self.set("gen_ai.usage.input_tokens", input_tokens)
             self.set("gen_ai.usage.output_tokens", output_tokens)
             self.set("gen_ai.response.id", response_id)
@@ -67,6 +66,13 @@ class ModelSpan(OpenSpan):
                 stored.remember(stored_as, [*self._conversation, *outputs])
             self.end(at=at)
             self.tell_gate(Exchanged("model_output", self.agent, outputs, self.in_call))
+
+    def set_outputs(self, outputs: Sequence[Message], finish_reason: str | None = None) -> None:
+        """Older conventions want the reason in each message, and newer ones on the span."""
+        replies = [{**reply, "finish_reason": as_text(finish_reason or _reason(reply))} for reply in outputs]
+        self.set_content("gen_ai.output.messages", replies)
+        if replies:
+            self.span.attributes["gen_ai.response.finish_reasons"] = [r["finish_reason"] for r in replies]
 
     def _recalled(self, stored_id: str) -> list[Message]:
         earlier = stored.recall(stored_id)
