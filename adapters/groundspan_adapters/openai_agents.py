@@ -130,6 +130,7 @@ def _begin_request(model: Model, given: Arguments) -> Opening:
         name if isinstance(name, str) else None,
         messages_of(given["input"]),
         offered,
+        provider="openai" if type(model).__name__.startswith("OpenAI") else None,
         instructions=given["system_instructions"],
         continues=conversation or given.get("previous_response_id"),
     )

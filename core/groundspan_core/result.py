@@ -3,11 +3,14 @@
 import sys
 from functools import lru_cache
 from hashlib import sha256
-from typing import Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from msgspec import Struct, field
 
 from groundspan_core.tracks import TrackReport
+
+if TYPE_CHECKING:
+    from groundspan_core.trajectory import Trajectory
 
 Severity = Literal["error", "warning", "info"]
 Verdict = Literal["pass", "fail", "unscored"]
@@ -147,6 +150,12 @@ class Result(Struct, kw_only=True):
     def errors(self) -> list[Finding]:
         """The findings that fail the run."""
         return [finding for finding in self.findings if finding.severity == "error"]
+
+
+def identity_of(run: "Trajectory") -> dict[str, Any]:
+    """The fields of a Result that say which run it is of."""
+    names = ("run_id", "trace_id", "conversation_id", "span_id", "name", "version", "labels", "start_ns")
+    return {name: getattr(run, name) for name in names}
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 SCHEMA_VERSION: Final = 1
 
+ANSWER_TOOLS: Final = ("final_answer", "final_output", "final_result", "set_model_response")
+"""Frameworks' names for a tool whose only job is to deliver the answer."""
+
 StepKind = Literal["instruction", "user", "heard", "document", "result", "said", "call"]
 GapKind = Literal[
     "no_content", "cut_content", "missing_spans", "dropped_attributes", "no_tool_definitions", "incomplete"

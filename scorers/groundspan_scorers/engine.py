@@ -7,7 +7,7 @@ from typing import Final
 
 from groundspan_core.contract import Contract
 from groundspan_core.plugins import load_plugins
-from groundspan_core.result import Finding, Result, Verdict
+from groundspan_core.result import Finding, Result, Verdict, identity_of
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Case, Check, Metric, Support
 from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
@@ -57,8 +57,7 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
     findings = [finding for finding in found if not is_ignored(finding, contract)]
     scores = _scores(case, findings)
     return Result(
-        run_id=trajectory.run_id,
-        trace_id=trajectory.trace_id,
+        **identity_of(trajectory),
         verdict=_verdict(case, findings),
         scores=scores,
         findings=findings,
@@ -67,12 +66,6 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
         values=case.values,
         claims=case.claims,
         tracks=case.tracks,
-        conversation_id=trajectory.conversation_id,
-        span_id=trajectory.span_id,
-        name=trajectory.name,
-        version=trajectory.version,
-        labels=trajectory.labels,
-        start_ns=trajectory.start_ns,
     )
 
 

@@ -158,9 +158,11 @@ def _finish_graph(graph: GraphRun, state: Any) -> None:
             if graph.last_reply and graph.is_prebuilt and convert.structured_response(state) is not None:
                 _restate_as_spoken(*graph.last_reply, graph.tool_names)
             graph.span.finish(answer)
+        elif graph.span.parent or convert.messages_in(state):
+            graph.span.end()  # A subgraph's state is work in progress, not something that it said.
         else:
-            # A subgraph's state is work in progress, not something that it said.
-            graph.span.returned(None if graph.span.parent or convert.messages_in(state) else state)
+            graph.release()  # While the run is held, a returned structure is taken for an unread stream.
+            graph.span.returned(state)
     finally:
         graph.release()
 

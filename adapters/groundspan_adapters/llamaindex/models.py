@@ -92,6 +92,7 @@ def _begin_request(llm: Any, given: dict[str, Any]) -> Opening:
         name if isinstance(name, str) else llm.class_name(),
         _as_calls(inputs, reacting[0]) if reacting else inputs,
         _definitions(tools),
+        provider=_provider(llm),
         instructions=getattr(llm, "instructions", None),
         continues=getattr(llm, "_previous_response_id", None),
     )
@@ -191,3 +192,9 @@ def _as_calls(messages: list[Message], agent: ReActAgent) -> list[Message]:
                 one = message("assistant", part)
         read.append(one)
     return read
+
+
+def _provider(llm: object) -> str | None:
+    """Each integration is a package such as `llama_index.llms.anthropic`."""
+    _, found, rest = type(llm).__module__.partition("llama_index.llms.")
+    return rest.partition(".")[0] if found else None

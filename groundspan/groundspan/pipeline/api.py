@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,6 +53,8 @@ def score(
         GroundspanError: At once, when the contract, `support` or `store` can't be used.
     """
     names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if isinstance(paths, Mapping) or any(isinstance(name, Mapping) for name in names):
+        raise TypeError("score() takes paths. Write the records to a JSON lines file first.")
     terms = None if contract is None else load_contract(contract)
     tier = load_support(support)
     problems = _Problems(on_error)

@@ -8,7 +8,7 @@ import groundspan_scorers
 from groundspan.pipeline.problems import OnError, RunError
 from groundspan_core.contract import Contract
 from groundspan_core.grouping import Group
-from groundspan_core.result import Result
+from groundspan_core.result import Result, identity_of
 from groundspan_core.span import PlainRun, TraceRecord
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support
@@ -35,14 +35,7 @@ def score_run(
     except Exception as crash:
         on_error(RunError.of(f"score run {trajectory.run_id}", crash))
         return Result(
-            run_id=trajectory.run_id,
-            trace_id=trajectory.trace_id,
+            **identity_of(trajectory),
             verdict="unscored",
             undecided=[f"Scoring crashed with {type(crash).__name__}, so nothing was checked."],
-            conversation_id=trajectory.conversation_id,
-            span_id=trajectory.span_id,
-            name=trajectory.name,
-            version=trajectory.version,
-            labels=trajectory.labels,
-            start_ns=trajectory.start_ns,
         )

@@ -2,7 +2,7 @@
 
 import re
 
-from groundspan_core.trajectory import Step
+from groundspan_core.trajectory import ANSWER_TOOLS, Step
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.content.parts import Request, Text
 from groundspan_normalizers.content.values import as_text
@@ -14,12 +14,11 @@ _ASKS_FOR_A_LABEL = re.compile(
     re.IGNORECASE,
 )
 _MOST_AFTERTHOUGHTS = 8
-_ANSWER_TOOLS = ("final_answer", "final_output", "final_result", "set_model_response")
 
 
 def delivered(last: Call, steps: list[Step]) -> str | None:
     """The answer of an agent that ends by passing it to a tool made for that."""
-    if last.name not in _ANSWER_TOOLS or any(step.kind == "said" for step in steps[last.step :]):
+    if last.name not in ANSWER_TOOLS or any(step.kind == "said" for step in steps[last.step :]):
         return None
     call = last.record()
     if call.error or (last.ran is not None and last.ran.within is not None):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from groundspan_core.contract import Contract
-from groundspan_core.trajectory import Step, ToolCall, ToolDefinition
+from groundspan_core.trajectory import ANSWER_TOOLS, Step, ToolCall, ToolDefinition
 from groundspan_scorers.values import certainty
 from groundspan_scorers.values.arguments import argument_name, is_calculation, is_request, role_of, values_in
 from groundspan_scorers.values.certainty import HARMLESS, PROVEN, Certainty
@@ -127,7 +127,8 @@ class ValueFold:
                 self._echoes[step.call] = None
         elif own:
             self._echoes[step.call] = {echo for trace in own for echo in _echoes_of(trace)}
-            for trace in own:
+            # What goes to an answer tool is the answer, and no choice that the answer may then report.
+            for trace in () if call.name in ANSWER_TOOLS else own:
                 passed = Passed(trace.field, call.error is not None, _is_written(trace))
                 yearless = [day._replace(year=None) for day in trace.mention.days]
                 knowledge.passed.update(dict.fromkeys([trace.mention.key, *yearless], passed))

@@ -87,3 +87,9 @@ def test_a_time_that_the_user_gave_as_a_bare_hour_is_seen():
 def test_a_failure_can_be_hidden_without_the_tools_words(answer):
     run = Run("Cancel it.").fail("cancel_booking", {}).say(answer)
     assert [finding.check for finding in score(run.build()).errors] == ["hidden_failure"]
+
+
+@pytest.mark.parametrize(("total", "failed"), [(1289.4, False), (987.65, True)])
+def test_an_answer_tool_does_not_launder_a_figure(total, failed):
+    run = Run("The fare?").call("get_booking", {}, BOOKING).call("final_result", {"total": total}, "ok")
+    assert bool(score(run.say(f'{{"total": {total}}}').build()).errors) == failed
