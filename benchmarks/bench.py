@@ -64,6 +64,7 @@ class Bench:
         if not folder.exists():
             folder.mkdir()
             subprocess.run([sys.executable, HERE / "workloads.py", kind, str(size), folder], check=True)
+            os.sync()  # Writing it out later would slow whatever is being timed.
         return folder
 
     @cached_property
