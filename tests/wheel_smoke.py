@@ -52,7 +52,7 @@ def main(folder):
     assert files("groundspan").joinpath("py.typed").is_file()
 
     assert "skipped_precondition" in run(folder, COMMAND, "demo")
-    run(folder, COMMAND, "report", ".groundspan", "-o", "page.html")
+    run(folder, COMMAND, "report", ".groundspan", "-o", "page.html", status=1)
     assert "ORD-48213" in Path(folder, "page.html").read_text(encoding="utf-8")
     run(folder, COMMAND, "show", "last", "-o", "run.pdf")
     assert Path(folder, "run.pdf").read_bytes().startswith(b"%PDF")
