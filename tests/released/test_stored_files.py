@@ -1,4 +1,4 @@
-"""What a release wrote must open, whole, in every later one. The files beside this are never written again."""
+"""What a release wrote must open, whole, in every later one. Its files are never written again."""
 
 import json
 import shutil
