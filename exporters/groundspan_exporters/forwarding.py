@@ -1,27 +1,31 @@
 """Sends results to an OTLP backend from a thread of its own, so that an outage there delays nothing."""
 
 import logging
+import random
 import threading
 from collections import deque
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any
 
-from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.util.instrumentation import InstrumentationScope
-from opentelemetry.trace import NonRecordingSpan, SpanContext, TraceFlags, set_span_in_context
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 
 from groundspan_core.addresses import is_web_url
 from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Result
+from groundspan_core.text import clipped
 from groundspan_exporters.evaluations import EVENT_NAME, Evaluation, evaluations
-from groundspan_exporters.otlp import signal_url, uses_grpc
+from groundspan_exporters.log_sender import Postponed, Refused, Reply, Taken, log_sender, tls_files
+from groundspan_exporters.otlp import signal_url
+from groundspan_exporters.text import inert
 
 _BATCH_EVENTS = 512
 _MOST_EVENTS = 50_000
 _PATIENCE = 2.0
-_ROUNDS = 6  # In each, the exporter itself retries until its timeout.
-_PAUSE = 5.0
+_BACKOFF = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 0.0)
+"""Seconds to wait after each attempt, unless the backend asks for more."""
+_LONGEST_PAUSE = 3_600.0
+_LONGEST_REASON = 200
+_SAMPLED = 1
 
 
 class Forwarder:
@@ -30,13 +34,14 @@ class Forwarder:
     def __init__(self, endpoint: str, capacity: int = _MOST_EVENTS) -> None:
         check_endpoint(endpoint)
         self.sent = self.lost = 0
-        self._export = _exporter(endpoint)
+        self._export = log_sender(endpoint)
         self._capacity = capacity
         self._queue: deque[Evaluation] = deque()
         self._changed = threading.Condition()
         self._closed = threading.Event()
         self._sending = 0
         self._stalled = False
+        self._last_reason = ""
         threading.Thread(target=self._send_all, name="groundspan-forward", daemon=True).start()
 
     def add(self, result: Result, wait: bool = False) -> None:
@@ -76,66 +81,69 @@ class Forwarder:
                 self._sending = len(batch)
             taken = self._send(batch)
             with self._changed:
-                if taken:
-                    self.sent += self._sending
-                    self._stalled = False
-                else:
-                    self.lost += self._sending
+                taken = min(taken, self._sending)  # Nothing, if `close` has given up on them.
+                self.sent += taken
+                self.lost += self._sending - taken
+                self._stalled &= not taken
                 self._sending = 0
                 self._changed.notify_all()
 
-    def _send(self, batch: list[Evaluation]) -> bool:
-        for _ in range(_ROUNDS):
-            try:
-                if self._export(batch):
-                    return True
-            except Exception as crash:
-                logging.getLogger("groundspan").warning("could not forward results: %r", crash)
-            if self._closed.wait(_PAUSE):
+    def _send(self, batch: list[Evaluation]) -> int:
+        """How many of the events the backend took."""
+        for backoff in _BACKOFF:
+            reply = self._attempt(batch)
+            self._explain(reply.reason)
+            if not isinstance(reply, Postponed):
+                return max(len(batch) - reply.rejected, 0) if isinstance(reply, Taken) else 0
+            pause = max(reply.seconds, backoff) * random.uniform(1, 1.2)
+            if self._closed.wait(min(pause, _LONGEST_PAUSE)):
                 break
-        return False
+        return 0
+
+    def _attempt(self, batch: list[Evaluation]) -> Reply:
+        try:
+            return self._export(_request(batch))
+        except Exception as crash:
+            return Refused(type(crash).__name__)
+
+    def _explain(self, reason: str) -> None:
+        """A fault is named once for as long as it lasts."""
+        if reason and reason != self._last_reason:
+            said = inert(clipped(reason, _LONGEST_REASON))
+            logging.getLogger("groundspan").warning("forwarding results: %s", said)
+        self._last_reason = reason
 
 
 def check_endpoint(endpoint: str) -> None:
     if not is_web_url(signal_url(endpoint, "logs")) or endpoint.endswith("://"):
         raise GroundspanError("the endpoint to forward to must look like http://localhost:4318")
+    tls_files()
 
 
-def _exporter(endpoint: str) -> Callable[[list[Evaluation]], bool]:
-    """The standard exporter, with no logger provider: OTEL_SDK_DISABLED and its limits don't apply."""
-    api, sdk = _logs_module("opentelemetry", "logs"), _logs_module("opentelemetry.sdk", "logs")
-    grpc = uses_grpc("LOGS")
-    transport = _logs_module(
-        f"opentelemetry.exporter.otlp.proto.{'grpc' if grpc else 'http'}", "log_exporter"
+def _request(batch: list[Evaluation]) -> ExportLogsServiceRequest:
+    request = ExportLogsServiceRequest()
+    logs = request.resource_logs.add()
+    logs.resource.attributes.append(_attribute("service.name", "groundspan"))
+    logs.scope_logs.add(scope={"name": "groundspan"}, log_records=map(_record, batch))
+    return request
+
+
+def _record(event: Evaluation) -> LogRecord:
+    record = LogRecord(
+        time_unix_nano=event.time_ns,
+        observed_time_unix_nano=event.time_ns,
+        event_name=EVENT_NAME,
+        attributes=[_attribute(key, value) for key, value in event.attributes.items()],
     )
-    exporter = transport.OTLPLogExporter(endpoint=endpoint if grpc else signal_url(endpoint, "logs"))
-    resource, scope = Resource({"service.name": "groundspan"}), InstrumentationScope("groundspan")
-
-    def readable(event: Evaluation) -> Any:
-        record = api.LogRecord(
-            timestamp=event.time_ns,
-            context=set_span_in_context(NonRecordingSpan(_judged_span(event))),
-            event_name=EVENT_NAME,
-            attributes=event.attributes,
-        )
-        return sdk.ReadableLogRecord(record, resource, scope)
-
-    return lambda batch: bool(exporter.export(list(map(readable, batch))).name == "SUCCESS")
-
-
-def _judged_span(event: Evaluation) -> SpanContext:
     try:
         trace_id, span_id = int(event.trace_id or "", 16), int(event.span_id or "", 16)
     except ValueError:  # a chat log has no ids, and some platforms' are not OTLP's
-        trace_id = span_id = 0
-    if not (0 < trace_id < 2**128 and 0 < span_id < 2**64):
-        trace_id = span_id = 0
-    return SpanContext(trace_id, span_id, is_remote=True, trace_flags=TraceFlags(TraceFlags.SAMPLED))
+        return record
+    if 0 < trace_id < 2**128 and 0 < span_id < 2**64:
+        record.trace_id, record.span_id, record.flags = trace_id.to_bytes(16), span_id.to_bytes(8), _SAMPLED
+    return record
 
 
-def _logs_module(package: str, name: str) -> Any:
-    """Before OpenTelemetry 1.46, the modules of logs had a leading underscore."""
-    try:
-        return import_module(f"{package}.{name}")
-    except ModuleNotFoundError:
-        return import_module(f"{package}._{name}")
+def _attribute(key: str, value: str | float) -> KeyValue:
+    held = AnyValue(string_value=value) if isinstance(value, str) else AnyValue(double_value=value)
+    return KeyValue(key=key, value=held)

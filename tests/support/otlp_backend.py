@@ -1,5 +1,6 @@
 """Small OTLP backends on loopback that keep what they are sent."""
 
+import gzip
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ class Backend:
     spans: list = field(default_factory=list)
     logs: list = field(default_factory=list)
     headers: dict = field(default_factory=dict)
+    requests: int = 0
 
     def take(self, request):
         self.spans += [
@@ -30,20 +32,36 @@ class Backend:
 
 
 @contextmanager
-def http_backend():
-    backend = Backend()
+def http_backend(*answers):
+    """Each answer, as (status, headers, body), is given to one request before any is taken. None hangs up."""
+    backend, answers = Backend(), list(answers)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
+            backend.requests += 1
+            backend.headers = {name.lower(): value for name, value in self.headers.items()}
+            if answers:
+                if answer := answers.pop(0):
+                    self.answer(*answer)
+                return
+            if self.headers["Content-Encoding"] == "gzip":
+                body = gzip.decompress(body)
             if self.path == "/v1/traces":
-                backend.headers = {name.lower(): value for name, value in self.headers.items()}
                 backend.take(trace_service_pb2.ExportTraceServiceRequest.FromString(body))
             elif self.path == "/v1/logs":
                 backend.take_logs(logs_service_pb2.ExportLogsServiceRequest.FromString(body))
-            self.send_response(200 if self.path in ("/v1/traces", "/v1/logs") else 404)
-            self.send_header("Content-Length", "0")
+            self.answer(200 if self.path in ("/v1/traces", "/v1/logs") else 404)
+
+        def do_GET(self):
+            self.answer(200)
+
+        def answer(self, status, headers=(), body=b""):
+            self.send_response(status)
+            for name, value in {"Content-Length": str(len(body)), **dict(headers)}.items():
+                self.send_header(name, value)
             self.end_headers()
+            self.wfile.write(body)
 
         def log_message(self, *_):
             pass
@@ -58,8 +76,9 @@ def http_backend():
 
 
 @contextmanager
-def grpc_backend():
-    backend = Backend()
+def grpc_backend(*refusals):
+    """Each refusal, as (code, trailers), is given to one request of logs before any is taken."""
+    backend, refusals = Backend(), list(refusals)
 
     class Service(trace_service_pb2_grpc.TraceServiceServicer):
         def Export(self, request, context):
@@ -69,6 +88,12 @@ def grpc_backend():
 
     class Logs(logs_service_pb2_grpc.LogsServiceServicer):
         def Export(self, request, context):
+            backend.requests += 1
+            backend.headers = dict(context.invocation_metadata())
+            if refusals:
+                code, trailers = refusals.pop(0)
+                context.set_trailing_metadata(trailers)
+                context.abort(code, "no")
             backend.take_logs(request)
             return logs_service_pb2.ExportLogsServiceResponse()
 

@@ -7,9 +7,11 @@ from http.client import HTTPSConnection
 
 import grpc
 import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from groundspan.server.settings import Scoring, Settings
 from groundspan_core.errors import GroundspanError
+from groundspan_exporters.log_sender import Postponed, Taken, log_sender
 from support.serving import JSON, serving
 
 TOKEN = "open-sesame"
@@ -85,7 +87,7 @@ def test_another_address_needs_a_token_or_a_waiver(host):
     )
 
 
-def test_tls_covers_both_transports_and_named_hosts_are_let_in(tmp_path):
+def test_tls_covers_both_transports_and_named_hosts_are_let_in(tmp_path, monkeypatch):
     cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
@@ -100,3 +102,9 @@ def test_tls_covers_both_transports_and_named_hosts_are_let_in(tmp_path):
             assert connection.getresponse().status == 200
         with grpc.secure_channel(server.grpc, grpc.ssl_channel_credentials(cert.read_bytes())) as channel:
             assert channel.unary_unary(TRACES)(b"", timeout=60) == b""
+        for protocol, place in (("http/protobuf", f"127.0.0.1:{server.port}"), ("grpc", server.grpc)):
+            monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
+            monkeypatch.delenv("OTEL_EXPORTER_OTLP_CERTIFICATE", raising=False)
+            assert isinstance(log_sender(f"https://{place}")(ExportLogsServiceRequest()), Postponed)
+            monkeypatch.setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", str(cert))
+            assert log_sender(f"https://{place}")(ExportLogsServiceRequest()) == Taken()
