@@ -1,7 +1,7 @@
 """The one way that groundspan talks to a language model, whoever serves it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from groundspan_core.errors import GroundspanError
@@ -44,6 +44,8 @@ class ModelReply:
     """`cut`: it ran out of tokens, so the text or the last call may be partial."""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    received: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+    """The provider's own message, for its client alone. It holds the thinking that must go back with it."""
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import json
 import sys
 import traceback
 
@@ -79,6 +80,39 @@ def test_anthropic_conversation():
     assert [(r["tool_use_id"], r["is_error"]) for r in results] == [("toolu_1_0", False), ("toolu_1_1", True)]
     assert body["tools"][0]["input_schema"] == SEARCH.parameters
     assert body["tool_choice"] == {"type": "tool", "name": "search"}
+
+
+def sent_back(provider, response):
+    """The assistant's turn as the next request holds it."""
+    with model_server(Raw(json.dumps(response)), Say("Done.")) as server:
+        client = server.client(provider)
+        reply = client.complete(HELLO)
+        results = [CallResult(call.id, "1 hit") for call in reply.calls]
+        client.complete(ModelRequest(messages=[*HELLO.messages, reply, *results]))
+    return server.bodies[1]["messages"][1]
+
+
+def test_anthropics_thinking_goes_back_as_it_came():
+    content = [
+        {"type": "thinking", "thinking": "", "signature": "c2ln"},
+        {"type": "redacted_thinking", "data": "c2VhbGVk"},
+        {"type": "text", "text": "Looking."},
+        {"type": "tool_use", "id": "a", "name": "search", "input": {}},
+        {"type": "thinking", "thinking": " And the other. ", "signature": "dHdv"},
+        {"type": "tool_use", "id": "b", "name": "search", "input": {"query": "b"}},
+    ]
+    assert sent_back("anthropic", {"content": [*content, {"type": "text", "text": ""}]})["content"] == content
+
+
+def test_a_compatible_servers_thinking_goes_back_with_its_calls():
+    call = {
+        "id": "a",
+        "type": "function",
+        "function": {"name": "search", "arguments": "{}"},
+        "extra_content": {"google": {"thought_signature": "c2ln"}},
+    }
+    turn = {"role": "assistant", "content": None, "reasoning_content": "", "tool_calls": [call]}
+    assert sent_back("openai", {"choices": [{"message": turn | {"annotations": []}}]}) == turn
 
 
 @both

@@ -24,6 +24,8 @@ class Say:
     """Each is (name, arguments). Text is sent as it is, valid JSON or not."""
     stop: str = "done"
     tokens: tuple = (30, 7)
+    thinking: tuple = ()
+    """Anthropic's blocks, which come first."""
 
 
 @dataclass
@@ -132,7 +134,7 @@ def _completion(reply, number):
 
 
 def _message(reply, number):
-    content = [{"type": "text", "text": reply.text}] if reply.text else []
+    content = [*reply.thinking, *([{"type": "text", "text": reply.text}] if reply.text else [])]
     content += [
         {"type": "tool_use", "id": f"toolu_{number}_{i}", "name": name, "input": given}
         for i, (name, given) in enumerate(reply.calls)

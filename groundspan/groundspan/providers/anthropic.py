@@ -1,16 +1,20 @@
 """Anthropic's Messages API."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import anthropic
 
 from groundspan.providers.client import SdkClient, requested_call, sendable
 from groundspan.providers.endpoint import Endpoint
-from groundspan_core.model_client import CallResult, Message, ModelReply, ModelRequest, Stop
+from groundspan_core.model_client import CallResult, Message, ModelError, ModelReply, ModelRequest, Stop
 
 _STOPS: dict[str, Stop] = {"max_tokens": "cut", "model_context_window_exceeded": "cut", "refusal": "refused"}
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_THINKING = ("thinking", "redacted_thinking")
+_ABOUT_THINKING = re.compile("thinking`? block")
 
 
 class AnthropicClient(SdkClient):
@@ -25,6 +29,16 @@ class AnthropicClient(SdkClient):
             timeout=endpoint.timeout,
             max_retries=endpoint.retries,
         )
+
+    def _complete(self, request: ModelRequest) -> ModelReply:
+        """Some models refuse their earlier thinking once the tools or instructions change. It is left out."""
+        try:
+            return super()._complete(request)
+        except ModelError as error:
+            if not _ABOUT_THINKING.search(str(error)):
+                raise
+        messages = [replace(m, received=None) if isinstance(m, ModelReply) else m for m in request.messages]
+        return super()._complete(replace(request, messages=messages))
 
     def _send(self, request: ModelRequest) -> Any:
         body: dict[str, Any] = {"messages": _turns(request.messages), "max_tokens": request.max_tokens}
@@ -50,6 +64,7 @@ class AnthropicClient(SdkClient):
             stop=_STOPS.get(response.stop_reason, "done"),
             input_tokens=sum(getattr(usage, count, 0) or 0 for count in _INPUT_COUNTS) if usage else None,
             output_tokens=usage.output_tokens if usage else None,
+            received={"content": [block.to_dict(warnings=False) for block in blocks]},
         )
 
 
@@ -83,4 +98,18 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
             {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments or {}}
             for call in message.calls
         ]
+        if blocks and message.received:  # A turn may not be thinking alone.
+            return _with_thinking(blocks, message)
     return blocks
+
+
+def _with_thinking(said: list[dict[str, Any]], reply: ModelReply) -> list[dict[str, Any]]:
+    """Thinking goes back untouched and in its place. In a reply that was since rewritten, it comes first."""
+    received = (reply.received or {}).get("content", ())
+    if not (thinking := [block for block in received if block["type"] in _THINKING]):
+        return said
+    text = "".join(block["text"] for block in received if block["type"] == "text")
+    calls = [(block["id"], block.get("input")) for block in received if block["type"] == "tool_use"]
+    if text != reply.text or calls != [(call.id, call.arguments or {}) for call in reply.calls]:
+        return thinking + said
+    return [block for block in received if block["type"] != "text" or block["text"].strip()]

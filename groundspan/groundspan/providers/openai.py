@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions, which most other servers speak too."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import openai
@@ -10,6 +11,8 @@ from groundspan.providers.endpoint import Endpoint
 from groundspan_core.model_client import CallResult, Message, ModelReply, ModelRequest, Stop, UserTurn
 
 _STOPS: dict[str, Stop] = {"length": "cut", "content_filter": "refused"}
+# Where DeepSeek, OpenRouter, LiteLLM and Gemini put the thinking that they need back with a call's result.
+_THINKING = ("reasoning_content", "reasoning_details", "thinking_blocks", "extra_content")
 
 
 class OpenAIClient(SdkClient):
@@ -58,6 +61,7 @@ class OpenAIClient(SdkClient):
             stop="refused" if message.refusal else _STOPS.get(choice.finish_reason, "done"),
             input_tokens=usage.prompt_tokens if usage else None,
             output_tokens=usage.completion_tokens if usage else None,
+            received=message.to_dict(warnings=False),
         )
 
 
@@ -74,13 +78,20 @@ def _message(message: Message) -> dict[str, Any]:
         return {"role": "tool", "tool_call_id": message.call_id, "content": text}
     if not message.calls:
         return {"role": "assistant", "content": text}
+    received = message.received or {}
+    received_calls = {call.get("id"): call for call in received.get("tool_calls") or ()}
     # Servers parse earlier calls to fill their chat template, so malformed arguments can't go back.
     calls = [
         {
             "id": call.id,
             "type": "function",
             "function": {"name": call.name, "arguments": json.dumps(call.arguments or {})},
+            **_thinking(received_calls.get(call.id, {})),
         }
         for call in message.calls
     ]
-    return {"role": "assistant", "content": text or None, "tool_calls": calls}
+    return {"role": "assistant", "content": text or None, "tool_calls": calls, **_thinking(received)}
+
+
+def _thinking(received: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: received[key] for key in _THINKING if received.get(key) is not None}
