@@ -196,3 +196,19 @@ def test_any_of_several_triggers_installs_an_adapter_once(tmp_path, monkeypatch)
     assert registry.hooked() == []
     __import__("toy_b")
     assert (registry.hooked(), registry.unhooked(), sys.modules["toy_adapter"].runs) == (["toy"], [], [1])
+
+
+def test_housekeeping_methods_of_either_kind_are_left_out():
+    class Planner:
+        def plan(self):
+            return current_span()
+
+        async def plan_async(self):
+            await asyncio.sleep(0)
+            return current_span()
+
+    recorder.leave_unrecorded(Planner, "plan")
+    recorder.leave_unrecorded(Planner, "plan_async")
+    seen = []
+    run_of(lambda: seen.extend([Planner().plan(), asyncio.run(Planner().plan_async()), current_span()]))
+    assert [span is not None for span in seen] == [False, False, True]

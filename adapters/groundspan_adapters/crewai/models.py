@@ -22,11 +22,11 @@ from groundspan_adapters.recorder import (
     ModelSpan,
     Visit,
     current_span,
+    leave_unrecorded,
     message,
     patch,
     safely,
     tool_call_part,
-    unrecorded,
 )
 
 _CALLS = ("call", "acall")
@@ -48,7 +48,7 @@ def install() -> None:
         for name in _CALLS:
             _patch_call(provider, name)
     for owner, name in _HOUSEKEEPING:
-        wrapt.wrap_function_wrapper(owner, name, _unrecorded)
+        leave_unrecorded(owner, name)
 
 
 class ModelCall(Visit):
@@ -124,8 +124,3 @@ def _gate_functions(call: Callable[..., Any], _llm: BaseLLM, args: Any, kwargs: 
         gated = {name: model_call.gated(name, function) for name, function in functions.items()}
         kwargs = {**kwargs, "available_functions": gated}
     return call(*args, **kwargs)
-
-
-def _unrecorded(wrapped: Callable[..., Any], _instance: Any, args: Any, kwargs: Any) -> Any:
-    with unrecorded():
-        return wrapped(*args, **kwargs)

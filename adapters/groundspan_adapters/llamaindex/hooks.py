@@ -36,11 +36,11 @@ from groundspan_adapters.recorder import (
     document,
     each_subclass,
     is_watched,
+    leave_unrecorded,
     mark,
     open_agent,
     patch,
     spanning,
-    unrecorded,
 )
 from groundspan_adapters.recorder.content import as_text
 from groundspan_adapters.turns import Team, Within
@@ -68,8 +68,8 @@ def install() -> None:
     for name in ("retrieve", "aretrieve"):
         patch(BaseRetriever, name, _begin_retrieval, overrides=True)
     # It looks up tools and tables, which are no evidence, and which a varied text would not lead to.
-    wrapt.wrap_function_wrapper(ObjectRetriever, "retrieve", _unrecorded)
-    wrapt.wrap_function_wrapper(ObjectRetriever, "aretrieve", _unrecorded_async)
+    leave_unrecorded(ObjectRetriever, "retrieve")
+    leave_unrecorded(ObjectRetriever, "aretrieve")
     models.install()
 
 
@@ -261,13 +261,3 @@ def _node(fields: Mapping[str, Any]) -> NodeWithScore:
     node.id_ = str(fields.get("id") or node.id_)
     score: Any = fields.get("score")
     return NodeWithScore(node=node, score=score)
-
-
-def _unrecorded(wrapped: Callable[..., Any], _instance: object, args: Any, kwargs: Any) -> Any:
-    with unrecorded():
-        return wrapped(*args, **kwargs)
-
-
-async def _unrecorded_async(wrapped: Callable[..., Any], _instance: object, args: Any, kwargs: Any) -> Any:
-    with unrecorded():
-        return await wrapped(*args, **kwargs)

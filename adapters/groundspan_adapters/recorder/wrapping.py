@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import wrapt
 
 from groundspan_adapters.recorder.safety import safely
-from groundspan_adapters.recorder.spans import OpenSpan, current_span
+from groundspan_adapters.recorder.spans import OpenSpan, current_span, unrecorded
 from groundspan_adapters.recorder.visits import Visit, relaying
 from groundspan_core.gate import Replace
 
@@ -109,6 +109,21 @@ def patch_context(owner: Any, name: str, begin: Begin, *, when: Callable[[Any], 
         return entered(manager, instance, args, kwargs) if when(instance) else manager
 
     wrapt.wrap_function_wrapper(owner, name, call)
+
+
+def leave_unrecorded(owner: Any, name: str) -> None:
+    """Wrap a method, sync or async, that does a framework's housekeeping, so that it runs `unrecorded`."""
+
+    def call(wrapped: Callable[..., Any], _instance: Any, args: Any, kwargs: Any) -> Any:
+        with unrecorded():
+            return wrapped(*args, **kwargs)
+
+    async def call_async(wrapped: Callable[..., Any], _instance: Any, args: Any, kwargs: Any) -> Any:
+        with unrecorded():
+            return await wrapped(*args, **kwargs)
+
+    is_async = inspect.iscoroutinefunction(getattr(owner, name))
+    wrapt.wrap_function_wrapper(owner, name, call_async if is_async else call)
 
 
 def each_subclass(base: Any, act: Callable[[type], object]) -> None:
