@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from groundspan_core.errors import GroundspanError
 
@@ -92,6 +92,7 @@ class Ungated:
 News = Exchanged | Paused | Ungated
 
 
+@runtime_checkable
 class ListeningGate(ToolGate, Protocol):
     """A gate that also follows the conversation. Any gate with this method is told."""
 

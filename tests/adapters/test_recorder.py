@@ -212,3 +212,22 @@ def test_housekeeping_methods_of_either_kind_are_left_out():
     seen = []
     run_of(lambda: seen.extend([Planner().plan(), asyncio.run(Planner().plan_async()), current_span()]))
     assert [span is not None for span in seen] == [False, False, True]
+
+
+def test_only_a_gate_that_listens_is_told(caplog):
+    heard = []
+
+    class Deaf:
+        def before(self, call): ...
+
+        def after(self, call, result): ...
+
+    class Listening(Deaf):
+        def hear(self, news):
+            heard.append(news.kind)
+
+    for gate in (None, Deaf(), Listening()):
+        run = recorder.AgentSpan(Recording(lambda _: None), "agent")
+        run.gate = gate
+        run.finish("Done.")
+    assert (heard, caplog.messages) == (["answer"], [])

@@ -10,7 +10,7 @@ from groundspan_adapters.recorder.content import as_text, describe_error
 from groundspan_adapters.recorder.recording import Recording, new_id
 from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
-from groundspan_core.gate import News, ToolGate
+from groundspan_core.gate import ListeningGate, News, ToolGate
 from groundspan_core.span import STATUS_ERROR, Span
 
 if TYPE_CHECKING:
@@ -86,8 +86,8 @@ class OpenSpan:
             CURRENT.reset(token)
 
     def tell_gate(self, news: News) -> None:
-        if hear := getattr(self.gate, "hear", None):
-            safely(hear)(news)
+        if self.gate and isinstance(self.gate, ListeningGate):
+            safely(self.gate.hear)(news)
 
     def set(self, key: str, value: str | int | float | bool | None) -> None:
         if value is not None:

@@ -15,6 +15,7 @@ from groundspan_core.gate import (
     Exchanged,
     Failed,
     GatedCall,
+    ListeningGate,
     News,
     Replace,
     ToolGate,
@@ -95,8 +96,8 @@ class _Before:
 
     def hear(self, news: News) -> None:
         self.enforcer.hear(news)
-        if hear := getattr(self.other, "hear", None):
-            hear(news)
+        if isinstance(self.other, ListeningGate):
+            self.other.hear(news)
 
     def _ended(
         self, call: GatedCall, result: Any, decision: Block | Replace | None
