@@ -16,6 +16,9 @@ FORMS = {
     "a.json": json.dumps(NOTE),
     "a.JSONL": f"{json.dumps(NOTE)}\n\n",
     "a.yml": 'id: n1\nsubsystem: crm\ndate: 2026-03-04\ntitle: Café\ntext: "# Café\\n\\nOpen."\n',
+    "a.csv": 'id,subsystem,date,title,text\nn1,crm,2026-03-04,Café,"# Café\n\nOpen."\n',
+    "b.CSV": 'sep=;\nA, B\nID; Subsystem;Date;title;text;\n;;\nn1; crm;2026-03-04;Café;"# Café\n\nOpen.";',
+    "a.tsv": '"id"\tsubsystem\tdate\ttitle\ttext\nn1\tcrm\t2026-03-04\tCafé\t"# Café\n\nOpen."\n',
     "a.md": "---\nid: n1\nsubsystem: crm\ndate: 2026-03-04\n---\n# Café\n\nOpen.\n",
 }
 
@@ -38,6 +41,9 @@ def test_each_format_gives_the_same_artifact_however_it_was_saved(tmp_path, name
         ("a.md", b"---\nid: 1\nid: 2\n---\n", r"a\.md:3: `id` is given twice"),
         ("a.md", b"---\nsubsystem: audit\n", "never closed"),
         ("a.md", b"Caf\xe9 au lait", "not UTF-8"),
+        ("a.csv", b'id,a\n1,"x\ny"\n2,1,000\n', r"a\.csv:4: the row has 3 cells, and the header 2"),
+        ("a.csv", b'id,a\n1,"x\n2,y\n', r"a\.csv:2: not valid CSV"),
+        ("a.csv", b"id,ID\n", r"a\.csv:1: the column `id` is given twice"),
         ("a.db", b"SQLite format 3\0" + b"x" * 200, "the database can't be read"),
     ],
 )
@@ -58,6 +64,39 @@ def test_the_rows_of_a_database_are_artifacts(tmp_path):
     row = {"id": 7, "created_at": "2026-03-04 10:00:00", "lines": [{"n": 2}], "subsystem": 'my "orders"'}
     assert (corpus.fetch("7"), corpus.fetch("7", as_of="2026-03-03")) == (row, None)
     assert "`settings` has no `id` column" in corpus.warnings[0]
+
+
+def test_a_spreadsheets_cells_keep_their_digits_and_meet_the_cutoff(tmp_path):
+    (tmp_path / "a.csv").write_text('id,Created At,release,lines\n007,1772600000,1.10,"[{""n"": 2}]"\n8\n')
+    corpus = read_artifacts(tmp_path)
+    row = {"id": "007", "created_at": 1772600000, "release": "1.10", "lines": [{"n": 2}]}
+    assert (corpus.fetch("007"), corpus.fetch("007", as_of="2026-03-03")) == (row, None)
+    assert (corpus.fetch("8")["release"], corpus.warnings) == ("", [])
+
+
+def test_a_fault_in_every_row_gives_few_warnings(tmp_path):
+    (tmp_path / "a.csv").write_text("id,date\n" + "".join(f"{n},3/4/2026\n" for n in range(100)))
+    first, *others, last = read_artifacts(tmp_path).warnings
+    assert ("not ISO 8601" in first, len(others), last.endswith("and 95 more warnings.")) == (True, 4, True)
+
+
+def test_a_spreadsheet_gives_ground_truth(tmp_path):
+    config = write_config(tmp_path, [])
+    (tmp_path / "data" / "vendors.csv").write_text("id,subsystem,status\nvendor_acme,vendors,clear\n")
+    found = validate_contract(config)
+    assert (found.errors, found.contract.corpus().fetch("vendor_acme")["status"]) == ([], "clear")
+
+
+def test_whatever_is_not_read_is_named(tmp_path):
+    config, data = write_config(tmp_path, [VENDOR]), tmp_path / "data"
+    (data / "scans").mkdir()
+    for name in ("prices.csv", "book.xlsx", "scans/a.pdf", "x.txt", "y.txt", ".DS_Store", "README.md"):
+        (data / name).write_text("name,price\nnut,2\n")
+    (data / "gone.json").symlink_to(tmp_path / "nowhere")
+    (data / "linked").symlink_to(data / "scans")
+    unread, table = validate_contract(config).warnings
+    assert unread.endswith("Left out: book.xlsx, gone.json, linked, scans/a.pdf, x.txt and 1 more.")
+    assert table.endswith("prices.csv: it has no `id` column, and is left out.")
 
 
 def test_a_list_in_a_subfolder_that_gates_nothing_is_warned_of(tmp_path):

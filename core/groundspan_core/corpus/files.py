@@ -1,11 +1,13 @@
-"""Reads artifacts from files: JSON, JSON lines, YAML, Markdown and SQLite."""
+"""Reads artifacts from files: JSON, JSON lines, YAML, Markdown, CSV and SQLite."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from groundspan_core.corpus.delimited import read_table
 from groundspan_core.corpus.memory import MemoryCorpus, id_of, time_of
 from groundspan_core.corpus.protocols import Artifact
 from groundspan_core.errors import ContractError
@@ -15,6 +17,8 @@ from groundspan_core.text import saved_text
 
 MAX_FILE_BYTES = 100_000_000
 
+_FORMATS = "JSON, JSON lines, YAML, Markdown, CSV or SQLite"
+_MOST_NAMED = 5
 _FRONT_MATTER_END = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _HEADING = re.compile(r"^#{1,6}[ \t]+(\S.*)", re.MULTILINE)
 
@@ -27,38 +31,51 @@ def read_artifacts(source: Path | str, *, without: Collection[Path] = ()) -> Mem
     """
     source, corpus = Path(source), MemoryCorpus()
     folder = source if source.is_dir() else source.parent
-    left_out = {path.resolve() for path in without}
-    for path in _files(source) if source.is_dir() else [source]:
-        if path.resolve() in left_out:
+    left_out = set(map(os.path.realpath, without))
+    for path in _files(source, left_out, corpus.warnings) if source.is_dir() else [source]:
+        if os.path.realpath(path) in left_out:
             continue
-        content = _read(path, corpus.warnings)
-        if isinstance(content, dict):
-            name = corpus.aliases[path.stem] = id_of(content) or path.stem
-            implied = {} if path.parent == folder else {"subsystem": path.parent.name}
-            _add(corpus, path, name, content if content.get("subsystem") else content | implied)
-            continue
-        for number, item in enumerate(content if isinstance(content, list) else [content], 1):
-            if isinstance(item, dict) and (own_name := id_of(item)):
-                _add(corpus, path, own_name, item)
-            else:
-                corpus.warnings.append(f"{path}: item {number} is no object with an `id`, and is left out.")
-        if path.parent != folder and isinstance(content, list) and any(map(_is_open, content)):
-            cause = (
-                "a list's items don't take their folder as `subsystem`. Those without one are open to all."
-            )
-            corpus.warnings.append(f"{path}: {cause}")
+        earlier = len(corpus.warnings)
+        _add_file(corpus, path, path.parent != folder)
+        if (rest := len(corpus.warnings) - earlier - _MOST_NAMED) > 1:  # such as one for each row
+            corpus.warnings[-rest:] = [f"{path}: and {rest:,} more warnings."]
     return corpus
 
 
-def _files(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.rglob("*"), key=Path.as_posix)
-        if path.suffix.lower() in (*_PARSERS, *_DATABASES)
-        and path.name.lower() != "readme.md"
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
+def _add_file(corpus: MemoryCorpus, path: Path, in_subfolder: bool) -> None:
+    content = _read(path, corpus.warnings)
+    if isinstance(content, dict):
+        name = corpus.aliases[path.stem] = id_of(content) or path.stem
+        implied = {"subsystem": path.parent.name} if in_subfolder else {}
+        _add(corpus, path, name, content if content.get("subsystem") else content | implied)
+        return
+    if in_subfolder and isinstance(content, list) and any(map(_is_open, content)):
+        cause = "a list's items don't take their folder as `subsystem`. Those without one are open to all."
+        corpus.warnings.append(f"{path}: {cause}")
+    for number, item in enumerate(content if isinstance(content, list) else [content], 1):
+        if isinstance(item, dict) and (own_name := id_of(item)):
+            _add(corpus, path, own_name, item)
+        else:
+            corpus.warnings.append(f"{path}: item {number} is no object with an `id`, and is left out.")
+
+
+def _files(folder: Path, left_out: Collection[str], warnings: list[str]) -> list[Path]:
+    """The files that can be read. One warning names the others, and links to folders or to nothing."""
+    readable, unread = [], []
+    for path in sorted(folder.rglob("*"), key=Path.as_posix):
+        name = path.relative_to(folder)
+        is_hidden = any(part.startswith((".", "__pycache__")) for part in name.parts)
+        if is_hidden or path.name.lower() == "readme.md" or os.path.realpath(path) in left_out:
+            continue
+        if path.is_file() and path.suffix.lower() in (*_PARSERS, *_TABLES, *_DATABASES):
+            readable.append(path)
+        elif path.is_symlink() or not path.is_dir():
+            unread.append(name.as_posix())
+    if unread:
+        rest = len(unread) - _MOST_NAMED
+        names = ", ".join(unread[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+        warnings.append(f"{folder}: only files of {_FORMATS} are read. Left out: {names}.")
+    return readable
 
 
 def _is_open(item: Any) -> bool:
@@ -79,6 +96,8 @@ def _read(path: Path, warnings: list[str]) -> Any:
             raise ContractError(f"{path}: a file of artifacts may hold at most {MAX_FILE_BYTES:,} bytes")
         if parse := _PARSERS.get(path.suffix.lower()):
             return parse(path, saved_text(path.read_bytes()))
+        if path.suffix.lower() in _TABLES:
+            return list(read_table(path, saved_text(path.read_bytes()), warnings))
 
         from groundspan_core.corpus.sqlite import is_database, read_rows
 
@@ -88,7 +107,7 @@ def _read(path: Path, warnings: list[str]) -> Any:
         raise ContractError(f"{path}: the artifacts can't be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise ContractError(f"{path}: the text is not UTF-8 or UTF-16. Save it as UTF-8.") from None
-    warnings.append(f"{path}: it is not JSON, JSON lines, YAML, Markdown or SQLite, and is left out.")
+    warnings.append(f"{path}: it is not {_FORMATS}, and is left out.")
     return []
 
 
@@ -133,4 +152,5 @@ _PARSERS: dict[str, Callable[[Path, str], Any]] = {
     **dict.fromkeys((".yaml", ".yml"), _yaml),
     **dict.fromkeys((".md", ".markdown"), _markdown),
 }
+_TABLES = (".csv", ".tsv")
 _DATABASES = (".sqlite", ".sqlite3", ".db")

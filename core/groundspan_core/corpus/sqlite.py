@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from groundspan_core.corpus.protocols import Artifact
+from groundspan_core.corpus.rows import ID_COLUMNS, cell_value, column_name
 from groundspan_core.errors import ContractError
-from groundspan_core.lenient_json import loads, plain
+from groundspan_core.lenient_json import plain
 
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name"
 
@@ -25,27 +25,12 @@ def read_rows(path: Path, warnings: list[str]) -> Iterator[Artifact]:
             database.text_factory = bytes
             for table in [plain(name) for (name,) in database.execute(_TABLES)]:
                 rows = database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
-                columns = [_column(entry[0]) for entry in rows.description]
-                if {"id", "_id"}.isdisjoint(columns):
+                columns = [column_name(entry[0]) for entry in rows.description]
+                if ID_COLUMNS.isdisjoint(columns):
                     warnings.append(f"{path}: the table `{table}` has no `id` column, and is left out.")
                     continue
                 for row in rows:
-                    artifact = dict(zip(columns, map(_cell, row), strict=True))
+                    artifact = dict(zip(columns, map(cell_value, row), strict=True))
                     yield artifact | {"subsystem": artifact.get("subsystem") or table}
     except sqlite3.Error as error:
         raise ContractError(f"{path}: the database can't be read: {error}") from None
-
-
-def _column(name: str) -> str:
-    """SQL ignores case, and a `Timestamp` column that went unnoticed would escape the cutoff."""
-    special = ("id", "_id", "subsystem", "timestamp", "created_at", "date")
-    return name.lower() if name.lower() in special else name
-
-
-def _cell(stored: Any) -> Any:
-    """SQLite keeps a structure as JSON text."""
-    value = plain(stored)
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(ValueError):
-            return loads(value)
-    return value
