@@ -7,6 +7,7 @@ from typing import Any, Final, NamedTuple
 from groundspan_core.attributes import RUN_ID
 from groundspan_core.jsontext import valid_text
 from groundspan_core.result import Result
+from groundspan_core.span import LogRecord
 
 EVENT_NAME: Final = "gen_ai.evaluation.result"
 
@@ -22,6 +23,10 @@ class Evaluation(NamedTuple):
     span_id: str | None
     time_ns: int
     attributes: dict[str, str | float]
+
+
+def is_our_evaluation(record: LogRecord) -> bool:
+    return record.event_name == EVENT_NAME and RUN_ID in record.attributes
 
 
 def evaluations(result: Result) -> Iterator[Evaluation]:

@@ -18,6 +18,7 @@ from groundspan_core.errors import StoreError
 from groundspan_core.jsontext import valid_text
 from groundspan_core.otlp import OtlpError, Signal, decode_json, decode_protobuf
 from groundspan_core.store import Store
+from groundspan_exporters.evaluations import is_our_evaluation
 
 Reserve = Callable[[int], None]
 
@@ -113,15 +114,17 @@ class Intake:
                 batch = decode_json(data) if is_json else decode_protobuf(data, signal)
             except OtlpError as error:
                 raise Refusal(HTTPStatus.BAD_REQUEST, str(error)) from None
+            # A Collector may hand forwarded results back. Kept, each would have its run scored again.
+            logs = [record for record in batch.logs if not is_our_evaluation(record)]
             try:
-                self._store.add_records([*batch.spans, *batch.logs])
+                self._store.add_records([*batch.spans, *logs])
             except StoreError as error:
                 log.error("%s; senders are told to retry", error)
                 raise _try_later("the store can't be written just now") from None
-        if batch.spans or batch.logs:
+        if batch.spans or logs:
             self.last_stored = time.time()
         self._count("stored", "traces", len(batch.spans))
-        self._count("stored", "logs", len(batch.logs))
+        self._count("stored", "logs", len(logs))
         self._count("rejected", signal, len(batch.rejected))
         return _response(signal, batch.rejected)
 

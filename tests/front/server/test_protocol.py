@@ -25,8 +25,10 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
 from groundspan.server.intake import MOST_REQUESTS
+from groundspan_core.result import Result
 from groundspan_core.span import LogRecord
 from groundspan_core.store import Store
+from groundspan_exporters.forwarding import Forwarder
 from support.dumps import INVENTED, agent_spans, otlp_trace
 from support.serving import JSON, SERVE, eventually, one_request, serving
 
@@ -165,6 +167,14 @@ def test_logs_are_stored_from_both_transports(server):
         assert ExportLogsServiceResponse.FromString(reply).partial_success.rejected_log_records == 1
     stored = {each.event_name for each in Store(server.store).records() if isinstance(each, LogRecord)}
     assert stored == {"http", "grpc"}
+
+
+def test_forwarded_results_that_come_back_are_taken_and_not_kept(server):
+    forwarder = Forwarder(server.url)
+    forwarder.add(Result(run_id="r", trace_id="e" * 32, span_id="f" * 16, verdict="pass"))
+    forwarder.close(60)
+    assert (forwarder.sent, forwarder.lost) == (1, 0)
+    assert "e" * 32 not in {record.trace_id for record in Store(server.store).records()}
 
 
 @pytest.mark.parametrize(
