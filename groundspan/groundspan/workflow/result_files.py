@@ -1,4 +1,4 @@
-"""Reads files of results: `score --format jsonl`, and the score files of `observe`, `task` and GroundEval."""
+"""Reads files of results: `score`'s JSON and JSON lines, and those of `observe`, `task` and GroundEval."""
 
 import json
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.comparing import ScoredRun
 
 _HEAD_BYTES = 4096
+_SIGNS = ("verdict", "summary", "groundspan_results")
 _VIOLATIONS = {
     "horizon_violations": "past_cutoff",
     "actor_gate_violations": "forbidden_access",
@@ -29,7 +30,7 @@ def read_result_file(path: Path) -> list[ScoredRun] | None:
             data = file.read(_HEAD_BYTES)
             encoding = json.detect_encoding(data)
             head = data.decode(encoding, "ignore")
-            if not head.lstrip().startswith("{") or not any(f'"{k}"' in head for k in ("verdict", "summary")):
+            if not head.lstrip().startswith("{") or not any(f'"{key}"' in head for key in _SIGNS):
                 return None
             text = (data + file.read()).decode(encoding, "replace")
     except OSError as error:
@@ -41,9 +42,8 @@ def read_result_file(path: Path) -> list[ScoredRun] | None:
     try:
         if "verdict" in first and "findings" in first:
             return list(_result_lines(path, text))
-        return (
-            list(_score_file(first)) if isinstance(first.get("summary"), dict) and "meta" in first else None
-        )
+        has_scores = isinstance(first.get("summary"), dict) and first.keys() & {"meta", "groundspan_results"}
+        return list(_score_file(first)) if has_scores else None
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(str(path), f"the results in it are malformed: {error}") from None
 

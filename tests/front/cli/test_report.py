@@ -73,6 +73,14 @@ def test_kept_results_stand_until_a_contract_is_given(tmp_path):
     assert verdicts("store", "--contract", "lax.yaml") == ["pass"]
 
 
+def test_the_json_document_is_a_file_of_results_too():
+    cli("score", "good.jsonl", "-o", "before.json")
+    cli("score", "good.jsonl", "--contract", "rule.yaml", "-o", "after.json")
+    assert verdicts("after.json") == ["fail"]
+    done = cli("compare", "before.json", "after.json")
+    assert (done.exit_code, "skipped_precondition" in done.stdout) == (1, True)
+
+
 def test_a_store_s_probe_is_shown_with_its_run(tmp_path):
     cli("score", "traced.jsonl", "--store", "store")
     write_probe(tmp_path / "store", Probe(run_id=f"{1:032x}", verdict="fail"))
