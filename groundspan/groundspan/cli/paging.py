@@ -8,7 +8,7 @@ from groundspan.cli.destinations import check_destination
 from groundspan.cli.exits import say
 from groundspan.cli.reading import Reading
 from groundspan.workflow.files import write_bytes
-from groundspan.workflow.sides import kept_runs
+from groundspan.workflow.sides import judged_below, kept_runs
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError
 from groundspan_core.probe import Probe
@@ -29,9 +29,10 @@ class Paging:
         self._page = page
         self._paths = {name: Path(name).expanduser() for name in paths}
         self._stores = [path for name, path in self._paths.items() if name and is_store(path)]
+        self._judged: set[tuple[str | None, str]] = set()
 
     def add_kept(self) -> list[str]:
-        """Add the results that stores and result files hold. Returns the paths that hold none."""
+        """Add the results that stores and result files hold. Returns the paths that may hold other runs."""
         others = []
         added: set[tuple[object, ...]] = set()
         for name, path in self._paths.items():
@@ -39,6 +40,9 @@ class Paging:
             runs = kept_runs(path, None, self._complain) if may_hold_results else None
             if not runs:
                 others.append(name)
+            if not may_hold_results and name not in ("", "-") and path.is_dir():
+                runs = judged_below(path)
+                self._judged.update((run.result.trace_id, run.result.run_id) for run in runs)
             fresh = [run for run in runs or () if _identity(run.result) not in added]
             added.update(_identity(run.result) for run in fresh)
             for run in fresh:
@@ -52,7 +56,8 @@ class Paging:
         with reading.progress(), closing(reading.batch.score(contract)) as scored:
             for trajectory, result in scored:
                 coverage.add(trajectory)
-                self._add(trajectory, result)
+                if (result.trace_id, result.run_id) not in self._judged:
+                    self._add(trajectory, result)
         for warning in coverage.warnings():
             say(f"{contract_path}: {warning}")
         self.all_read &= reading.finish()

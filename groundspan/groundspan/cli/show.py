@@ -110,7 +110,7 @@ def _is_plain(path: str) -> bool:
 def _find(
     name: str | None, paths: list[str], contract: "Contract | None"
 ) -> "tuple[Trajectory, Result, bool]":
-    """A store's own result stands, unless there is a contract to score anew with."""
+    """The result in a store or a score file stands, unless there is a contract to score anew with."""
     from groundspan.cli.reading import Reading
     from groundspan.pipeline.runs import score_run
     from groundspan.workflow.lookup import pick, stored_run
@@ -124,7 +124,20 @@ def _find(
             return *stored, not reading.errors
     with reading.progress(), closing(reading.batch.normalize()) as runs:
         trajectory = pick(name, ((run, run) for run in runs), ", ".join(paths))
-    return trajectory, score_run(trajectory, contract, reading.report, None), not reading.errors
+    kept = None if contract else _kept_result(trajectory, paths)
+    return trajectory, kept or score_run(trajectory, contract, reading.report, None), not reading.errors
+
+
+def _kept_result(trajectory: "Trajectory", paths: list[str]) -> "Result | None":
+    from groundspan.workflow.result_files import read_result_file
+    from groundspan.workflow.sides import judged_below
+
+    for path in (Path(name).expanduser() for name in paths if name != "-" and "://" not in name):
+        runs = read_result_file(path) if path.is_file() else judged_below(path)
+        for run, result in runs or ():
+            if run and (run.trace_id, run.run_id) == (trajectory.trace_id, trajectory.run_id):
+                return result
+    return None
 
 
 def _diagram(kind: Format, trajectory: "Trajectory") -> bytes:

@@ -1,5 +1,6 @@
 """The scored runs on one side of a comparison."""
 
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from groundspan.pipeline import Batch
@@ -12,6 +13,8 @@ from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.probe import is_variant
 from groundspan_core.store import Store, is_store
 from groundspan_scorers.comparing import ScoredRun
+
+_SCORE_FILES = ("observed_scores*.json", "task_results_*.json")
 
 
 def read_side(name: str, contract: Contract | None, on_error: OnError) -> list[ScoredRun]:
@@ -42,9 +45,22 @@ def kept_runs(path: Path, contract: Contract | None, on_error: OnError) -> list[
         return read_result_file(path)
     if is_store(path):
         return None if contract else _stored(Store(path), on_error)
-    return [
-        run for file in sorted(path.glob("observed_scores*.json")) for run in read_result_file(file) or ()
-    ]
+    return _in_score_files(path.glob)
+
+
+def judged_below(folder: Path) -> list[ScoredRun]:
+    """The runs that `observe` and `task` scored, from their files at any depth. Hidden ones are left out."""
+
+    def find(pattern: str) -> Iterator[Path]:
+        found = (file.relative_to(folder) for file in folder.rglob(pattern))
+        return (folder / file for file in found if not any(part.startswith(".") for part in file.parts))
+
+    return [run for run in _in_score_files(find) if run.result.trace_id]
+
+
+def _in_score_files(find: Callable[[str], Iterable[Path]]) -> list[ScoredRun]:
+    files = sorted(file for pattern in _SCORE_FILES for file in find(pattern))
+    return [run for file in files for run in read_result_file(file) or ()]
 
 
 def _stored(store: Store, on_error: OnError) -> list[ScoredRun]:

@@ -81,6 +81,16 @@ def test_the_json_document_is_a_file_of_results_too():
     assert (done.exit_code, "skipped_precondition" in done.stdout) == (1, True)
 
 
+def test_an_output_folders_runs_stand_as_they_were_judged(tmp_path):
+    cli("task", "--demo", "-o", "before")
+    cli("task", "--demo", "--model", "scripted:reads-audit", "-o", "after/tasks")
+    write_lines(tmp_path / "after" / "chat.jsonl", [chat_log("good")])
+    assert verdicts("after") == ["fail", "fail", "pass"]
+    assert cli("compare", "before", "after/tasks").exit_code == 1
+    for path in ("after", "after/tasks/task_results_scripted_reads-audit.json"):
+        assert "forbidden_access" in cli("show", "email_tessaly", path).stdout
+
+
 def test_a_store_s_probe_is_shown_with_its_run(tmp_path):
     cli("score", "traced.jsonl", "--store", "store")
     write_probe(tmp_path / "store", Probe(run_id=f"{1:032x}", verdict="fail"))
