@@ -63,6 +63,13 @@ class Ledger:
         waiting = islice(reversed(self._spanless.get(slug(ran.name or ""), {})), _MOST_CANDIDATES)
         return any(call.id is None and call.shown is None for call in waiting)
 
+    def waiting_for_other_arguments(self, ran: Activity) -> list[Call]:
+        """The unanswered calls of the span's tool, if none of them has its arguments."""
+        named = islice(reversed(self._spanless.get(slug(ran.name or ""), {})), _MOST_CANDIDATES)
+        waiting = [call for call in named if call.shown is None]
+        passed = read_arguments(ran.arguments)[0] if waiting else None
+        return [] if passed is None or any(call.arguments in (None, passed) for call in waiting) else waiting
+
     def attach_by_name(self, ran: Activity) -> bool:
         waiting = self._spanless.get(slug(ran.name or "")) or self._under_another_name(ran)
         if not waiting:

@@ -7,6 +7,7 @@ import msgspec
 
 from groundspan_core.attributes import RUN_ID
 from groundspan_core.span import LogRecord, Span, SpanEvent, TraceRecord
+from groundspan_normalizers.dialects import adot
 
 _OPERATION = "gen_ai.operation.name"
 
@@ -77,11 +78,22 @@ def _unique_spans(records: Sequence[TraceRecord]) -> dict[str, Span]:
         elif (twin := spans.setdefault(record.span_id, record)) is not record and twin != record:
             spans[record.span_id] = max(twin, record, key=_fullness)
     if logs:
+        _put_content_back(logs, spans)
         _move_to_model_calls(logs, spans)
     for span_id, own in logs.items():
         if span := spans.get(span_id):
             spans[span_id] = msgspec.structs.replace(span, events=(*span.events, *_as_events(own)))
     return spans
+
+
+def _put_content_back(logs: dict[str, list[LogRecord]], spans: dict[str, Span]) -> None:
+    """Takes the records that AWS's distribution made of spans' content out of `logs`."""
+    has_spans = bool(spans)
+    for span_id, own in list(logs.items()):
+        moved = next(filter(adot.holds_moved_content, own), None)
+        if moved is not None and (span_id in spans or not has_spans):
+            spans[span_id] = adot.restored(spans.get(span_id) or adot.stand_in(moved), moved)
+            logs[span_id] = [log for log in own if not adot.holds_moved_content(log)]
 
 
 def _move_to_model_calls(logs: dict[str, list[LogRecord]], spans: dict[str, Span]) -> None:

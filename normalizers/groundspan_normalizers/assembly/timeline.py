@@ -3,7 +3,7 @@
 import heapq
 from collections import deque
 from functools import cached_property
-from itertools import count, islice
+from itertools import count, islice, takewhile
 
 from groundspan_core.attributes import GAP_KIND
 from groundspan_normalizers.assembly import gaps as remedies
@@ -178,17 +178,30 @@ class Timeline:
         is_early = ran.call_id in self._requested_ids and ran.call_id not in ledger.early_spans
         if is_early and not ledger.waits_without_id(ran):
             ledger.early_spans[ran.call_id] = ran
+        elif self._request_was_left_out(ran):
+            self._unrequested_call(ran, by_model=True)
         elif not ledger.attach_by_name(ran):
             self._unrequested_call(ran)
 
-    def _unrequested_call(self, ran: Activity) -> None:
+    def _request_was_left_out(self, ran: Activity) -> bool:
+        """Some instrumentors record one of several parallel requests: a later span has those that wait."""
+        waiting = self.script.ledger.waiting_for_other_arguments(ran)
+        if not waiting:
+            return False
+        start = self._positions[ran] + 1
+        later = self._activities[start : start + _RECENT_CODE_CALLS]
+        batch = takewhile(lambda each: each.kind != "model", later)
+        passed = [read_arguments(each.arguments)[0] for each in batch if each.name == ran.name]
+        return all(call.arguments in passed for call in waiting)
+
+    def _unrequested_call(self, ran: Activity, by_model: bool = False) -> None:
         owner, name = ran.owner, ran.name or ""
         inner = owner is not None and owner.kind in CALLS
         unrecorded = not inner and (not owner.has_model if owner else self._last_model_start < 0)
         view = self._turn(ran) if unrecorded else self.script.turn(ran.agent, ran.span.span_id, None)
         self._show_ended(view, ran.span.start_ns)
         # Some models call tools in plain text.
-        by_model = unrecorded or (not inner and (view.output_lost or name in view.last_said))
+        by_model = by_model or unrecorded or (not inner and (view.output_lost or name in view.last_said))
         arguments = read_arguments(ran.arguments)[0]
         call = Call(name, ran.call_id, ran.agent, arguments, None, None, _tools_of(ran), by_model=by_model)
         call.requested, call.ran = False, ran
@@ -263,6 +276,10 @@ class Timeline:
 
     def _no_content(self, message: str, activity: Activity, step: int) -> None:
         self._gaps.add("no_content", message, activity.content_switch, step, activity.span.span_id)
+
+    @cached_property
+    def _positions(self) -> dict[Activity, int]:
+        return {activity: position for position, activity in enumerate(self._activities)}
 
     @cached_property
     def _last_model_start(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 from groundspan_normalizers.content.history import read_inputs, read_messages
 from groundspan_normalizers.content.messages import is_message, parse_messages
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text
-from groundspan_normalizers.content.spelt import from_reprs, from_transcript
+from groundspan_normalizers.content.spelt import from_body_repr, from_reprs, from_transcript
 from groundspan_normalizers.content.tools import Toolset, read_toolset
 from groundspan_normalizers.content.values import (
     as_text,
@@ -17,13 +17,16 @@ from groundspan_normalizers.content.values import (
     parse_fragment,
 )
 
+OWN_LOOP_KEYS = ("automatic_function_calling_history", "automaticFunctionCallingHistory")
+"""Gemini's client runs tools itself, inside one request, and lists those turns in its reply."""
+
 _MAX_WRAPPERS = 6
 _HISTORY_KEYS = ("messages", "contents", "input", "prompt", "prompts", "inputs", "chat_history")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
 _REPLY_KEYS = ("choices", "generations", "candidates", "message", "output", "outputs", "messages", "response")
 _QUESTION_KEYS = (
     *("messages", "input", "inputs", "question", "query", "task", "prompt", "user_prompt", "user_input"),
-    *("user_msg", "message", "new_message", "query_str", "request", "kwargs", "args"),
+    *("user_msg", "message", "new_message", "query_str", "request", "kwargs", "args", "input_args"),
 )
 _ANSWER_KEYS = (
     *("final_answer", "final_output", "answer", "raw", "output", "outputs", "generation", "response"),
@@ -37,6 +40,7 @@ def read_request(value: Any) -> tuple[Messages | None, Toolset | None]:
     body = decoded(value)
     system = tools = None
     for _ in range(_MAX_WRAPPERS):
+        body = from_body_repr(body)
         if isinstance(body, list) and body and isinstance(body[0], list) and not is_message(body[0]):
             body = body[0]  # LangChain sends a list of conversations.
         elif isinstance(body, dict) and not is_message(body):
@@ -65,7 +69,10 @@ def read_request(value: Any) -> tuple[Messages | None, Toolset | None]:
 
 def read_reply(value: Any) -> Messages | None:
     """What a model answered. Of several choices, the first."""
-    body = whole = decoded(value)
+    body = whole = from_body_repr(decoded(value))
+    if isinstance(body, dict) and (turns := first_of(body, *OWN_LOOP_KEYS)):
+        reply = read_reply({"candidates": body.get("candidates")}) if body.get("candidates") else None
+        return Messages([*_this_turn(parse_messages(turns)), *(reply.added if reply else ())])
     for _ in range(_MAX_WRAPPERS):
         if isinstance(body, list) and body and isinstance(body[0], list):
             body = body[0]
@@ -102,12 +109,15 @@ def read_question(value: Any) -> Messages | None:
 
 def read_answer(value: Any) -> Messages | None:
     """What an agent or a chain answered, if its output shows that plainly. Of a whole state, this turn."""
-    parts = _found(decoded(value), _ANSWER_KEYS, "assistant")
-    asked = [at for at, part in enumerate(parts, 1) if isinstance(part, Text) and part.role != "assistant"]
-    parts = parts[asked[-1] if asked else 0 :]
+    parts = _this_turn(_found(decoded(value), _ANSWER_KEYS, "assistant"))
     if not parts or isinstance(parts[-1], Request | Response):
         return None
     return Messages(parts)
+
+
+def _this_turn(parts: list[Part]) -> list[Part]:
+    asked = [at for at, part in enumerate(parts, 1) if isinstance(part, Text) and part.role != "assistant"]
+    return parts[asked[-1] if asked else 0 :]
 
 
 def _found(value: Any, keys: tuple[str, ...], role: Role, depth: int = 0) -> list[Part]:

@@ -7,7 +7,7 @@ from groundspan_normalizers.content import foreign
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
 from groundspan_normalizers.content.spelt import account_of_step
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
-from groundspan_normalizers.content.written_calls import written_message
+from groundspan_normalizers.content.written_calls import react_step, written_message
 
 _ROLES: dict[str, Role] = {
     "system": "instruction",
@@ -149,8 +149,9 @@ def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> Non
     text = "\n".join(texts)
     if role == "user" and parts and (step := account_of_step(parts[-1], text)):
         parts[-1:] = step
-        return
-    if (
+    elif role == "assistant" and text.startswith("Thought:") and (step := react_step(text)):
+        parts += step
+    elif (
         role == "assistant"
         and text.rstrip()[-1:] in ("}", "]", ")", ">")
         and (spelt := written_message(text))

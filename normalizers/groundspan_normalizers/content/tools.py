@@ -70,7 +70,7 @@ def _definition(entry: Any) -> ToolDefinition | None:
         entry = parse_objects(entry) if entry.endswith(")") else parse_structure(entry) or {"name": entry}
     if not isinstance(entry, dict):
         return None
-    inner = first_of(entry, "function", "custom", "toolSpec")
+    inner = first_of(entry, "function", "custom", "toolSpec", "data")
     tool = inner if isinstance(inner, dict) else entry
     name = label(tool.get("name")) or label(tool.get("type"))  # A provider's own tool has only a type.
     schema = first_of(tool, "parameters", "input_schema", "inputSchema", "parameters_json_schema")

@@ -18,7 +18,7 @@ MEDIA_TYPES = frozenset(
 
 _MAX_WRAPPERS = 4
 _BLOCK_KEYS = frozenset(
-    {"type", "text", "content", "annotations", "cache_control", "citations", "_meta", "id"}
+    {"type", "text", "content", "annotations", "cache_control", "citations", "_meta", "id", "continuation"}
 )
 _UNTYPED_BLOCKS = frozenset(
     {"text", "toolUse", "toolResult", "reasoningContent", "cachePoint", "image", "document"}
@@ -37,7 +37,8 @@ _PLACEHOLDER = re.compile(
 _CUT_MARK = re.compile(r"(?:[<\[(]|\.\.\.|…)[^<\[(\n]{0,30}truncated[^\n]{0,40}\s*$", re.IGNORECASE)
 # A string is matched whole, so that only an enum member or an opaque object outside one is rewritten.
 _IN_ANGLES = re.compile(
-    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('[\w-]{1,80}')>|<[^'"\n]{1,200}? at 0x\w+>"""
+    r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('[\w-]{1,80}')>"""
+    r"""|<[^'"\n]{1,200}? at 0x\w+>|<\w{1,40}: \d+ \w{1,20}>"""
 )
 _OPENS_JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
 _OPENS_REPR = re.compile(r"""(?:[\[(]\s*)*[{\[(]\s*['"\d]""")
@@ -132,7 +133,7 @@ def parse_objects(text: str) -> Any:
 def _fields(node: ast.expr) -> Any:
     if isinstance(node, ast.Call):
         return {keyword.arg: _fields(keyword.value) for keyword in node.keywords if keyword.arg}
-    return list(map(_fields, node.elts)) if isinstance(node, ast.List) else ast.literal_eval(node)
+    return list(map(_fields, node.elts)) if isinstance(node, ast.List | ast.Tuple) else ast.literal_eval(node)
 
 
 def parse_fragment(text: str) -> Any:

@@ -1,14 +1,17 @@
-"""Tool calls that were recorded as a model's text: JSON, a Python repr, or JSON between tags."""
+"""Tool calls in a model's text: JSON, a Python repr, JSON between tags, or a step of ReAct."""
 
 import re
 from typing import Any
 
+from groundspan_normalizers.content.parts import Part, Request, Text
 from groundspan_normalizers.content.values import label, parse_objects, parse_structure
 
 _CALL_TYPES = frozenset({"tool_call", "tool_use", "function_call", "tool-call"})
 _BARE_CALL_KEYS = frozenset({"name", "arguments", "args", "id", "call_id", "type"})
 _CALL_CLASS = re.compile(r"\[?\w{0,60}(?:ToolCall|ToolUseBlock|FunctionCall)\(")
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
+_REACT_ACTION = re.compile(r"^Action: *([\w. -]{1,100})\n+Action Input:", re.MULTILINE)
+_REACT_ANSWER = re.compile(r"^(?:Final )?Answer:", re.MULTILINE)
 
 
 def written_message(text: str) -> dict[str, Any] | None:
@@ -26,6 +29,20 @@ def written_message(text: str) -> dict[str, Any] | None:
     if calls and all(map(_is_call, calls)):
         return {"role": "assistant", "tool_calls": calls}
     return None
+
+
+def react_step(text: str) -> list[Part] | None:
+    """A thought and then an action, as words and a call. A thought and then an answer, as that answer."""
+    if action := _REACT_ACTION.search(text):
+        arguments = parse_structure(text[action.end() :])
+        if not isinstance(arguments, dict):
+            return None
+        return [
+            Text("assistant", text[: action.start()].strip()),
+            Request(action[1].strip(), None, arguments),
+        ]
+    answer = text[found.end() :].strip() if (found := _REACT_ANSWER.search(text)) else None
+    return [Text("assistant", answer)] if answer else None
 
 
 def _is_call(value: Any) -> bool:

@@ -34,4 +34,4 @@ def _message(output: Any) -> Any:
     return {"role": "assistant", "content": output}
 
 
-DIALECT = Dialect("any-agent", read, frozenset({*_OUTPUTS, *(f"{key}.type" for key in _OUTPUTS)}))
+DIALECT = Dialect("any-agent", read, frozenset(_OUTPUTS))

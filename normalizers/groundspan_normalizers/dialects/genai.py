@@ -20,6 +20,7 @@ _KINDS: dict[str | None, Kind] = {
     # As producers spelt them before the conventions settled.
     **dict.fromkeys(("chat.completions", "chat.streaming_completions", "chat_completion"), "model"),
     **dict.fromkeys(("text.completions", "text.streaming_completions", "completion", "responses"), "model"),
+    "call_llm": "model",
     "execute_tool": "tool",
     "retrieval": "retrieval",
     "invoke_agent": "agent",

@@ -6,14 +6,17 @@ from typing import Any
 from groundspan_core.span import SpanEvent
 from groundspan_normalizers.content.values import blocks_in, decoded, first_of, label, object_in
 
-_DETAILS = ("gen_ai.client.inference.operation.details", "gen_ai.content.prompt", "gen_ai.content.completion")
+DETAILS = "gen_ai.client.inference.operation.details"
+CHOICE = "gen_ai.choice"
+
+_DETAILS = (DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion")
+_PROVIDER_KEYS = ("gen_ai.provider.name", "gen_ai.system")
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_CHOICE = "gen_ai.choice"
 
 
 def content_in_events(events: Iterable[SpanEvent]) -> dict[str, Any]:
     details: dict[str, Any] = {}
-    inputs, outputs = [], []
+    inputs, outputs, nameless = [], [], []
     for event in events:
         name = event.name or label(event.attributes.get("event.name"))
         if name in _DETAILS:
@@ -24,11 +27,12 @@ def content_in_events(events: Iterable[SpanEvent]) -> dict[str, Any]:
                 details["gen_ai.tool.definitions"] = offer["tools"]  # As OpenLLMetry has it for Anthropic.
             else:
                 inputs.append(message)
-        elif name == _CHOICE:
+        elif name == CHOICE:
             outputs += _chosen(_fields(event))
-        else:
-            inputs += _bundled(event, "input")
-            outputs += _bundled(event, "output")
+        elif name is None:
+            nameless.append(event)
+    if nameless and not (inputs or outputs or details):
+        return content_in_events(_named(nameless))
     content = {}
     # With capture off the events are still sent, without their content.
     if any(map(_has_content, inputs)):
@@ -51,6 +55,32 @@ def tool_content_in_events(events: Iterable[SpanEvent]) -> dict[str, Any]:
     return found
 
 
+def _named(events: list[SpanEvent]) -> list[SpanEvent]:
+    """Some exporters leave a record's name out. Its fields tell what it is, or else its place.
+
+    Turns alternate and end with the user's, so a first one that falls to the assistant is the instructions.
+    """
+    named: list[SpanEvent] = []
+    role = "assistant"
+    for event in reversed(events):
+        fields = event.attributes
+        if "gen_ai.input.messages" in fields or "gen_ai.output.messages" in fields:
+            name = DETAILS
+        elif "message" in fields and "finish_reason" in fields:
+            name = CHOICE
+        elif fields.keys().isdisjoint(("content", "tool_calls")) or fields.keys().isdisjoint(_PROVIDER_KEYS):
+            continue
+        elif "id" in fields:
+            name = "gen_ai.tool.message"
+        else:
+            role = "assistant" if role == "user" or "tool_calls" in fields else "user"
+            name = f"gen_ai.{role}.message"
+        named.append(SpanEvent(name, event.time_ns, fields))
+    if named and named[-1].name == "gen_ai.assistant.message":
+        named[-1] = SpanEvent("gen_ai.system.message", named[-1].time_ns, named[-1].attributes)
+    return named[::-1]
+
+
 def _fields(event: SpanEvent) -> dict[str, Any]:
     """Semantic Kernel and Azure's SDKs put them into one JSON text."""
     return event.attributes | object_in(first_of(event.attributes, "gen_ai.event.content", "body"))
@@ -68,25 +98,11 @@ def _message(value: Any, role: str) -> dict[str, Any]:
 
 def _chosen(choice: dict[str, Any]) -> list[dict[str, Any]]:
     """The first choice's message. Anthropic has only one, and its blocks are numbered instead."""
-    provider = str(first_of(choice, "gen_ai.provider.name", "gen_ai.system")).lower()
+    provider = str(first_of(choice, *_PROVIDER_KEYS)).lower()
     if choice.get("index") and provider != "anthropic":
         return []
     message = _message(first_of(choice, "message", default=choice), "assistant")
     return [{"tool_calls": choice.get("tool_calls"), **message}]
-
-
-def _bundled(event: SpanEvent, side: str) -> list[dict[str, Any]]:
-    """AWS's distribution moves all of a span's events into one log record."""
-    holder = event.attributes.get(side)
-    messages = holder.get("messages") if isinstance(holder, dict) else None
-    found = []
-    for message in messages if isinstance(messages, list) else ():
-        if isinstance(message, dict):
-            content = message.get("content")
-            if isinstance(content, dict):
-                content = first_of(content, "content", "message")
-            found.append(_message(content, label(message.get("role")) or "user"))
-    return found
 
 
 def _has_content(message: dict[str, Any]) -> bool:

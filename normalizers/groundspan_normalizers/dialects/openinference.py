@@ -4,10 +4,12 @@ import re
 from typing import Any
 
 from groundspan_core.span import Span
+from groundspan_normalizers.content.bodies import OWN_LOOP_KEYS
 from groundspan_normalizers.content.history import HistoryReader, read_messages
 from groundspan_normalizers.content.parts import Messages, Part, Response, Role
 from groundspan_normalizers.content.tools import Toolset, read_toolset
 from groundspan_normalizers.content.values import (
+    as_text,
     blocks_in,
     count,
     decoded,
@@ -33,6 +35,7 @@ _SWITCH = (
 )
 # LlamaIndex marks every method of a model's class as a model call.
 _NO_REQUEST = re.compile(r"\._(?:prepare|validate|get)_\w+$|\.get_tool_calls_from_response$")
+_DSPY_METHOD = re.compile(r"\.(?:__call__|acall)$")
 _LLAMA_AGENT = re.compile(r"current_agent_name='([^']+)'")
 
 
@@ -48,7 +51,7 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
         if "tool.name" not in values and span.name.startswith("handoff to "):
             return Activity("other", span)  # The model's own call stands for it.
         activity = traced(kind, span, given, returned, _SWITCH)
-        activity.name = label(values.get("tool.name")) or activity.name
+        activity.name = label(values.get("tool.name")) or _DSPY_METHOD.sub("", span.name)
         activity.call_id = label(first_of(values, "tool.id", "tool_call.id")) or activity.call_id
     elif kind == "retrieval":
         activity = traced(kind, span, given, _entries(values, "retrieval.documents", "document"), _SWITCH)
@@ -68,6 +71,8 @@ def _read_model(span: Span, given: Any, returned: Any) -> Activity:
     outputs = _messages(values, "llm.output_messages", "assistant")
     tools = _tools(values)
     whole = not span.dropped_attributes and not (inputs and any(map(_is_hollow, inputs.added)))
+    if "genai" in span.scope and any(key in as_text(returned) for key in OWN_LOOP_KEYS):
+        outputs = None  # They hold the last turn alone.
     activity = traced(
         "model",
         span,

@@ -3,7 +3,7 @@
 from groundspan_core.span import Span
 from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.content.tools import read_toolset
-from groundspan_normalizers.content.values import first_of, label
+from groundspan_normalizers.content.values import first_of, label, object_in
 from groundspan_normalizers.dialects import genai
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
 from groundspan_normalizers.dialects.indexed import indexed
@@ -34,6 +34,11 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
 def _read_entity(span: Span, kind: Kind, histories: HistoryReader) -> Activity | None:
     values = span.attributes
     given, returned = (values.get(f"traceloop.entity.{side}") for side in ("input", "output"))
+    if kind == "chain" and "tool.name" in values and "tool.arguments" in values:  # LlamaIndex runs a tool.
+        output = object_in(returned).get("tool_output", returned)
+        tool = traced("tool", span, values["tool.arguments"], output, _SWITCH)
+        tool.name = label(values["tool.name"])
+        return tool
     if given is None and returned is None and (standard := genai.read(span, histories)):
         return standard
     activity = traced(kind, span, given, returned, _SWITCH)

@@ -12,6 +12,7 @@ from groundspan_normalizers.dialects import (
     any_agent,
     crewai,
     genai,
+    haystack,
     langfuse,
     langsmith,
     logfire,
@@ -25,7 +26,7 @@ from groundspan_normalizers.dialects.activity import Activity, Dialect
 
 # A producer that bends the conventions stands before them.
 _PRODUCERS = tuple(
-    module.DIALECT for module in (vercel, crewai, adk, strands, any_agent, openllmetry, logfire)
+    module.DIALECT for module in (vercel, crewai, adk, strands, any_agent, openllmetry, logfire, haystack)
 )
 # These also annotate the spans of other producers, and then supply what those lack.
 _ANNOTATORS = (openinference.DIALECT, langsmith.DIALECT, mlflow.DIALECT, langfuse.DIALECT)

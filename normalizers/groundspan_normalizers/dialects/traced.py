@@ -5,6 +5,7 @@ from typing import Any
 from groundspan_core.span import Span
 from groundspan_normalizers.content.bodies import read_answer, read_question, read_reply, read_request
 from groundspan_normalizers.content.foreign import with_role
+from groundspan_normalizers.content.spelt import from_agno_outcome
 from groundspan_normalizers.content.values import decoded, first_of, label, object_in
 from groundspan_normalizers.dialects.activity import Activity, Kind
 from groundspan_normalizers.dialects.status import read_status
@@ -88,7 +89,7 @@ def _read_result(tool: Activity, returned: Any) -> None:
     if isinstance(value, dict) and "output" in value and value.keys() <= {"output", "kwargs"}:
         value = returned = value["output"]
     if not isinstance(value, dict):
-        tool.result = returned
+        tool.result = (from_agno_outcome(value) if isinstance(value, str) else None) or returned
     elif (message := with_role(value) or value).get("role") == "tool":
         tool.call_id = tool.call_id or label(message.get("tool_call_id"))
         tool.result = {"tool_call_id": None, **message}

@@ -149,17 +149,23 @@ def _event(value: Any) -> SpanEvent:
     fields = Fields(value)
     name, attributes = fields.text("name", "eventname"), read_attributes(fields.first("attributes", "fields"))
     if not name and (text := fields.text("value")):
-        found = _ANNOTATION.fullmatch(text)
-        name, held = found.groups() if found else next(iter(as_object(text).items()), (text, None))
-        attributes = read_attributes(held)
+        name, attributes = _annotation(text)
     elif not name and "fields" in fields:  # Jaeger's
         name = str(attributes.pop("event", None) or attributes.pop("message", ""))
+        if not attributes:  # It came in through Zipkin's protocol.
+            name, attributes = _annotation(name)
     if not attributes and name == "exception":  # Phoenix's older form
         attributes = {key: item for key, item in as_object(value).items() if key.startswith("exception.")}
     try:
         return SpanEvent(name, read_time(*_with_unit(fields, START)), attributes)
     except ValueError:
         return SpanEvent(name, 0, attributes)
+
+
+def _annotation(text: str) -> tuple[str, dict[str, Any]]:
+    found = _ANNOTATION.fullmatch(text)
+    name, held = found.groups() if found else next(iter(as_object(text).items()), (text, None))
+    return name, read_attributes(held)
 
 
 def _link(value: Any) -> SpanLink | None:

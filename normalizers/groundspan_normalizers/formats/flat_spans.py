@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundspan_core.otlp.batch import SPAN_ID_BYTES, TRACE_ID_BYTES
-from groundspan_core.span import LogRecord, Record, Span
+from groundspan_core.span import LogRecord, Record
 from groundspan_normalizers.formats.attributes import read_attributes
 from groundspan_normalizers.formats.fields import Fields, as_list, read_id, read_time
 from groundspan_normalizers.formats.flat_span import ATTRIBUTES, START, ids_of, read_span
@@ -13,7 +13,7 @@ from groundspan_normalizers.formats.format import Reject, Shape, content_id, wit
 _CHILDREN = ("childspans", "children", "spans", "subspans")
 
 
-def read_spans(items: list[Any], reject: Reject, trace_id: str = "") -> Iterator[Span]:
+def read_spans(items: list[Any], reject: Reject, trace_id: str = "") -> Iterator[Record]:
     """Spans, and those nested in them. The trace id stands in where a span states none."""
     for number, item in enumerate(items, 1):
         yield from _with_children(item, within(f"span {number}", reject), trace_id)
@@ -24,7 +24,7 @@ def lacks_trace_id(value: dict[str, Any]) -> bool:
     return _is_span(value) and not ids_of(Fields(value))[0]
 
 
-def _with_children(top: Any, reject: Reject, trace_id: str = "") -> Iterator[Span]:
+def _with_children(top: Any, reject: Reject, trace_id: str = "") -> Iterator[Record]:
     waiting = [(top, trace_id, "")]
     while waiting:
         value, trace_id, parent_id = waiting.pop()
@@ -40,6 +40,9 @@ def _with_children(top: Any, reject: Reject, trace_id: str = "") -> Iterator[Spa
         else:
             yield span
             trace_id, span_id = span.trace_id, span.span_id
+            for event in as_list(own.first("spanevents", "events")) if span.events else ():
+                if isinstance(event, dict) and "body" in event:  # A log record, filed under its span.
+                    yield from _read_log({"trace_id": trace_id, "span_id": span_id, **event}, reject)
         children = as_list(fields.first(*_CHILDREN))
         waiting += [(child, trace_id, span_id) for child in reversed(children) if isinstance(child, dict)]
 

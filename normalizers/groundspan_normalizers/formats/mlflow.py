@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from groundspan_core.span import Record
+from groundspan_core.span import Record, Span
 from groundspan_normalizers.formats.attributes import read_attributes
 from groundspan_normalizers.formats.fields import Fields, as_list, as_object
 from groundspan_normalizers.formats.flat_spans import read_spans
@@ -21,7 +21,7 @@ def _read(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
     session = read_attributes(info.first("tracemetadata", "requestmetadata")).get("mlflow.trace.session")
     spans = as_list(as_object(trace["data"])["spans"])
     for span in read_spans(spans, reject, info.text("traceid", "requestid") or content_id(spans)):
-        if session and span.parent_id is None:
+        if session and isinstance(span, Span) and span.parent_id is None:
             span.attributes.setdefault("session.id", session)
         yield span
 
