@@ -1,9 +1,9 @@
 """Sends results to an OTLP backend from a thread of its own, so that an outage there delays nothing."""
 
-import logging
 import random
 import threading
 from collections import deque
+from collections.abc import Callable
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
@@ -29,13 +29,18 @@ _SAMPLED = 1
 
 
 class Forwarder:
-    """Counts the events that it has `sent`, and those `lost` to a full queue or a refusing backend."""
+    """Counts the events that it has `sent`, and those `lost` to a full queue or a refusing backend.
 
-    def __init__(self, endpoint: str, capacity: int = _MOST_EVENTS) -> None:
+    `on_fault` is told why, on the forwarder's thread.
+    """
+
+    def __init__(
+        self, endpoint: str, capacity: int = _MOST_EVENTS, on_fault: Callable[[str], object] = lambda _: None
+    ) -> None:
         check_endpoint(endpoint)
         self.sent = self.lost = 0
         self._export = log_sender(endpoint)
-        self._capacity = capacity
+        self._capacity, self._on_fault = capacity, on_fault
         self._queue: deque[Evaluation] = deque()
         self._changed = threading.Condition()
         self._closed = threading.Event()
@@ -109,8 +114,7 @@ class Forwarder:
     def _explain(self, reason: str) -> None:
         """A fault is named once for as long as it lasts."""
         if reason and reason != self._last_reason:
-            said = inert(clipped(reason, _LONGEST_REASON))
-            logging.getLogger("groundspan").warning("forwarding results: %s", said)
+            self._on_fault(f"the backend for results: {inert(clipped(reason, _LONGEST_REASON))}")
         self._last_reason = reason
 
 

@@ -83,9 +83,9 @@ def forward(monkeypatch):
     """Sends one result, with no backoff. Gives the requests made, and the events sent and lost."""
     monkeypatch.setattr(forwarding, "_BACKOFF", (0.0,) * 3)
 
-    def run(listening):
+    def run(listening, **options):
         with listening as backend:
-            forwarder = Forwarder(backend.endpoint)
+            forwarder = Forwarder(backend.endpoint, **options)
             forwarder.add(RESULT)
             forwarder.close(60)
         return backend.requests, forwarder.sent, forwarder.lost
@@ -127,12 +127,12 @@ def test_a_redirect_counts_only_if_the_events_follow_it(forward):
     assert forward(http_backend((302, {"Location": "/login"}))) == DROPPED
 
 
-def test_a_partial_success_is_counted_and_explained_and_not_retried(forward, caplog):
+def test_a_partial_success_is_counted_and_explained_and_not_retried(forward):
     partial = {"rejected_log_records": 2, "error_message": "too \x1b[2Jold"}
     body = ExportLogsServiceResponse(partial_success=partial).SerializeToString()
-    assert forward(http_backend((200, {}, body))) == (1, 1, 2)
-    assert "old" in caplog.text
-    assert "\x1b" not in caplog.messages[0]
+    said = []
+    assert forward(http_backend((200, {}, body)), on_fault=said.append) == (1, 1, 2)
+    assert said == [r"the backend for results: too \x1b[2Jold"]
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ class Forwarding:
     def __init__(self, endpoint: str) -> None:
         from groundspan_exporters.forwarding import Forwarder
 
-        self._forwarder = Forwarder(endpoint)
+        self._forwarder = Forwarder(endpoint, on_fault=say)
 
     def add(self, result: "Result") -> None:
         self._forwarder.add(result, wait=True)

@@ -45,7 +45,9 @@ class Worker:
         support = load_support(settings.support)
         self._scorer = ArrivalScorer(self._index, self._pending, _report, support, _rearm)
         self._contract = None if settings.contract is None else ContractFile(settings.contract)
-        self._forwarder = None if settings.forward is None else Forwarder(settings.forward)
+        self._forwarder = (
+            None if settings.forward is None else Forwarder(settings.forward, on_fault=log.warning)
+        )
         self._compact_at = self._expire_at = 0.0
 
     def run(self, draining: threading.Event) -> None:

@@ -9,6 +9,7 @@ import pytest
 from groundspan_core import attributes
 from groundspan_core.probe import VARIANT_LABEL
 from support.dumps import INVENTED, agent_spans, chat_log, otlp_trace, write_lines
+from support.otlp_backend import http_backend
 from support.outputs import cli
 
 BOTH = ["good.jsonl", "bad.jsonl"]
@@ -146,3 +147,10 @@ def test_a_probes_variants_count_in_no_gate():
     assert (done.exit_code, "1 run · 1 passed" in done.stdout) == (0, True)
     assert len(cli("score", "good.jsonl", "probed.jsonl", "--format", "jsonl").stdout.splitlines()) == 2
     assert cli("score", "probed.jsonl").exit_code == 2
+
+
+def test_a_backend_that_refuses_is_asked_once_and_named():
+    with http_backend((401,)) as backend:
+        done = cli("score", "good.jsonl", "--forward", backend.endpoint)
+    assert (done.exit_code, backend.requests) == (0, 1)
+    assert "groundspan: the backend for results: HTTP 401" in done.stderr
