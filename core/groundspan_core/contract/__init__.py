@@ -3,7 +3,7 @@
 from groundspan_core.contract.grounding import Grounding
 from groundspan_core.contract.loader import ContractSource, load_contract
 from groundspan_core.contract.model import Contract
-from groundspan_core.contract.review import Validation, validate_contract
+from groundspan_core.contract.review import Validation, blind_spots, validate_contract
 from groundspan_core.contract.sections import ANSWER
 from groundspan_core.contract.task import (
     AgentToolExpectation,
@@ -39,6 +39,7 @@ __all__ = [
     "ToolExpectation",
     "ToolTerms",
     "Validation",
+    "blind_spots",
     "load_contract",
     "validate_contract",
 ]

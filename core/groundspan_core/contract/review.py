@@ -44,9 +44,13 @@ def validate_contract(
         return Validation(None, str(error).splitlines(), [])
     errors = [f"{place(at)}: {cause}" for at, cause in (*bad_references(contract), *_errors(contract))]
     warnings = [f"{place(at)}: {cause}" for at, cause in _warnings(contract)]
-    for corpus in filter(None, map(contract.corpus, (None, *contract.tasks))):
-        warnings += corpus.warnings
-    return Validation(contract, errors, list(dict.fromkeys(warnings)))
+    return Validation(contract, errors, list(dict.fromkeys([*warnings, *_about_files(contract)])))
+
+
+def blind_spots(contract: Contract, name: object) -> list[str]:
+    """The faults that let a breach pass unseen, for those who score without `validate`."""
+    mistakes = (*_about_folder(contract), *_about_roles(contract), *_unresolved_truths(contract))
+    return list(dict.fromkeys([*(f"{name}: {cause}" for _, cause in mistakes), *_about_files(contract)]))
 
 
 def _errors(contract: Contract) -> Iterator[Mistake]:
@@ -56,6 +60,11 @@ def _errors(contract: Contract) -> Iterator[Mistake]:
         asks = (task.preconditions, task.tool_expectations, task.team, task.rules, task.limits, task.sources)
         if not (any(asks) or task.roles or task.as_of or task.expected_action is not None or contract.rules):
             yield ("tasks", index), f"`{task.name}` asks nothing: give it `preconditions` or other terms."
+    yield from _unresolved_truths(contract)
+
+
+def _unresolved_truths(contract: Contract) -> Iterator[Mistake]:
+    for index, task in enumerate(contract.tasks):
         for number, item in enumerate(task.preconditions):
             if cause := _unresolved_truth(contract, task, item):
                 yield ("tasks", index, "preconditions", number, "ground_truth_field"), cause
@@ -82,8 +91,7 @@ def _warnings(contract: Contract) -> Iterator[Mistake]:
         yield ("api_key",), "the file holds a key. `api_key_env` would keep it out of version control."
     if len({bool(task.fixtures) for task in contract.tasks}) > 1:
         yield ("tasks",), "some tasks have fixtures, and others read a folder of artifacts."
-    if contract.artifacts_dir and not any(map(contract.corpus, (None, *contract.tasks))):
-        yield ("artifacts_dir",), f"the `artifacts_dir` {contract.artifacts_dir} does not exist."
+    yield from _about_folder(contract)
     yield from _about_roles(contract)
     for index, task in enumerate(contract.tasks):
         yield from _about_task(contract, task, ("tasks", index))
@@ -94,6 +102,16 @@ def _warnings(contract: Contract) -> Iterator[Mistake]:
             )
 
 
+def _about_folder(contract: Contract) -> Iterator[Mistake]:
+    if contract.artifacts_dir and not any(map(contract.corpus, (None, *contract.tasks))):
+        yield ("artifacts_dir",), f"the `artifacts_dir` {contract.artifacts_dir} does not exist."
+
+
+def _about_files(contract: Contract) -> Iterator[str]:
+    for corpus in filter(None, map(contract.corpus, (None, *contract.tasks))):
+        yield from corpus.warnings
+
+
 def _about_roles(contract: Contract) -> Iterator[Mistake]:
     roles = {name for terms in (contract, *contract.tasks) for name in terms.roles}
     for actor, role_name in contract.actors.items():
@@ -102,7 +120,12 @@ def _about_roles(contract: Contract) -> Iterator[Mistake]:
     used = {terms.subsystem for terms in contract.tools.values() if terms.subsystem}
     for corpus in filter(None, map(contract.corpus, (None, *contract.tasks))):
         used.update(filter(None, map(corpus.subsystem_of, corpus.artifacts)))
+    declared = used.union(*(role.subsystems or () for role in contract.roles.values()))
     for name, role in contract.roles.items():
+        is_list = role.subsystems is not None and "*" not in role.subsystems
+        if is_list and not (used or contract.tasks) and all(map(role.allows, declared)):
+            cause = f"no tool has a `subsystem`, so the `subsystems` of `{name}` forbid nothing."
+            yield ("roles", name, "subsystems"), f"{cause} Give each tool one under `tools`."
         for subsystem in role.subsystems or ():
             if used and subsystem != "*" and subsystem not in used:
                 cause = f"no tool or artifact is in the subsystem `{subsystem}`."

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
+from groundspan.cli.options import chosen_contract
 
 _MOST_SHOWN_ERRORS = 10
 
@@ -41,7 +42,6 @@ def compare(
     """
     from groundspan.cli.paging import check_page, write_page
     from groundspan.workflow.sides import read_side
-    from groundspan_core.contract import load_contract
     from groundspan_core.errors import GroundspanError
     from groundspan_core.jsontext import json_line
     from groundspan_exporters.comparison import comparison_text
@@ -56,7 +56,7 @@ def compare(
         if errors <= _MOST_SHOWN_ERRORS:
             say(str(error))
 
-    terms = None if contract is None else load_contract(contract)
+    terms = chosen_contract(contract, allow_draft=False)
     if output is not None:
         if output.suffix.lower() not in (".html", ".htm"):
             raise typer.BadParameter("it writes a page, so name a .html file", param_hint="--output")

@@ -10,7 +10,7 @@ import typer
 
 from groundspan.cli.draft import DEFAULT_OUTPUT, Mode, ModeOption, write_and_announce
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
-from groundspan.cli.options import OutputOption
+from groundspan.cli.options import OutputOption, warned_contract
 
 if TYPE_CHECKING:
     from groundspan.agents import AgentRunner, Prompt
@@ -108,13 +108,13 @@ def observe(
 
 
 def _checked(config: Path, *, allow_draft: bool) -> "Contract":
-    from groundspan_core.contract import load_contract, validate_contract
+    from groundspan_core.contract import validate_contract
     from groundspan_core.errors import ContractError
 
     if errors := validate_contract(config).errors:
         raise ContractError("\n".join(errors))
     try:
-        contract = load_contract(config, allow_draft=allow_draft)
+        contract = warned_contract(config, allow_draft)
     except ContractError as error:  # It has no errors, so it is refused for being a draft.
         raise ContractError(f"{error}\n--allow-draft-config scores against it as it is.") from None
     return contract.model_copy(update={"reviewed": True})  # so that the decorator takes it too

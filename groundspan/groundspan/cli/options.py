@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from groundspan.cli.exits import say
+
 if TYPE_CHECKING:
     from groundspan_core.contract import Contract
 
@@ -47,9 +49,17 @@ def chosen_contract(path: Path | None, allow_draft: bool) -> "Contract | None":
         if allow_draft:
             raise typer.BadParameter("it needs --contract", param_hint="--allow-draft-config")
         return None
-    from groundspan_core.contract import load_contract
+    return warned_contract(path, allow_draft)
 
-    return load_contract(path, allow_draft=allow_draft)
+
+def warned_contract(path: Path, allow_draft: bool) -> "Contract":
+    """Loads it, and says where it would let a breach pass unseen."""
+    from groundspan_core.contract import blind_spots, load_contract
+
+    contract = load_contract(path, allow_draft=allow_draft)
+    for warning in blind_spots(contract, path):
+        say(f"warning: {warning}")
+    return contract
 
 
 WorkersOption = Annotated[

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from groundspan.server.messages import log
-from groundspan_core.contract import Contract, load_contract
+from groundspan_core.contract import Contract, blind_spots, load_contract
 from groundspan_core.errors import ContractError
 
 
@@ -37,4 +37,6 @@ class ContractFile:
             return
         if self.contract is not None or self.broken:
             log.info("reloaded the contract %s", self._path)
+        for warning in blind_spots(contract, self._path):
+            log.warning("warning: %s", warning)
         self.contract, self.broken = contract, False

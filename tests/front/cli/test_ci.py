@@ -154,3 +154,22 @@ def test_a_backend_that_refuses_is_asked_once_and_named():
         done = cli("score", "good.jsonl", "--forward", backend.endpoint)
     assert (done.exit_code, backend.requests) == (0, 1)
     assert "groundspan: the backend for results: HTTP 401" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("contract", "warning"),
+    [
+        ("artifacts_dir: nowhere", "nowhere does not exist"),
+        ("artifacts_dir: data", "Left out: orders.xlsx"),
+        ("roles: {clerk: {subsystems: [orders]}}", "the `subsystems` of `clerk` forbid nothing"),
+        ("roles: {clerk: {subsystems: [orders]}}\ntools: {get_order: {subsystem: orders}}", None),
+        ("roles: {clerk: {tools: [get_order]}}", None),
+    ],
+)
+def test_a_contract_that_sees_less_than_it_seems_to_is_warned_of(tmp_path, contract, warning):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "orders.xlsx").touch()
+    (tmp_path / "lax.yaml").write_text(contract)
+    done = cli("score", "good.jsonl", "--contract", "lax.yaml")
+    assert done.exit_code == 0
+    assert warning in done.stderr if warning else done.stderr == ""
