@@ -73,7 +73,7 @@ def observe(
         agent_class = agent_class or contract.agent.agent_class
     if not agent_class:
         raise typer.BadParameter("name the agent, as in shop.support.agent", param_hint="--agent-class")
-    _check_framework(framework)
+    framework = _known_framework(framework)
     prompts = _prompts(given, inputs, contract)
     output = (output or (Path(contract.output_dir) if contract else DEFAULT_OUTPUT)).expanduser()
     if config and not score:
@@ -120,11 +120,16 @@ def _checked(config: Path, *, allow_draft: bool) -> "Contract":
     return contract.model_copy(update={"reviewed": True})  # so that the decorator takes it too
 
 
-def _check_framework(name: str | None) -> None:
+def _known_framework(name: str | None) -> str | None:
+    """It may also be spelt as its extra is."""
     from groundspan_adapters.registry import frameworks
 
-    if name is not None and name not in (known := [*frameworks(), "plain"]):
-        raise typer.BadParameter(f"{name!r} is none of {', '.join(known)}", param_hint="--framework")
+    if name is None:
+        return None
+    known = {each.lower().replace("_", "-"): each for each in (*frameworks(), "plain")}
+    if found := known.get(name.lower().replace("_", "-")):
+        return found
+    raise typer.BadParameter(f"{name!r} is none of {', '.join(known.values())}", param_hint="--framework")
 
 
 def _prompts(given: str | None, inputs: Path | None, contract: "Contract | None") -> "list[Prompt]":

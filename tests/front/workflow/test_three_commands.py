@@ -251,3 +251,9 @@ def test_a_reviewed_contract_is_never_overwritten(project):
     assert "left as it is" in run(*observe).stderr
     assert Path(CONFIG).read_text() == reviewed
     assert "draft_config_STAMP/config.yaml" in names("eval_output")
+
+
+def test_a_framework_may_be_spelt_as_its_extra(project):
+    Path("echo_agent.py").write_text("def answer(question):\n    return question\n")
+    run("observe", "--agent-class", "echo_agent.answer", "--input", "Hello", "--framework", "Pydantic-AI")
+    assert read("eval_output", "observed_run.json")["framework"] == "pydantic_ai"
