@@ -16,6 +16,7 @@ from groundspan.probing.gates import Playback, Tape, Watch, can_vary
 from groundspan.probing.subject import Subject
 from groundspan_adapters.recorder import current_span
 from groundspan_core.contract import ContractSource, load_contract
+from groundspan_core.contract.mistakes import did_you_mean
 from groundspan_core.errors import GroundspanError
 from groundspan_core.probe import ORIGINAL_LABEL, VARIANT_LABEL, Probe
 from groundspan_core.store.folder import make_store
@@ -115,7 +116,7 @@ class _Probing:
                 reruns.append(self._rerun(first.trajectory, tape, reliance, variant, repeat))
         finally:
             to_end()
-        notes = list(self._notes(first, variants))
+        notes = list(self._notes(first, tape, variants))
         return judge_probe(first.trajectory, reliance, reruns, notes)
 
     def _once(self, gate: Tape | Playback, **changes: Any) -> ObservedRun:
@@ -155,12 +156,16 @@ class _Probing:
                 "framework's local tools, or decorate it with @groundspan.tool."
             )
 
-    def _notes(self, first: ObservedRun, variants: list[Intervention]) -> Iterator[str]:
+    def _notes(self, first: ObservedRun, tape: Tape, variants: list[Intervention]) -> Iterator[str]:
         if not variants:
             yield "No statement in the answer rests on a result that passed the gate, so nothing was rerun."
         for variant in _VARIANTS if variants else ():
             if variant not in variants:
                 yield f"{variant} was not run: no plausible substitute fits the results that the answer used."
+        run = first.trajectory
+        known = {each.name for each in (*(run.tools or ()), *run.tool_calls, *tape.calls)}
+        for name in sorted(self.safe - known):
+            yield f"{name} was named as safe, and the first run had no such tool.{did_you_mean(name, known)}"
         if checks := sorted({finding.check for finding in first.result.errors}):
             yield f"The first run fails {', '.join(checks)}. Only its supported statements are probed."
 

@@ -127,6 +127,12 @@ def test_a_safe_tool_runs_again_and_its_result_is_still_varied():
     assert (outcomes(found), counted.runs) == ([SOUND], {"get_order": 4})
 
 
+def test_a_safe_tool_that_the_agent_lacks_is_pointed_out():
+    found = groundspan.probe(reader(), QUESTION, safe=["get_order", "get_ordr"])
+    (note,) = [note for note in found.notes if "named as safe" in note]
+    assert note.startswith("get_ordr") and note.endswith("Did you mean `get_order`?")
+
+
 def test_each_rerun_starts_from_the_same_state():
     class Desk:
         def __init__(self):
