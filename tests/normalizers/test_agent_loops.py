@@ -49,7 +49,7 @@ def dspy():
     return [
         openinference("CHAIN", 1, given, {"answer": ANSWER}, end=99, parent=None, id="root"),
         model(10, user, f"message={asked}"),
-        named("get.__call__", openinference("TOOL", 20, {"kwargs": ARGUMENTS}, RESULT)),
+        named("get.__call__", openinference("TOOL", 20, {"kwargs": ARGUMENTS}, RESULT, scope="otel.dspy")),
         model(30, f"{user}, {asked}, {shown}", f"text={ANSWER!r}"),
     ]
 
@@ -91,6 +91,36 @@ def haystack():
     ]
 
 
+def spring():
+    def model(start, prompt, completion):
+        texts = {"gen_ai.prompt": prompt, "gen_ai.completion": completion}
+        return span("chat", start, values=texts | {"spring.ai.model.request.tool.names": ["get"]})
+
+    ran = {"definition.name": "get", "call.arguments": ARGUMENTS, "call.result": RESULT}
+    return [
+        model(10, f'["Say "hello".", "{QUESTION}"]', "[]"),
+        span("framework", 20, values={f"spring.ai.tool.{key}": value for key, value in ran.items()}),
+        model(30, f'["Say "hello".", "{QUESTION}", "null", ""]', [ANSWER]),
+    ]
+
+
+def mlflow(kind, name, start, given, returned, /, **values):
+    fields = {"mlflow.spanType": kind, "mlflow.spanInputs": given, "mlflow.spanOutputs": returned, **values}
+    return named(name, span(None, start, values={key: json.dumps(each) for key, each in fields.items()}))
+
+
+def mlflow_on_llamaindex():
+    first, second = {"messages": [USER]}, {"messages": [USER, GET, reply("c1", RESULT)]}
+    return [
+        mlflow("CHAT_MODEL", "Client.astream_chat", 10, first, "<async_generator object chat at 0x7f>"),
+        mlflow(
+            "TOOL", "FunctionTool.acall", 20, {"kwargs": ARGUMENTS}, RESULT, name="get", description="Gets."
+        ),
+        mlflow("LLM", "Client._prepare_chat_with_tools", 25, second, second),
+        mlflow("CHAT_MODEL", "Client.chat", 30, second, DONE),
+    ]
+
+
 def tool_that_states_its_output_type():
     ran = tool(20, "get", None, ARGUMENTS, RESULT)
     ran.attributes["gen_ai.output.type"] = "text"
@@ -98,7 +128,16 @@ def tool_that_states_its_output_type():
 
 
 @pytest.mark.parametrize(
-    "spans", [react, dspy, gemini_running_its_own_tools, haystack, tool_that_states_its_output_type]
+    "spans",
+    [
+        react,
+        dspy,
+        gemini_running_its_own_tools,
+        haystack,
+        spring,
+        mlflow_on_llamaindex,
+        tool_that_states_its_output_type,
+    ],
 )
 def test_the_lookup_is_read(spans):
     run = one(*spans())
@@ -181,3 +220,21 @@ def test_jaeger_holds_an_event_as_the_text_that_zipkin_gave_it():
     }
     run = one(*read_clean({"data": [{"spans": [model]}]}))
     assert (run.prompt, run.final_answer) == (QUESTION, ANSWER)
+
+
+def test_mlflow_names_the_answer_tool_of_smolagents_by_its_class():
+    values = {
+        "spanType": '"TOOL"',
+        "spanInputs": {"kwargs": {"answer": ANSWER}},
+        "spanOutputs": {"_value": ANSWER},
+    }
+    ran = span(None, 20, values={f"mlflow.{key}": value for key, value in values.items()})
+    run = one(agent(inputs=[USER]), named("FinalAnswerTool.__call__", ran))
+    assert [(call.name, call.result) for call in run.tool_calls] == [("final_answer", ANSWER)]
+
+
+def test_a_dspy_module_is_not_the_request_inside_it():
+    given = {"question": QUESTION, "tools": ["get, whose description is <desc>Gets.</desc>."]}
+    module = mlflow("LLM", "Predict.forward", 5, given, {"answer": ANSWER}, signature="question -> answer")
+    run = one(agent(), module, chat(10, [USER], DONE, tools=["get"], parent=module.span_id))
+    assert ([each.name for each in run.tools], len(run.model_calls)) == (["get"], 1)

@@ -1,5 +1,7 @@
 """AWS's distribution takes a span's content away, and logs it without its keys."""
 
+import csv
+import io
 import json
 import re
 
@@ -192,3 +194,24 @@ def test_records_without_names_are_told_apart_by_their_fields_and_order():
     run = one(span("chat", 10, id="a"), span("chat", 30, id="b"), *logs)
     assert_is_the_lookup(run)
     assert kinds(run) == "instruction user* said* user call result said"
+
+
+def test_spans_without_their_records_ask_for_the_other_log_group():
+    (gap,) = one(span("chat", 10, resource={"aws.service.type": "gen_ai_agent"})).gaps
+    assert "log group" in gap.remedy
+
+
+def test_a_logs_insights_table_holds_a_record_in_each_row():
+    table = io.StringIO()
+    rows = [
+        [
+            "2030-01-01 00:00:00.000",
+            json.dumps(
+                {"traceId": "t", "spanId": log.span_id, "timeUnixNano": log.time_ns, "body": log.body}
+            ),
+        ]
+        for log in moved(strands())
+        if isinstance(log, LogRecord)
+    ]
+    csv.writer(table).writerows([["@timestamp", "@message"], *rows])
+    assert_is_the_lookup(one(*read_clean(table.getvalue())))

@@ -19,7 +19,7 @@ from groundspan_normalizers.assembly.view import View
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset, read_arguments
 from groundspan_normalizers.content.values import unwrap
-from groundspan_normalizers.dialects import Activity
+from groundspan_normalizers.dialects import Activity, adot
 
 _RECENT_CODE_CALLS = 64
 
@@ -275,7 +275,8 @@ class Timeline:
             self.script.act([parts.popleft() for _ in range(length)])
 
     def _no_content(self, message: str, activity: Activity, step: int) -> None:
-        self._gaps.add("no_content", message, activity.content_switch, step, activity.span.span_id)
+        remedy = adot.remedy(activity.span) or activity.content_switch
+        self._gaps.add("no_content", message, remedy, step, activity.span.span_id)
 
     @cached_property
     def _positions(self) -> dict[Activity, int]:

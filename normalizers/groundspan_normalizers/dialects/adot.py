@@ -63,6 +63,13 @@ def stand_in(log: LogRecord) -> Span:
     )
 
 
+def remedy(span: Span) -> str | None:
+    """Where the content of a span that went through the distribution is to be found."""
+    if span.resource.get("aws.service.type") != "gen_ai_agent":
+        return None
+    return "give the records of the agent's own log group too, as AWS's distribution moves content there"
+
+
 def _entries(body: Any, side: str) -> list[tuple[str | None, Any]]:
     holder = body.get(side)
     messages = holder.get("messages") if isinstance(holder, dict) else None

@@ -5,7 +5,7 @@ from groundspan_normalizers.content.history import HistoryReader, read_messages
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import count, decoded, first_of, label, object_in
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.traced import add_langchain_metadata, traced
+from groundspan_normalizers.dialects.traced import add_langchain_metadata, sends_no_request, traced
 
 _KIND = "mlflow.spanType"
 _KINDS: dict[str, Kind] = {
@@ -23,6 +23,10 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
     kind = _KINDS.get(str(decoded(values[_KIND])).upper())
     if kind is None:
         return None
+    if kind == "model" and sends_no_request(span):
+        return Activity("other", span)
+    if kind == "model" and "signature" in values:  # A DSPy module, around the request that it makes.
+        kind = "chain"
     given, returned = (values.get(key) for key in ("mlflow.spanInputs", "mlflow.spanOutputs"))
     activity = traced(kind, span, given, None if returned == "null" else returned, _SWITCH)
     if kind == "model":
@@ -34,6 +38,10 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
         activity.input_tokens = count(usage.get("input_tokens"))
         activity.output_tokens = count(usage.get("output_tokens"))
     elif kind == "tool":
+        if span.name == "FinalAnswerTool.__call__":  # Of smolagents' tools, it records only the class.
+            activity.name = "final_answer"
+        elif "description" in values:  # The span is named for a method, and these describe the tool.
+            activity.name = label(decoded(values.get("name"))) or activity.name
         activity.call_id = label(decoded(values.get("tool_call_id"))) or activity.call_id
     activity.conversation_id = label(decoded(first_of(values, "session.id", "mlflow.trace.session")))
     add_langchain_metadata(activity, object_in(values.get("metadata")))

@@ -20,7 +20,7 @@ from groundspan_normalizers.content.values import (
 )
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
 from groundspan_normalizers.dialects.indexed import indexed
-from groundspan_normalizers.dialects.traced import add_langchain_metadata, traced
+from groundspan_normalizers.dialects.traced import add_langchain_metadata, sends_no_request, traced
 
 _KIND = "openinference.span.kind"
 _KINDS: dict[str, Kind] = {
@@ -33,8 +33,6 @@ _KINDS: dict[str, Kind] = {
 _SWITCH = (
     "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ settings"
 )
-# LlamaIndex marks every method of a model's class as a model call.
-_NO_REQUEST = re.compile(r"\._(?:prepare|validate|get)_\w+$|\.get_tool_calls_from_response$")
 _DSPY_METHOD = re.compile(r"\.(?:__call__|acall)$")
 _LLAMA_AGENT = re.compile(r"current_agent_name='([^']+)'")
 
@@ -42,7 +40,7 @@ _LLAMA_AGENT = re.compile(r"current_agent_name='([^']+)'")
 def read(span: Span, histories: HistoryReader) -> Activity | None:
     values = span.attributes
     kind = _KINDS.get(str(values[_KIND]).upper())
-    if kind is None or _NO_REQUEST.search(span.name[-80:]):
+    if kind is None or sends_no_request(span):
         return Activity("other", span)
     given, returned = values.get("input.value"), values.get("output.value")
     if kind == "model":
@@ -51,7 +49,8 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
         if "tool.name" not in values and span.name.startswith("handoff to "):
             return Activity("other", span)  # The model's own call stands for it.
         activity = traced(kind, span, given, returned, _SWITCH)
-        activity.name = label(values.get("tool.name")) or _DSPY_METHOD.sub("", span.name)
+        named = _DSPY_METHOD.sub("", span.name) if span.scope.endswith(".dspy") else span.name
+        activity.name = label(values.get("tool.name")) or named
         activity.call_id = label(first_of(values, "tool.id", "tool_call.id")) or activity.call_id
     elif kind == "retrieval":
         activity = traced(kind, span, given, _entries(values, "retrieval.documents", "document"), _SWITCH)

@@ -19,6 +19,7 @@ from groundspan_normalizers.dialects import (
     mlflow,
     openinference,
     openllmetry,
+    spring,
     strands,
     vercel,
 )
@@ -26,7 +27,8 @@ from groundspan_normalizers.dialects.activity import Activity, Dialect
 
 # A producer that bends the conventions stands before them.
 _PRODUCERS = tuple(
-    module.DIALECT for module in (vercel, crewai, adk, strands, any_agent, openllmetry, logfire, haystack)
+    module.DIALECT
+    for module in (vercel, crewai, adk, strands, any_agent, openllmetry, logfire, haystack, spring)
 )
 # These also annotate the spans of other producers, and then supply what those lack.
 _ANNOTATORS = (openinference.DIALECT, langsmith.DIALECT, mlflow.DIALECT, langfuse.DIALECT)

@@ -1,5 +1,6 @@
 """What the dialects share that record each function's input and output as it was, whatever the function."""
 
+import re
 from typing import Any
 
 from groundspan_core.span import Span
@@ -12,6 +13,7 @@ from groundspan_normalizers.dialects.status import read_status
 
 _CALL_FRAME = frozenset({"args", "kwargs", "sanitize_inputs_outputs"})
 _LOOP_NODES = ("agent", "model", "tools", "__start__")
+_NO_REQUEST = re.compile(r"\._(?:prepare|validate|get)_\w+$|\.get_tool_calls_from_response$")
 
 
 def traced(kind: Kind, span: Span, given: Any, returned: Any, switch: str) -> Activity:
@@ -31,6 +33,11 @@ def traced(kind: Kind, span: Span, given: Any, returned: Any, switch: str) -> Ac
         activity.unread = given, returned
     read_status(activity)
     return activity
+
+
+def sends_no_request(span: Span) -> bool:
+    """LlamaIndex marks every method of a model's class as a model call."""
+    return _NO_REQUEST.search(span.name[-80:]) is not None
 
 
 def read_ends(scope: Activity) -> None:
@@ -88,6 +95,8 @@ def _read_result(tool: Activity, returned: Any) -> None:
     value = decoded(returned)
     if isinstance(value, dict) and "output" in value and value.keys() <= {"output", "kwargs"}:
         value = returned = value["output"]
+    elif isinstance(value, dict) and value.keys() == {"_value"}:  # smolagents' AgentText.
+        value = returned = value["_value"]
     if not isinstance(value, dict):
         tool.result = (from_agno_outcome(value) if isinstance(value, str) else None) or returned
     elif (message := with_role(value) or value).get("role") == "tool":

@@ -19,6 +19,7 @@ from groundspan_normalizers.formats.streams import with_head
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 10
 _MOST_RETRIES = 100
+_LOG_COLUMN = "@message"  # CloudWatch holds a whole span or log record in it.
 _TELLING_COLUMNS = frozenset(
     {"messages", "spanid", "contextspanid", "traceid", "runtype", "answer", "actualoutput"}
 )
@@ -38,7 +39,9 @@ def _find_header(head: bytes) -> _Header | None:
         for delimiter in _DELIMITERS:
             names = _decoded(line).split(delimiter)
             if len(names) > 1 and (
-                names_a_record(names) or not _TELLING_COLUMNS.isdisjoint(map(fold, names))
+                names_a_record(names)
+                or _LOG_COLUMN in names
+                or not _TELLING_COLUMNS.isdisjoint(map(fold, names))
             ):
                 return _Header(number, delimiter)
     return None
