@@ -1,7 +1,7 @@
 """Runs every check and metric on one trajectory, and gives the verdict."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache
 from typing import Final
 
@@ -48,25 +48,28 @@ METRICS: tuple[Metric, ...] = (track_scores, grounding_scores, hallucination_sco
 
 def score(trajectory: Trajectory, contract: Contract | None = None, support: Support | None = None) -> Result:
     """Judge one run. The same trajectory and contract always give the same result."""
-    if contract is None:
-        contract = _no_contract()
-    case = Case(
-        with_declared_failures(trajectory, contract), contract, hidden_content(trajectory), support=support
-    )
-    found = sorted((with_severity(finding, contract) for finding in _findings(case)), key=_position)
-    findings = [finding for finding in found if not is_ignored(finding, contract)]
-    scores = _scores(case, findings)
-    return Result(
-        **identity_of(trajectory),
-        verdict=_verdict(case, findings),
-        scores=scores,
-        findings=findings,
-        undecided=list(dict.fromkeys(case.undecided)),
-        ignored=len(found) - len(findings),
-        values=case.values,
-        claims=case.claims,
-        tracks=case.tracks,
-    )
+    return score_each([trajectory], contract, support)[0]
+
+
+def score_each(
+    trajectories: Sequence[Trajectory], contract: Contract | None = None, support: Support | None = None
+) -> list[Result]:
+    """`score` for some dozens of runs. Each check takes them in turn, and so stays in the CPU caches."""
+    terms = _no_contract() if contract is None else contract
+    cases = [
+        Case(with_declared_failures(run, terms), terms, hidden_content(run), support=support)
+        for run in trajectories
+    ]
+    found: list[list[Finding]] = [[] for _ in cases]
+    for check in (*CHECKS, *load_plugins("checks").values()):
+        for case, findings in zip(cases, found, strict=True):
+            _run_check(check, case, findings)
+    kept = [_settled(findings, terms) for findings in found]
+    scores = list(map(_scores, cases, kept))
+    return [
+        _result(case, findings, len(everything) - len(findings), own_scores)
+        for case, everything, findings, own_scores in zip(cases, found, kept, scores, strict=True)
+    ]
 
 
 @cache
@@ -74,17 +77,24 @@ def _no_contract() -> Contract:
     return Contract()
 
 
-def _findings(case: Case) -> Iterator[Finding]:
+def _run_check(check: Check, case: Case, findings: list[Finding]) -> None:
     """A check that crashes costs neither the other checks nor the batch, and can't let the run pass."""
-    for check in (*CHECKS, *load_plugins("checks").values()):
-        try:
-            for finding in check(case):
-                if not isinstance(finding, Finding):
-                    raise TypeError(f"it gave a {type(finding).__name__} in place of a Finding")
-                finding.span_id = finding.span_id or case.trajectory.span_id
-                yield finding
-        except Exception as error:
-            _note_crash(case, check, error)
+    try:
+        for finding in check(case):
+            if not isinstance(finding, Finding):
+                raise TypeError(f"it gave a {type(finding).__name__} in place of a Finding")
+            finding.span_id = finding.span_id or case.trajectory.span_id
+            findings.append(finding)
+    except Exception as error:
+        _note_crash(case, check, error)
+
+
+def _settled(findings: list[Finding], contract: Contract) -> list[Finding]:
+    """In order, at the contract's severities, and without those that it ignores."""
+    if not findings:
+        return findings
+    graded = sorted((with_severity(finding, contract) for finding in findings), key=_position)
+    return [finding for finding in graded if not is_ignored(finding, contract)]
 
 
 def _scores(case: Case, findings: list[Finding]) -> dict[str, float | None]:
@@ -108,6 +118,20 @@ def _note_crash(case: Case, scorer: Check | Metric, error: Exception) -> None:
 def _position(finding: Finding) -> tuple[int, int, str, str]:
     at = finding.at
     return (at.step if at else -1, at.start or 0 if at else 0, finding.check, finding.message)
+
+
+def _result(case: Case, findings: list[Finding], ignored: int, scores: dict[str, float | None]) -> Result:
+    return Result(
+        **identity_of(case.trajectory),
+        verdict=_verdict(case, findings),
+        scores=scores,
+        findings=findings,
+        undecided=list(dict.fromkeys(case.undecided)),
+        ignored=ignored,
+        values=case.values,
+        claims=case.claims,
+        tracks=case.tracks,
+    )
 
 
 def _verdict(case: Case, findings: list[Finding]) -> Verdict:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 from groundspan_core.contract import Contract
 from groundspan_core.trajectory import ToolCall, ToolDefinition, Trajectory
@@ -45,23 +46,22 @@ def is_scratchpad(case: Case, call: ToolCall) -> bool:
     terms = case.contract.tools.get(call.name)
     if terms and terms.scratchpad is not None:
         return terms.scratchpad
-    if _is_named_for_thinking(call.name):
-        # A to-do app's tools have such names too, and are given the ids of its records.
-        return not _TO_DO.intersection(tool_words(call.name)) or not any(
-            tool_words(key)[-1:] == ("id",) for key in call.arguments or ()
-        )
-    if not call.arguments:
-        return False
-    if "plan" in tool_words(call.name) and _FILLER.issuperset(set(tool_words(call.name)) - {"plan"}):
-        # `update_plan` may as well change a subscription, but then it takes no steps.
-        return any(isinstance(call.arguments.get(key), list) for key in ("plan", "steps"))
-    return _THOUGHT_ARGUMENTS.issuperset(call.arguments) and _tells_nothing_new(call)
+    purpose, arguments = _named_purpose(call.name), call.arguments or {}
+    if purpose is None:
+        return bool(arguments) and _THOUGHT_ARGUMENTS.issuperset(arguments) and _tells_nothing_new(call)
+    if purpose == "to-do":  # A to-do app's tools have such names too, and are given the ids of its records.
+        return not any(tool_words(key)[-1:] == ("id",) for key in arguments)
+    if purpose == "plan":  # `update_plan` may as well change a subscription, but then it takes no steps.
+        return any(isinstance(arguments.get(key), list) for key in ("plan", "steps"))
+    return True
 
 
 @lru_cache(maxsize=4096)
-def _is_named_for_thinking(name: str) -> bool:
+def _named_purpose(name: str) -> Literal["thinking", "to-do", "plan"] | None:
     words = set(tool_words(name)) - _FILLER
-    return bool(words) and words <= _THINKING
+    if words and words <= _THINKING:
+        return "thinking" if _TO_DO.isdisjoint(words) else "to-do"
+    return "plan" if words == {"plan"} else None
 
 
 def _tells_nothing_new(call: ToolCall) -> bool:

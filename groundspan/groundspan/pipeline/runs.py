@@ -29,13 +29,18 @@ def normalize_group(group: Group, on_error: OnError) -> Sequence[Trajectory] | N
 def score_run(
     trajectory: Trajectory, contract: Contract | None, on_error: OnError, support: Support | None = None
 ) -> Result:
+    return score_runs([trajectory], contract, on_error, support)[0]
+
+
+def score_runs(
+    runs: Sequence[Trajectory], contract: Contract | None, on_error: OnError, support: Support | None = None
+) -> list[Result]:
     """A run that crashes a scorer is unscored, so that it is neither missed nor taken for a pass."""
     try:
-        return groundspan_scorers.score(trajectory, contract, support)
+        return groundspan_scorers.score_each(runs, contract, support)
     except Exception as crash:
-        on_error(RunError.of(f"score run {trajectory.run_id}", crash))
-        return Result(
-            **identity_of(trajectory),
-            verdict="unscored",
-            undecided=[f"Scoring crashed with {type(crash).__name__}, so nothing was checked."],
-        )
+        if len(runs) != 1:
+            return [score_run(run, contract, on_error, support) for run in runs]
+        on_error(RunError.of(f"score run {runs[0].run_id}", crash))
+        why = f"Scoring crashed with {type(crash).__name__}, so nothing was checked."
+        return [Result(**identity_of(runs[0]), verdict="unscored", undecided=[why])]

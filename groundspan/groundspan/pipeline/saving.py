@@ -1,6 +1,6 @@
 """Keeps what a batch reads and makes, in files of a useful size, unless the store has it already."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
@@ -61,31 +61,28 @@ class Saver:
         if self._keeps_records and not holds_records(stored, group.digest):
             self._pending.append(group)
 
-    def add_run(self, turn: Turn, score: Callable[[Trajectory], Result] | None) -> Result | None:
-        """The run's result: the store's where that still holds, else a new one."""
+    def stored_result(self, turn: Turn) -> Result | None:
+        """The store's result for the run, where it was made from the same records, scorers and contract."""
+        pointer = pointer_to(turn.stored, RESULTS, self._scored(_provenance(turn))) if turn.stored else None
+        try:
+            return self._rows.read(pointer) if pointer else None
+        except (StoreError, FileNotFoundError):
+            return None
+
+    def add_run(self, turn: Turn, new_result: Result | None) -> None:
         self._make_room(turn.size)
         origin = _provenance(turn)
         if not pointer_to(turn.stored, TRAJECTORIES, origin):
             self._pending.append(_Row(turn.run, origin))
-        if score is None:
-            return None
-        origin = replace(origin, scorer_version=self._scorer, contract_digest=self._contract_digest)
-        known = self._read(pointer_to(turn.stored, RESULTS, origin))
-        # What was left undecided may have been a crash, or a judge that was out of reach.
-        result = known if known and not known.undecided else score(turn.run)
-        if result != known:
-            self._pending.append(_Row(result, origin))
-        return result
+        if new_result is not None:
+            self._pending.append(_Row(new_result, self._scored(origin)))
 
     def flush(self) -> None:
         pending, self._pending, self._size = self._pending, [], 0
         self._save(pending)
 
-    def _read(self, pointer: Pointer | None) -> Result | None:
-        try:
-            return self._rows.read(pointer) if pointer else None
-        except (StoreError, FileNotFoundError):
-            return None
+    def _scored(self, origin: Provenance) -> Provenance:
+        return replace(origin, scorer_version=self._scorer, contract_digest=self._contract_digest)
 
     def _make_room(self, size: int) -> None:
         if size and self._size >= _FILE_BYTES:

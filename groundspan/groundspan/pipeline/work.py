@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, fields
+from itertools import chain
+from typing import TypeVar
 
 from groundspan.pipeline.joining import Earlier, Turn, joined_turns, pack_turn
 from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.resuming import current_pointers
-from groundspan.pipeline.runs import normalize_group, score_run
+from groundspan.pipeline.runs import normalize_group, score_runs
 from groundspan.pipeline.saving import Saver
 from groundspan_core.contract import Contract
 from groundspan_core.grouping import Group, Item, unpack_groups
@@ -18,8 +20,10 @@ from groundspan_scorers.case import Support
 Done = tuple[Trajectory, Result | None]
 Emit = Callable[[Item], None]
 Trim = Callable[[Trajectory, Result], Trajectory]
+_Sized = TypeVar("_Sized", Group, Turn)
 
 _STAGE_BYTES = 512 << 10
+"""Some dozens of runs go through each step together, which keeps its code in the CPU's caches."""
 
 
 @dataclass(frozen=True)
@@ -61,23 +65,17 @@ class Work:
         return self._finish(self._turns(items, emit))
 
     def conversations(self, items: Iterable[Item]) -> Generator[Done, None, None]:
-        return self._finish(joined_turns(items, self._job.earlier))
+        return self._finish(_stages(joined_turns(items, self._job.earlier)))
 
-    def _turns(self, items: Iterable[Item], emit: Emit) -> Iterator[Turn]:
-        """Normalizing some dozens of runs, and then scoring them, keeps each stage in the CPU's caches."""
-        ready: list[Turn] = []
-        size = 0
-        for group in unpack_groups(items, self._on_error):
-            for turn in self._turns_of(group):
+    def _turns(self, items: Iterable[Item], emit: Emit) -> Iterator[list[Turn]]:
+        for groups in _stages(unpack_groups(items, self._on_error)):
+            ready = []
+            for turn in chain.from_iterable(map(self._turns_of, groups)):
                 if turn.run.conversation_id is None or turn.run.trace_id is None:
                     ready.append(turn)
                 else:
                     emit(pack_turn(turn))
-            size += group.size
-            if size >= _STAGE_BYTES:
-                yield from ready
-                ready, size = [], 0
-        yield from ready
+            yield ready
 
     def _turns_of(self, group: Group) -> list[Turn]:
         counts, saver = self._counts, self._saver
@@ -91,17 +89,39 @@ class Work:
         digest = group.digest if saver else "-"  # Only the store needs the real one.
         return [Turn(run, digest, stored) for run in found or ()]
 
-    def _finish(self, turns: Iterable[Turn]) -> Generator[Done, None, None]:
-        saver, score = self._saver, self._score if self._job.scores else None
+    def _finish(self, stages: Iterable[list[Turn]]) -> Generator[Done, None, None]:
+        if self._job.support:  # A tier takes seconds for a run, and each result should show at once.
+            stages = ([turn] for turns in stages for turn in turns)
         try:
-            for turn in turns:
-                result = saver.add_run(turn, score) if saver else score(turn.run) if score else None
-                self._counts.done += 1
-                yield turn.run, result
+            for turns in stages:
+                yield from self._finish_stage(turns)
         finally:
-            if saver:
-                saver.flush()
+            if self._saver:
+                self._saver.flush()
 
-    def _score(self, run: Trajectory) -> Result:
-        self._counts.scored += 1
-        return score_run(run, self._job.contract, self._on_error, self._job.support)
+    def _finish_stage(self, turns: list[Turn]) -> Iterator[Done]:
+        job, saver = self._job, self._saver
+        stored = [saver.stored_result(turn) if saver and job.scores else None for turn in turns]
+        # What was left undecided may have been a crash, or a judge that was out of reach.
+        due = [at for at, known in enumerate(stored) if job.scores and (known is None or known.undecided)]
+        scored = score_runs([turns[at].run for at in due], job.contract, self._on_error, job.support)
+        fresh = dict(zip(due, scored, strict=True))
+        for at, (turn, known) in enumerate(zip(turns, stored, strict=True)):
+            result = fresh.get(at, known)
+            if saver:
+                saver.add_run(turn, None if result == known else result)
+            self._counts.scored += at in fresh
+            self._counts.done += 1
+            yield turn.run, result
+
+
+def _stages(items: Iterable[_Sized]) -> Iterator[list[_Sized]]:
+    stage, size = [], 0
+    for item in items:
+        stage.append(item)
+        size += item.size
+        if size >= _STAGE_BYTES:
+            yield stage
+            stage, size = [], 0
+    if stage:
+        yield stage

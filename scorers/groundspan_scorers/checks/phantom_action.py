@@ -36,7 +36,7 @@ from groundspan_scorers.values.certainty import is_clear_name, shape_of
 from groundspan_scorers.values.mention import squash
 
 _LETTERS = re.compile(r"[a-z]+")
-_DENIED_FIELD = re.compile(r"""\w++["']?: (?:false|null|none|0(?![.\d])|\[\])""")
+_DENIED_FIELD = re.compile(r"""\b\w++["']?: (?:false|null|none|0(?![.\d])|\[\])""")
 _KIND_OF_RECORD = re.compile(r'"([a-z]{3,20}?)(?:s|_?id|_status|_amount|_history|_method\w*)?(?<!able)"')
 _REQUESTED = re.compile(
     r"(?:^|[.!?,;] ?|\b(?:please|you|to|and|then|just|also|(?:want|like|need|get|issue|make|process) "

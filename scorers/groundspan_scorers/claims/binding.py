@@ -159,11 +159,13 @@ def _of_another_line(
         return None
     subject = subjects[0]
     own = [
-        passage for passage in evidence.holding(frozenset(terms_in(subject))) if names(passage.text, subject)
+        passage
+        for passage in evidence.index.holding(frozenset(terms_in(subject)))
+        if names(passage.text, subject)
     ]
     if _holds([passage.text for passage in own], mention, statement):
         return None
-    for passage in evidence.holding(frozenset(terms_in(source.text))):
+    for passage in evidence.index.holding(frozenset(terms_in(source.text))):
         others = [v.text for v in find_values(passage.text) if shape_of(v.text) == shape_of(subject)]
         if len(others) != 1 or others[0] == subject or source.text not in passage.text:
             continue

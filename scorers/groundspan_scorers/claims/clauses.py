@@ -1,7 +1,8 @@
 """The parts of a claim, each of which affirms or denies on its own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import lru_cache
 
 from groundspan_scorers.claims.split import Statement
 
@@ -20,14 +21,16 @@ _SUPPOSED = re.compile(
 )
 
 
-def clauses_of(statement: Statement) -> Iterator[Statement]:
+@lru_cache(maxsize=16)  # Several checks ask in turn.
+def clauses_of(statement: Statement) -> Sequence[Statement]:
     """With offsets into the answer, where the statement's text is the answer's own."""
-    start = 0
+    clauses, start = [], 0
     for joint in [*_CONTRAST.finditer(statement.text), None]:
         end = joint.start() if joint else len(statement.text)
         if statement.text[start:end].strip():
-            yield Statement(*mark(statement, start, end), statement.text[start:end])
+            clauses.append(Statement(*mark(statement, start, end), statement.text[start:end]))
         start = joint.end() if joint else end
+    return clauses
 
 
 def mark(statement: Statement, start: int, end: int) -> tuple[int, int]:

@@ -1,10 +1,10 @@
 """What one agent had seen. Only its vocabulary is always read; passages are cut when first needed."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from groundspan_core.jsontext import portable_json
 from groundspan_core.trajectory import Step, StepKind, ToolCall
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims.passages import Passage, passages_of, spoken
+from groundspan_scorers.claims.search import PassageIndex, index_of_instruction, stated_text
 from groundspan_scorers.claims.things import Things
 from groundspan_scorers.claims.words import NEGATORS, term_of, terms_in, words_in
 from groundspan_scorers.failures import has_failed, has_succeeded
@@ -25,7 +26,6 @@ _FALSE_OR_NULL = frozenset({"false", "null", "no"})
 _MATERIAL = 300
 """A user's turn of this many characters brings material to work from, and is more than a request."""
 _FEW_SOURCES = 20
-_LATEST_POSTINGS = 200
 _CAMEL_KEY = re.compile(r'"([A-Z]?[a-z]++[A-Z][A-Za-z]*+)":')
 _ESCAPES = ("\\n", "\\t", "\\r")
 
@@ -57,14 +57,12 @@ class Evidence:
         self.failed_steps: set[int] = set()
         self.last_action = -1
         """The step of the latest call that changed something. What was read before it may be stale."""
-        self._passages: list[Passage] = []
-        self._passage_terms: list[frozenset[str]] = []
-        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        self._index = PassageIndex()
         self._pairs: set[tuple[str, str]] = set()
         self._things = Things()
         self._first_texts = ""
         self._derived: dict[object, Any] = {}
-        self._cut = self._indexed = self._paired = self._walked = 0
+        self._cut = self._paired = self._walked = 0
 
     @classmethod
     def of(cls, passages: Iterable[Passage]) -> "Evidence":
@@ -72,7 +70,7 @@ class Evidence:
         evidence.negates = evidence.has_false_or_null = True
         fields: dict[int, tuple[Record, dict[str, Any]]] = {}
         for passage in passages:
-            evidence._passages.append(passage)
+            evidence._index.passages.append(passage)
             evidence.words.update(words_in(passage.text))
             evidence.size += len(passage.text)
             if evidence.shape != "records":
@@ -85,32 +83,44 @@ class Evidence:
             evidence._things.add(Record(content, record.step, record.path, record.name))
         return evidence
 
-    def add(self, source: Source) -> None:
-        self.sources.append(source)
-        if len(self.sources) <= _FEW_SOURCES:
-            self._first_texts += source.text
-        words = set(
-            _instruction_words(source.text) if source.kind == "instruction" else words_in(source.text)
+    def extend(self, sources: list[Source]) -> None:
+        self._first_texts += "".join(
+            [each.text for each in sources[: max(_FEW_SOURCES - len(self.sources), 0)]]
         )
-        if source.kind == "user" and len(source.text) < _MATERIAL:
-            self.asked.update(map(term_of, words))
-            return
-        if source.call:
-            if has_failed(source.call):
-                self.failed_steps.add(source.root.step)
-            words.update(spoken(source.call.name).split())
+        self.sources += sources
+        words: set[str] = set()
+        records: list[str] = []
+        for source in sources:
+            text, kind = source.text, source.kind
+            if kind == "user" and len(text) < _MATERIAL:
+                self.asked.update(map(term_of, words_in(text)))
+                continue
+            self.size += len(text)
+            if source.call:
+                if has_failed(source.call):
+                    self.failed_steps.add(source.root.step)
+                words.update(spoken(source.call.name).split())
+            if source.root.path is not None:
+                records.append(text)
+                continue
+            words.update(_instruction_words(text) if kind == "instruction" else words_in(text))
+            if kind == "document" or len(text) >= _MATERIAL:
+                self.has_read = self.has_read or kind in ("document", "result")
+                self.shape = "prose" if self.shape == "none" else self.shape
+        if records:
+            words |= self._read_records(records)
         self.negates = self.negates or not NEGATORS.isdisjoint(words)
         self.terms.update(map(term_of, words - self.words))
         self.words |= words
-        self.size += len(source.text)
-        if source.root.path is not None:
-            self.shape = "records"
-            self.has_false_or_null = self.has_false_or_null or not _FALSE_OR_NULL.isdisjoint(words)
-            if keys := _CAMEL_KEY.findall(source.text):  # `deliveredOn` holds two words.
-                self.terms.update(terms_in(" ".join(map(spoken, set(keys)))))
-        elif source.kind == "document" or len(source.text) >= _MATERIAL:
-            self.has_read = self.has_read or source.kind in ("document", "result")
-            self.shape = "prose" if self.shape == "none" else self.shape
+
+    def _read_records(self, texts: list[str]) -> set[str]:
+        """Returns their words."""
+        self.shape = "records"
+        words = set(chain.from_iterable(map(words_in, texts)))
+        self.has_false_or_null = self.has_false_or_null or not _FALSE_OR_NULL.isdisjoint(words)
+        if keys := _CAMEL_KEY.findall("".join(texts)):  # `deliveredOn` holds two words.
+            self.terms.update(terms_in(" ".join(map(spoken, set(keys)))))
+        return words
 
     @property
     def things(self) -> Things:
@@ -140,55 +150,27 @@ class Evidence:
         return kept
 
     @property
-    def passages(self) -> list[Passage]:
-        for source in self.sources[self._cut :]:
-            self._passages += passages_of(source.root, source.kind)
+    def index(self) -> PassageIndex:
+        for position, source in enumerate(self.sources[self._cut :], self._cut):
+            if position == 0 and source.kind == "instruction":
+                self._index = PassageIndex(index_of_instruction(source.text, source.root.step))
+            else:
+                self._index.passages += passages_of(source.root, source.kind)
         self._cut = len(self.sources)
-        return self._passages
+        return self._index
+
+    @property
+    def passages(self) -> list[Passage]:
+        return self.index.passages
 
     @property
     def pairs(self) -> set[tuple[str, str]]:
         """The terms that stand next to each other, or all but."""
         passages = self.passages
-        for terms in map(terms_in, map(_stated_text, passages[self._paired :])):
+        for terms in map(terms_in, map(stated_text, passages[self._paired :])):
             self._pairs.update(pairwise(terms), zip(terms, terms[2:], strict=False))
         self._paired = len(passages)
         return self._pairs
-
-    def terms_of(self, position: int) -> frozenset[str]:
-        return self._passage_terms[position] if 0 <= position < len(self._passage_terms) else frozenset()
-
-    def closest(self, terms: Iterable[str], count: int = 3) -> list[int]:
-        """Positions in `passages` that together hold the most of these terms, best first."""
-        self._index()
-        left, chosen = {term for term in terms if term in self._postings}, list[int]()
-        while left and len(chosen) < count:
-            shared: Counter[int] = Counter()
-            for term in left:
-                shared.update(self._postings[term][-_LATEST_POSTINGS:])
-            most = max(shared.values())
-            best = max(
-                (position for position, hits in shared.items() if hits == most),
-                key=lambda position: (-len(self._passage_terms[position]), position),
-            )
-            chosen.append(best)
-            left -= self._passage_terms[best]
-        return chosen
-
-    def holding(self, terms: frozenset[str]) -> list[Passage]:
-        """The latest passages that hold all of these terms."""
-        self._index()
-        rarest = min((self._postings.get(term, []) for term in terms), key=len, default=[])
-        return [self._passages[at] for at in rarest[-_LATEST_POSTINGS:] if terms <= self._passage_terms[at]]
-
-    def _index(self) -> None:
-        passages, postings = self.passages, self._postings
-        for position in range(self._indexed, len(passages)):
-            terms = _term_set(_stated_text(passages[position]))
-            self._passage_terms.append(terms)
-            for term in terms:
-                postings[term].append(position)
-        self._indexed = len(passages)
 
 
 @lru_cache(maxsize=32)
@@ -196,27 +178,20 @@ def _instruction_words(text: str) -> frozenset[str]:
     return frozenset(words_in(text))
 
 
-def _stated_text(passage: Passage) -> str:
-    """A user's question states nothing."""
-    return "" if passage.kind == "user" and passage.text.endswith("?") else passage.text
-
-
-@lru_cache(maxsize=8192)
-def _term_set(passage: str) -> frozenset[str]:
-    return frozenset(terms_in(passage))
-
-
 def answers_with_evidence(case: Case) -> Iterator[tuple[int, Step, Evidence]]:
     """Each thing said in this turn, with its agent's evidence. That grows on once the next is asked for."""
     by_agent: defaultdict[str | None, Evidence] = defaultdict(Evidence)
+    unread: defaultdict[str | None, list[Source]] = defaultdict(list)
     last_action = -1
     for index, step in enumerate(case.trajectory.steps):
         if step.kind == "said" and not step.earlier:
-            by_agent[step.agent].last_action = last_action
-            yield index, step, by_agent[step.agent]
+            evidence = by_agent[step.agent]
+            evidence.extend(unread.pop(step.agent, []))
+            evidence.last_action = last_action
+            yield index, step, evidence
         elif source := _source(case, index, step):
-            by_agent[step.agent].add(source)
-            if step.kind == "result" and _has_acted(case, step):
+            unread[step.agent].append(source)
+            if source.call and action_verb(source.call.name) and has_succeeded(source.call):
                 last_action = index
 
 
@@ -251,11 +226,6 @@ def _source(case: Case, index: int, step: Step) -> Source | None:
         return None
     content = (step.kind == "document" and structure_in(step.text)) or step.text
     return Source(root_record(content, index), step.kind, _as_text(content))
-
-
-def _has_acted(case: Case, step: Step) -> bool:
-    call = case.trajectory.call_of(step)
-    return has_succeeded(call) and action_verb(call.name) is not None
 
 
 def _as_text(content: object) -> str:

@@ -38,9 +38,9 @@ def cohesion(text: str, terms: list[str], closest: list[int], evidence: Evidence
     if not wanted:
         return {}
     best = closest[0] if closest else -2
-    beside = wanted - evidence.terms_of(best)
-    around = beside - evidence.terms_of(best - 1) - evidence.terms_of(best + 1)
-    apart = wanted.difference(*map(evidence.terms_of, closest))
+    beside = wanted - evidence.index.terms_of(best)
+    around = beside - evidence.index.terms_of(best - 1) - evidence.index.terms_of(best + 1)
+    apart = wanted.difference(*map(evidence.index.terms_of, closest))
     known = evidence.pairs
     new_pairs = sum(pair not in known and pair[::-1] not in known for pair in pairwise(terms))
     numbers = [term for term in wanted if term.isdecimal()]

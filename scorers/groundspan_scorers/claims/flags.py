@@ -120,7 +120,7 @@ def _fault(
     terms = frozenset(terms_in(found[0]))
     in_prose = any(
         passage.is_prose and passage.kind != "user" and bool(NEGATION.search(passage.text)) != affirms
-        for passage in evidence.holding(terms)
+        for passage in evidence.index.holding(terms)
     )
     if supposed:
         return None

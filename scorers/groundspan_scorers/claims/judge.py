@@ -76,7 +76,7 @@ def judge(
     features = measure.novelty(text, terms, new, evidence)
     places = _sources(traces) if placed else []
     if setting != "records" or not places:
-        closest = evidence.closest(terms)
+        closest = evidence.index.closest(terms)
         places = [*[evidence.passages[at].place for at in closest], *places]
         if setting != "records":
             features |= measure.cohesion(text, terms, closest, evidence)

@@ -20,7 +20,7 @@ def reversed_passages(statement: Statement, evidence: Evidence) -> Iterator[Faul
         if len(terms) < 2 or not terms <= evidence.terms or is_supposed(statement.text):
             continue
         denies = _denies(clause.text)
-        readings = [(passage, _reading(passage, terms)) for passage in evidence.holding(terms)[-20:]]
+        readings = [(passage, _reading(passage, terms)) for passage in evidence.index.holding(terms)[-20:]]
         if not readings or any(reading is None or _denies(reading) == denies for _, reading in readings):
             continue
         passage, reading = readings[-1]

@@ -9,8 +9,9 @@ from msgspec import Struct
 from groundspan_core.result import Place
 from groundspan_core.trajectory import StepKind
 from groundspan_scorers.claims.split import lines, sentences
+from groundspan_scorers.memo import memo
 from groundspan_scorers.names import name_words
-from groundspan_scorers.values.fields import Field, Record, child_record
+from groundspan_scorers.values.fields import CONTAINERS, Field, Record, child_record
 
 _LONGEST_VALUE = 80
 _LONGEST_REMEMBERED = 30_000
@@ -38,7 +39,7 @@ def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
         owner = next(iter(labels_of(record).values()), owner)
         nested = []
         for key, value in record.items():
-            if isinstance(value, dict | list) and value:
+            if isinstance(value, CONTAINERS) and value:
                 nested.append((child_record(record, key, value), owner))
             elif isinstance(value, str) and (record.path is None or len(value) > _LONGEST_VALUE):
                 cut = _known_sentences if len(value) <= _LONGEST_REMEMBERED else _sentences
@@ -64,16 +65,16 @@ def labels_of(record: Record) -> dict[str, str]:
     return {
         key: str(value)
         for key, value in record.content.items()
-        if type(value) in (str, int) and _is_label_key(key) and 0 < len(str(value)) <= _LONGEST_VALUE
+        if _is_label_key(key) and type(value) in (str, int) and 0 < len(str(value)) <= _LONGEST_VALUE
     }
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def _is_label_key(key: str) -> bool:
     return not _LABEL_WORDS.isdisjoint(name_words(key)[-1:])
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def spoken(name: str) -> str:
     """`delivered on` for `deliveredOn`."""
     return " ".join(name_words(name)) or name

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from groundspan_scorers.claims.words import terms_in, words_in
+from groundspan_scorers.claims.words import term_of, terms_in, words_in
 from groundspan_scorers.names import name_words
 from groundspan_scorers.tools import vocabulary
 from groundspan_scorers.values.fields import structure_in
@@ -182,9 +182,10 @@ def _asserts(sentence: str) -> bool:
     plain = sentence.lower().replace("’", "'").lstrip("*_(")
     if _COURTESY.match(plain):
         return _goes_on_to_assert(plain)
-    if not _ASIDE_CUES.isdisjoint(words_in(plain)) and _OFFER_OR_REFUSAL.search(plain):
+    words = words_in(plain)
+    if not _ASIDE_CUES.isdisjoint(words) and _OFFER_OR_REFUSAL.search(plain):
         return False
-    return bool(terms_in(plain))
+    return any(map(term_of, words))
 
 
 def _goes_on_to_assert(courtesy: str) -> bool:

@@ -1,8 +1,8 @@
 """Words and terms. A term is the stem of a word that carries content."""
 
 import re
-from functools import lru_cache
 
+from groundspan_scorers.memo import memo
 from groundspan_scorers.tools import vocabulary
 
 _FUNCTION_WORDS = vocabulary(
@@ -58,7 +58,7 @@ def words_in(text: str) -> list[str]:
     return WORD.findall(text.lower())
 
 
-@lru_cache(maxsize=65_536)
+@memo(65_536)
 def term_of(word: str) -> str:
     """The stem of a lower-case word, or nothing for one that carries no content."""
     if word in _IGNORED:

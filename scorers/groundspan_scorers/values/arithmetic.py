@@ -41,27 +41,24 @@ def match_arithmetic(
     possible = None
     is_money = mention.kind == "amount"
     rivals: set[int] = set()
-    uncounted: list[Outcome] = []
     least, most = value / 2, value * 1.5
     for family in _Calculations(mention, context, tables, (least, most)).families():
         neighbours = [outcome for outcome in family() if least <= outcome[0] <= most]
+        hit = next((outcome for outcome in neighbours if low <= outcome[0] <= high), None)
         # Agents reckon with money in many ways, and with other figures in few: those share one allowance.
         if is_money:
             rivals.clear()
-            uncounted.clear()
-        uncounted += neighbours
-        hits = [outcome for outcome in neighbours if low <= outcome[0] <= high]
-        if not hits:
-            continue
-        hit = hits[0]
-        rivals.update([round(outcome[0] / (high - low)) for outcome in uncounted])
-        uncounted.clear()
-        chance = len(rivals) * (high - low) / value
-        match = Match(hit[1], [figure.field for figure in hit[2][:_SOURCES]])
-        if chance <= _CONVINCING or len(rivals) <= _FEW:
-            return match
-        if chance <= _POSSIBLE * (2 if is_money else 1) and possible is None:
-            possible = Match(match.how, match.sources, may_be_chance=True)
+        if hit or not is_money:
+            rivals.update([round(outcome[0] / (high - low)) for outcome in neighbours])
+        chance = len(rivals) * (high - low) / value if len(rivals) > _FEW else 0.0
+        if chance > _POSSIBLE * (2 if is_money else 1):
+            if not is_money:
+                break
+        elif hit:
+            sources = [figure.field for figure in hit[2][:_SOURCES]]
+            if chance <= _CONVINCING:
+                return Match(hit[1], sources)
+            possible = possible or Match(hit[1], sources, may_be_chance=True)
     return possible
 
 

@@ -183,9 +183,11 @@ def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
 
 def _may_be_pieced_together(day: Day, seen: Seen) -> bool:
     """Prose gives a year here and a month there, and says "on Wednesday" below its dateline."""
+    if day.year is None:
+        return False
     texts = [Field(root, 0).value for root in seen.roots[-_TEXTS_READ:] if root.path is None]
     prose = " ".join(text[:100_000] for text in texts if isinstance(text, str) and len(text) > _ARTICLE)
-    if day.year is None or not prose:
+    if not prose:
         return False
     if day.day is None:
         return str(day.year) in prose or _MONTHS[day.month - 1] in prose
@@ -225,10 +227,9 @@ def _of_minor_figure(mention: Mention, text: str, knowledge: Knowledge) -> Certa
         ):
             return HARMLESS
         is_short = significant_digits(mention.readings[0]) < _EXACT_DIGITS
-        is_tally = (step < 1 or (value % 5 and _COUNTED.match(text, mention.end))) and _read_only_records(
-            knowledge
-        )
-        if (is_short and not is_tally) or (step == 1 and 1500 <= value <= 2100):
+        may_be_a_tally = step < 1 or (value % 5 and _COUNTED.match(text, mention.end))
+        is_year = step == 1 and 1500 <= value <= 2100
+        if is_year or (is_short and not (may_be_a_tally and _read_only_records(knowledge))):
             return Certainty("likely", "it may be a count or a year that the agent knew")
     elif mention.kind == "quantity" and value <= SMALL_COUNT and step == 1:
         is_reported = any(

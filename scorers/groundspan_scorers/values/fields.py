@@ -10,7 +10,7 @@ from groundspan_core.lenient_json import loads
 from groundspan_core.result import Place
 from groundspan_core.text import clipped
 
-_CONTAINERS = (dict, list)
+CONTAINERS = (dict, list)
 
 
 class Record(Struct, gc=False):
@@ -60,7 +60,7 @@ class Field(Struct, gc=False):
         value = self.value
         if type(value) is str:
             return value[self.start : self.end]
-        return str(self.key if isinstance(value, _CONTAINERS) else value)
+        return str(self.key if isinstance(value, CONTAINERS) else value)
 
     def place(self) -> Place:
         if self.key is None:
@@ -82,7 +82,7 @@ def structure_in(text: str) -> dict[str, Any] | list[Any] | None:
 
 
 def root_record(content: object, step: int, echoes: Collection[object] = ()) -> Record:
-    if isinstance(content, _CONTAINERS):
+    if isinstance(content, CONTAINERS):
         return Record(content, step, "$", "", echoes)
     return Record([content], step, None, "", echoes)
 
@@ -96,7 +96,7 @@ def leaves(root: Record) -> Iterator[Field]:
     records = [root]
     for record in records:
         for key, value in record.items():
-            if isinstance(value, _CONTAINERS):
+            if isinstance(value, CONTAINERS):
                 records.append(child_record(record, key, value))
             elif isinstance(value, str) or is_number(value):
                 yield Field(record, key)

@@ -3,13 +3,14 @@
 import re
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
+from groundspan_scorers.memo import memo
 from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field, Record, is_number
 from groundspan_scorers.values.mention import Day, Kind, Mention, link_key, squash
@@ -95,16 +96,7 @@ class Index:
         mentions = _cached_evidence(text) if len(text) <= _LONGEST_CACHED_TEXT else _evidence(text)
         if not mentions:
             return
-        echoed = [
-            (at, at + len(echo))
-            for echo in record.echoes
-            if isinstance(echo, str) and " " in echo and (at := text.find(echo)) >= 0
-        ]
-        for mention in mentions:
-            if record.echoes and (
-                mention.key in record.echoes or any(a <= mention.start < b for a, b in echoed)
-            ):
-                continue
+        for mention in _without_echoes(mentions, text, record.echoes) if record.echoes else mentions:
             is_whole = len(mention.text) == len(text) and record.path is not None
             field = Field(record, key) if is_whole else Field(record, key, mention.start, mention.end)
             self._add_mention(mention, field, unit_of_field(field.name) if is_whole else None)
@@ -180,7 +172,16 @@ class Index:
                 )
 
 
-@lru_cache(maxsize=4096)
+def _without_echoes(mentions: list[Mention], text: str, echoes: Collection[object]) -> list[Mention]:
+    echoed = [
+        (at, at + len(echo))
+        for echo in echoes
+        if isinstance(echo, str) and " " in echo and (at := text.find(echo)) >= 0
+    ]
+    return [m for m in mentions if m.key not in echoes and not any(a <= m.start < b for a, b in echoed)]
+
+
+@memo(4096)
 def _time_part(key: object) -> tuple[str, str] | None:
     """`("start", "hour")` for `start_hour`."""
     words = name_words(str(key))

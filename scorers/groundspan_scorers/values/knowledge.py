@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from groundspan_scorers.values.arithmetic import match_arithmetic
 from groundspan_scorers.values.fields import Field
-from groundspan_scorers.values.match import Context, Match, Stated
+from groundspan_scorers.values.match import Context, Match, Stated, restated
 from groundspan_scorers.values.match_figures import match_figure, window
 from groundspan_scorers.values.match_names import digits_of_name, match_name
 from groundspan_scorers.values.match_times import (
@@ -62,14 +62,14 @@ class Knowledge:
         if kind in NUMERIC:
             field = seen.whole(mention.readings[0].value)
             if field and not conflict(mention.unit, unit_of_field(field.name)):
-                return Match("copied" if field.text == mention.text else "reformatted", [field])
+                return restated(mention, field)
             return self._figure(mention, context) or digits_of_name(mention, context.text, seen)
-        if field := seen.whole(mention.text):
-            return Match("copied", [field])
         if kind == "date":
             year, month, day = mention.days[0]
-            field = seen.whole(f"{year}-{month:02}-{day or 0:02}")
-            return Match("reformatted", [field]) if field else match_date(mention, seen.index)
+            field = seen.whole(mention.text, f"{year}-{month:02}-{day or 0:02}")
+            return restated(mention, field) if field else match_date(mention, seen.index)
+        if field := seen.whole(mention.text):
+            return Match("copied", [field])
         if kind == "clock":
             return match_clock(mention, seen.index)
         return self._as_typed(mention) or match_name(mention, context.text, seen)

@@ -19,6 +19,11 @@ class Match(Struct, gc=False):
     """True when the same reasoning would explain many wrong values too."""
 
 
+def restated(mention: Mention, source: Field) -> Match:
+    """The same value, in the same spelling or another."""
+    return Match("copied" if source.text == mention.text else "reformatted", [source])
+
+
 class Stated(Struct, gc=False):
     """A grounded value in an agent's own words. Later values may be worked out from it."""
 

@@ -4,7 +4,7 @@ import re
 
 from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field
-from groundspan_scorers.values.match import Match
+from groundspan_scorers.values.match import Match, restated
 from groundspan_scorers.values.mention import Mention, link_key, squash
 from groundspan_scorers.values.seen import Seen
 
@@ -27,7 +27,7 @@ def match_name(mention: Mention, text: str, seen: Seen) -> Match | None:
         return _link(mention, seen)
     key = squash(mention.text)
     if found := seen.index.names.get(key):
-        return _copy(mention, found[1])
+        return restated(mention, found[1])
     if field := seen.index.pieces.get(key):
         return Match("part", [field])
     if mention.kind == "identifier" and (match := _adapted_identifier(mention, text, key, seen)):
@@ -37,7 +37,7 @@ def match_name(mention: Mention, text: str, seen: Seen) -> Match | None:
     # An address is known by its number and street: `Drive` may be shortened to `Dr`.
     wanted = mention.text.rsplit(" ", 1)[0] if mention.kind == "address" else mention.text
     field = seen.search(wanted)
-    return _copy(mention, field) if field else None
+    return restated(mention, field) if field else None
 
 
 def digits_of_name(mention: Mention, text: str, seen: Seen) -> Match | None:
@@ -57,10 +57,6 @@ def _ending(mention: Mention, text: str, seen: Seen) -> Match | None:
         return None
     field = seen.index.endings.get(key[-4:])
     return Match("part", [field]) if field and squash(field.text).endswith(key) else None
-
-
-def _copy(mention: Mention, field: Field) -> Match:
-    return Match("copied" if field.text == mention.text else "reformatted", [field])
 
 
 def _adapted_identifier(mention: Mention, text: str, key: str, seen: Seen) -> Match | None:
@@ -126,7 +122,7 @@ def _link(mention: Mention, seen: Seen) -> Match | None:
     key = link_key(mention.text)
     for candidate in (key, key.partition("?")[0].rstrip("/")):
         if found := seen.index.names.get(candidate):
-            return _copy(mention, found[1])
+            return restated(mention, found[1])
     if field := seen.search(key):
         return Match("part", [field])
     host, _, path = key.partition("/")

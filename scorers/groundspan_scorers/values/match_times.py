@@ -8,7 +8,7 @@ from itertools import combinations, islice
 
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.index import Figure, Index
-from groundspan_scorers.values.match import Context, Match
+from groundspan_scorers.values.match import Context, Match, restated
 from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention
 from groundspan_scorers.values.stance import sentence_of
 from groundspan_scorers.values.units import DAYS, HOURS, MINUTES
@@ -49,7 +49,7 @@ def match_date(mention: Mention, index: Index) -> Match | None:
     for day in mention.days:
         for year, field in reversed(index.days.get((day.month, day.day), {}).items()):
             if day.year is None or year is None or year == day.year:
-                return Match("copied" if field.text == mention.text else "reformatted", [field])
+                return restated(mention, field)
     return None
 
 
@@ -74,7 +74,7 @@ def implied_date(mention: Mention, index: Index, context: Context) -> Match | No
 def match_clock(mention: Mention, index: Index) -> Match | None:
     for minute in mention.minutes:
         if field := index.clocks.get(minute):
-            return Match("copied" if field.text == mention.text else "reformatted", [field])
+            return restated(mention, field)
     return None
 
 

@@ -25,6 +25,7 @@ SMALL_COUNT = 12
 """Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 class Reading(NamedTuple):
@@ -72,6 +73,8 @@ class Mention(Struct, gc=False):
 
 def squash(text: str) -> str:
     """Only the letters and digits, in one case: what stays when a value is retyped."""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_MARKS).decode().lower()
     return _NOT_ALPHANUMERIC.sub("", text).casefold()
 
 

@@ -9,6 +9,7 @@ from groundspan_scorers.values.units import CURRENCY_CODES
 
 # Every repeat is bounded or possessive, so a scan stays linear on any text.
 _START = re.compile(r"\d|(?<![A-Za-z_])(?:[A-Za-z_][A-Za-z_.+-]{0,63}+[\d@]|https?://|www\.)")
+_DIGIT_OR_AT = re.compile(r"[\d@]")
 _LINK = re.compile(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。]|\([\w%,.-]{1,80}\))++""")
 _MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
 _TOKEN = re.compile(r"[A-Za-z0-9_]++(?:-[A-Za-z0-9_]++|(?<=\d)\.\d++)*+")
@@ -46,7 +47,8 @@ def find_values(text: str) -> list[Mention]:
     """The identifiers, links, numbers, dates and the like in a text, in order."""
     found: list[Mention] = []
     position = 0
-    while start := _START.search(text, position):
+    has_links = "://" in text or "www." in text
+    while start := _START.search(text, position) if has_links else _next_start(text, position):
         at = start.start()
         mention = _at_digit(text, at) if text[at].isdecimal() else _at_letter(text, at)
         if mention is None:
@@ -55,6 +57,12 @@ def find_values(text: str) -> list[Mention]:
             found.append(mention)
             position = mention.end
     return found
+
+
+def _next_start(text: str, position: int) -> re.Match[str] | None:
+    """`_START` is slow on prose. Any value but a link has a digit or an @ in its first word."""
+    cue = _DIGIT_OR_AT.search(text, position)
+    return cue and _START.search(text, max(text.rfind(" ", position, cue.start()), position))
 
 
 def find_stated_values(text: str) -> list[Mention]:

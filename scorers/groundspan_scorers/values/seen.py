@@ -32,16 +32,19 @@ class Seen:
     def add(self, content: object, step: int, echoes: Collection[object] = ()) -> None:
         self.roots.append(root_record(content, step, echoes))
 
-    def whole(self, value: str | float) -> Field | None:
-        """A field that holds exactly this value, the outermost and latest first. It reads no text."""
+    def whole(self, *spellings: str | float) -> Field | None:
+        """A field that holds exactly one of these, the outermost and latest first. It reads no text."""
         while self._skimmed < len(self.roots):
             _note_fields(self.roots[self._skimmed], self._outermost)
             self._skimmed += 1
-        found = self._outermost.get(value)
-        if found is None and self._walked < len(self.roots):
-            self._walk()
-        found = found or self._nested.get(value)
-        return Field(*found) if found else None
+        for value in spellings:
+            if found := self._outermost.get(value):
+                return Field(*found)
+        self._walk()
+        for value in spellings:
+            if found := self._nested.get(value):
+                return Field(*found)
+        return None
 
     @property
     def records(self) -> list[Record]:
@@ -82,7 +85,8 @@ class Seen:
         for root in self.roots[self._walked :]:
             records = [root]
             for record in records:
-                records += [child_record(record, *item) for item in _note_fields(record, self._nested)]
+                for key, content in _note_fields(record, self._nested):
+                    records.append(child_record(record, key, content))
             self._records += records
         self._walked = len(self.roots)
 

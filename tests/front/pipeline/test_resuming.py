@@ -30,8 +30,10 @@ def store(tmp_path):
 def newly_scored(dump, store, monkeypatch):
     """Scores the dump, checks that against a batch with no store, and counts the scorers' calls."""
     calls = []
-    real = groundspan_scorers.score
-    monkeypatch.setattr(groundspan_scorers, "score", lambda *given: calls.append(1) or real(*given))
+    real = groundspan_scorers.score_each
+    monkeypatch.setattr(
+        groundspan_scorers, "score_each", lambda runs, *rest: calls.extend(runs) or real(runs, *rest)
+    )
 
     def run(**options):
         expected = list(map(json_line, groundspan.score(dump, **options)))
@@ -95,7 +97,7 @@ def test_another_contract_or_scorer_scores_all_and_stores_only_results(store, ne
 
 def test_what_a_crash_left_unscored_is_tried_again(dump, store, newly_scored, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(groundspan_scorers, "score", lambda *_: 1 / 0)
+        patch.setattr(groundspan_scorers, "score_each", lambda *_: 1 / 0)
         list(groundspan.score(dump, store=store.path, on_error=print))
     assert newly_scored() == 7
 

@@ -78,7 +78,7 @@ def test_a_broken_line_counts_in_a_file_of_any_name(tmp_path):
 
 
 def test_a_crashing_scorer_costs_one_run(logs, monkeypatch):
-    crash_on(monkeypatch, groundspan_scorers, "score", "a")
+    crash_on(monkeypatch, groundspan_scorers.engine, "hidden_content", "a")
     errors = []
     assert verdicts(logs, on_error=errors.append) == [("a", "unscored"), ("b", "fail")]
     [error] = errors

@@ -87,8 +87,10 @@ def test_a_run_that_ends_the_scoring_process_costs_only_itself(tmp_path):
 import os, sys
 if "groundspan.server.worker" in sys.orig_argv:
     import groundspan_scorers
-    score = groundspan_scorers.score
-    groundspan_scorers.score = lambda r, *rest: os._exit(9) if r.run_id == "{2:032x}" else score(r, *rest)
+    score = groundspan_scorers.score_each
+    def deadly(runs, *rest):
+        return os._exit(9) if any(run.run_id == "{2:032x}" for run in runs) else score(runs, *rest)
+    groundspan_scorers.score_each = deadly
 """)
     with serving(tmp_path / "store", env={"PYTHONPATH": str(tmp_path)}) as server:
         assert server.send(traces([1, 2, 3])) == 200
@@ -103,12 +105,12 @@ def test_senders_wait_while_scoring_is_too_far_behind_and_old_traces_expire(tmp_
 import os, sys, time
 if "groundspan.server.worker" in sys.orig_argv:
     import groundspan_scorers
-    score = groundspan_scorers.score
+    score = groundspan_scorers.score_each
     def held(*arguments):
         while not os.path.exists({str(gate)!r}):
             time.sleep(0.05)
         return score(*arguments)
-    groundspan_scorers.score = held
+    groundspan_scorers.score_each = held
 """)
     options = ["--max-backlog", "0", "--keep-days", "0.000001"]
     with serving(tmp_path / "store", *options, env={"PYTHONPATH": str(tmp_path)}) as server:
