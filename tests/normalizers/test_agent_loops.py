@@ -238,3 +238,16 @@ def test_a_dspy_module_is_not_the_request_inside_it():
     module = mlflow("LLM", "Predict.forward", 5, given, {"answer": ANSWER}, signature="question -> answer")
     run = one(agent(), module, chat(10, [USER], DONE, tools=["get"], parent=module.span_id))
     assert ([each.name for each in run.tools], len(run.model_calls)) == (["get"], 1)
+
+
+@pytest.mark.parametrize("role", ["AIMessageChunk", "helper"])
+def test_a_reply_under_a_strange_role_is_never_the_users_words(role):
+    run = one(chat(10, [USER], text(ANSWER, role)))
+    assert (kinds(run), run.final_answer) == ("user said", ANSWER)
+
+
+def test_a_call_in_the_providers_form_and_the_conventions_is_one():
+    native = {"type": "tool_use", "id": "c1", "name": "get", "input": ARGUMENTS}
+    asked = {"role": "assistant", "parts": [native, *GET["parts"]]}
+    run = one(chat(10, [USER], asked), chat(30, [USER, asked, reply("c1", RESULT)], DONE))
+    assert kinds(run) == "user call result said"

@@ -16,9 +16,12 @@ _ROLES: dict[str, Role] = {
     "model": "assistant",
     "ai": "assistant",
     "chatbot": "assistant",
+    "aimessagechunk": "assistant",
+    "user": "user",
+    "human": "user",
 }
 _SILENT_ROLES = ("thinking", "reasoning", "tool-call", "tool_call")  # By the last, smolagents restates calls.
-_PAIR_ROLES = ("user", "human", *_ROLES)
+_PAIR_ROLES = tuple(_ROLES)
 _TEXT_TYPES = frozenset({"text", "input_text", "output_text", "refusal", None})
 _THOUGHT_TYPES = frozenset({"reasoning", "thinking", "redacted_thinking"})
 
@@ -43,7 +46,7 @@ def _is_pydantic_ai(value: dict[str, Any]) -> bool:
 
 
 def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
-    """The parts of a list of messages, in order. Bare text or blocks count as `default_role`'s."""
+    """The parts of a list of messages, in order. Bare text and unknown roles count as `default_role`."""
     parts: list[Part] = []
     for message in messages if isinstance(messages, list) else [messages]:
         if not isinstance(message, dict) or "role" not in message:
@@ -52,7 +55,8 @@ def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
         if (part := _single_part(message)) is not None:
             parts.append(part)
             continue
-        _add_message(parts, foreign.with_extras(message) if "additional_kwargs" in message else message)
+        whole = foreign.with_extras(message) if "additional_kwargs" in message else message
+        _add_message(parts, whole, default_role)
     return parts
 
 
@@ -69,7 +73,7 @@ def _add_without_role(parts: list[Part], value: Any, default_role: Role) -> None
         _add_blocks(parts, [value], default_role)
 
 
-def _add_message(parts: list[Part], message: dict[str, Any]) -> None:
+def _add_message(parts: list[Part], message: dict[str, Any], default_role: Role = "user") -> None:
     role = str(message["role"]).lower().removeprefix("messagerole.")
     content = message.get("parts") or message.get("content") or message.get("refusal")
     blocks = content if isinstance(content, list) else [] if content is None else [content]
@@ -81,7 +85,7 @@ def _add_message(parts: list[Part], message: dict[str, Any]) -> None:
         parts.append(Document(texts_of(blocks) or as_text(content)))
     elif role not in _SILENT_ROLES:
         start = len(parts)
-        _add_blocks(parts, blocks, _ROLES.get(role, "user"))
+        _add_blocks(parts, blocks, _ROLES.get(role, default_role))
         if calls := message.get("tool_calls") or message.get("function_call") or message.get("toolCalls"):
             calls = decoded(calls)
             # LangChain lists a provider's call blocks again, and some instrumentors write them as text too.
@@ -121,6 +125,7 @@ def _stands_beside_calls(part: Part) -> bool:
 def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
     """Neighbouring text blocks are one text."""
     texts: list[str] = []
+    native: set[str | None] = set()  # A provider's own calls, which an instrumentor may list again.
     cut = False
     for block in blocks:
         if not isinstance(block, dict):
@@ -128,6 +133,10 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
             continue
         block, kind = _typed(block)
         read = _BLOCKS.get(kind) or (_response if kind and kind.endswith("_tool_result") else None)
+        if kind == "tool_use":
+            native.add(label(block.get("id")))
+        elif native and kind == "tool_call" and label(block.get("id")) in native:
+            continue
         if read and (part := read(block)):
             if texts:
                 _add_text(parts, texts, role, False)
