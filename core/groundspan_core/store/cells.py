@@ -1,7 +1,7 @@
 """Python types as Arrow types, so that a field added to a model is a column added to its table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -67,6 +67,8 @@ def _cell(hint: Any) -> Cell:
         return _cell(choices[0]) if len(choices) == 1 else _JSON
     if origin is list or (origin is tuple and arguments[-1] is ...):
         return _sequence(origin, _cell(arguments[0]))
+    if origin is tuple:
+        return replace(_JSON, read=lambda text: tuple(msgspec.json.decode(text)))
     if origin is dict and (value := _cell(arguments[1])) in _SCALARS.values():
         return _mapping(value)
     if hasattr(hint, "__struct_fields__") or hasattr(hint, "model_fields"):

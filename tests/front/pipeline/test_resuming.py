@@ -118,3 +118,9 @@ def test_a_file_that_is_merged_away_after_the_listing_is_followed(dump, store):
     for piece in inputs.pieces:
         piece.location.rename(piece.location.with_stem("merged"))
     assert [result for _, result in Batch(inputs, pytest.fail).score(None)] == expected
+
+
+def test_a_stored_result_equals_a_fresh_one_down_to_the_marks_of_its_claims(dump, store):
+    fresh = list(groundspan.score(dump, store=store.path))
+    assert any(claim.marks for result in fresh for claim in result.claims)
+    assert list(groundspan.score(dump, store=store.path)) == fresh
