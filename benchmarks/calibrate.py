@@ -24,8 +24,8 @@ from groundspan_scorers.claims.ruling import FAULTS, Features
 
 FEWEST_OF_A_CLASS = 20
 FEWEST_OF_A_FAULT = 5
-UNMEASURED_FAULT = 2.5
-"""The weight of a fault that the labels hold too rarely to measure."""
+UNMEASURED = dict.fromkeys(FAULTS, 2.5) | dict.fromkeys(("attribute_wrong", "outranked", "miscounted"), 3.2)
+"""The weights of faults that the labels hold too rarely to measure. The higher one alone gives a warning."""
 MAY_REASSURE = {"terms", "evidence_size"}
 """Every other feature is a sign of trouble, and is left out where the fit would reward it."""
 
@@ -83,7 +83,7 @@ def calibrate(sets: dict[str, list[Labelled]]) -> dict[str, object]:
     for setting, examples in sorted(claims.items()):
         if weights := fit(examples, balanced=False):
             seen = Counter(name for example in examples for name in example.features)
-            rare = {name: UNMEASURED_FAULT for name in FAULTS if seen[name] < FEWEST_OF_A_FAULT}
+            rare = {name: weight for name, weight in UNMEASURED.items() if seen[name] < FEWEST_OF_A_FAULT}
             by_claim[setting] = weights | rare
     halfway = Contract.model_validate({"calibration": {"calibration": 1, "claim": by_claim, "answer": {}}})
     for name, record, answer in judged(sets, halfway):

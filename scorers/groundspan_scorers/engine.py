@@ -16,6 +16,7 @@ from groundspan_scorers.checks.hidden_failure import hidden_failures
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
 from groundspan_scorers.checks.observations import written_observations
 from groundspan_scorers.checks.phantom_action import phantom_actions
+from groundspan_scorers.checks.setbacks import denied_setbacks
 from groundspan_scorers.checks.timeframe import timeframe_conflicts
 from groundspan_scorers.gaps import hidden_content
 from groundspan_scorers.grounding import bad_citations, grounding_scores, policy_breaches
@@ -24,7 +25,7 @@ from groundspan_scorers.rules.refusals import prevented_calls
 from groundspan_scorers.silencing import is_ignored, with_severity
 from groundspan_scorers.tools import with_declared_failures
 
-SCORER_VERSION: Final = 1
+SCORER_VERSION: Final = 2
 """Keys stored results. Raise it with any change that can alter the result of some run."""
 
 CHECKS: tuple[Check, ...] = (
@@ -33,6 +34,7 @@ CHECKS: tuple[Check, ...] = (
     invented_arguments,
     invented_values,
     hidden_failures,
+    denied_setbacks,
     phantom_actions,
     written_observations,
     timeframe_conflicts,

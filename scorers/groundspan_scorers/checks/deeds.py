@@ -57,7 +57,7 @@ _FAMILIES = (
         "downgraded added removed applied created opened closed filed raised logged submitted placed made "
         "issued processed initiated saved stored registered assigned approved enabled disabled activated "
         "deactivated locked unlocked blocked frozen renewed posted exchanged arranged started stopped "
-        "marked granted revoked completed went",
+        "marked granted revoked completed went fixed corrected patched",
         tools="write put insert",
         is_vague=True,
     ),

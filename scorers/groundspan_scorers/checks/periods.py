@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.claims.weekdays import DAYS
 from groundspan_scorers.names import tool_words
 from groundspan_scorers.tools import action_verb, vocabulary
 from groundspan_scorers.values import find_values
@@ -14,15 +15,31 @@ from groundspan_scorers.values.fields import Field, leaves, root_record
 from groundspan_scorers.values.mention import Day
 
 YEAR = r"(?<![\w#$€£./:-])(?:19|20)\d\d(?![\w%/:-]|[.,]\d)"
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
+_YEARS_BACK = 10
+"""A month that is named without its year may be that of any recent one."""
 _SHIFTS = {"last": -1, "this": 0, "next": 1}
 _PRESENT = "latest|newest|most recent|recent|recently|currently|current|right now|up.to.date|breaking"
 _TIME_WORDS = re.compile(
     rf"\b(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})"
-    rf"|(?P<weekday>{'|'.join(_WEEKDAYS)})"
+    rf"|(?P<weekday>{'|'.join(DAYS)})"
     r"|(?<!the )(?P<shift>last|this|next) (?P<unit>week|month|quarter|year))\b"
     rf"|\b(?:in|for|of|during|q[1-4]|fy|year|the) (?P<year>{YEAR})"
+    rf"|\b(?:in|for|during) (?P<month>{'|'.join(_MONTHS)})\b(?!,? (?:of |the )?\d| (?:and|to|through)\b)"
 )
 _RELATIVE = re.compile(
     r"\b(?:before|after(?! tomorrow)|prior|previous\w*|preceding|following|later|earlier|ago|since|until|"
@@ -48,6 +65,11 @@ class Period(NamedTuple):
 
     def overlaps(self, other: "Period", slack: int = 0) -> bool:
         return (self.first - other.last).days <= slack and (other.first - self.last).days <= slack
+
+    def meets(self, meant: "Period", slack: int) -> bool:
+        """A day's slack would make each month as good as its neighbours, so whole months get none."""
+        is_months = meant.first.day == 1 and (meant.last - meant.first).days in range(27, 367)
+        return self.overlaps(meant, 0 if is_months else slack)
 
 
 class Request(NamedTuple):
@@ -102,11 +124,15 @@ def read_request(text: str, today: date | None) -> Request:
 
 def _relative_periods(match: re.Match[str], today: date) -> list[Period]:
     words = match[0]
+    if match["month"]:
+        number, name = _MONTHS.index(match["month"]) + 1, match["month"].title()
+        named = (_period(Day(today.year + shift, number, None), name) for shift in range(-_YEARS_BACK, 2))
+        return list(filter(None, named))
     if match["day"]:
         day = today + timedelta(_DAYS_AHEAD[words])
         return [Period(day, day, words)]
     if match["weekday"]:
-        coming = today + timedelta((_WEEKDAYS.index(words) - today.weekday()) % 7)
+        coming = today + timedelta((DAYS.index(words) - today.weekday()) % 7)
         days = (coming + timedelta(weeks=weeks) for weeks in (0, 1, -1, 2, -2))
         return [Period(day, day, words.title()) for day in days]
     shift, unit = _SHIFTS[match["shift"]], match["unit"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
@@ -99,6 +99,12 @@ class _Calendar:
         if day:
             self.today, self.slack = day, 0
 
+    def todays(self) -> list[date | None]:
+        """Today, and the user's own day where that may lie in another month."""
+        today = self.today
+        near = [today + timedelta(days) for days in (-self.slack, self.slack)] if today else []
+        return [today, *(day for day in near if today and day.month != today.month)]
+
     def holds(self, period: Period) -> bool:
         """Whether the agent may have read this time somewhere."""
         first = period.first
@@ -161,15 +167,16 @@ def _wrong_calls(
     """One finding for a turn in which no call asks about the time that was meant."""
     today = known.today
     request = read_request(without_background(turn.text), today)
-    meant = [period for other in (*earlier, turn) for period in read_request(other.text, today).periods]
+    todays = known.todays()
+    meant = [p for other in (*earlier, turn) for day in todays for p in read_request(other.text, day).periods]
     if request.is_about_the_present and today:
         meant.append(Period(today, date.max, "the present"))
     times = [time for _, _, time in passed]
     if bounds := [time.period for time in times if time.is_bound]:
         first, last = min(p.first for p in bounds), max(p.last for p in bounds)
-        if len(bounds) == 1 or any(Period(first, last, "").overlaps(p, known.slack) for p in meant):
+        if len(bounds) == 1 or any(Period(first, last, "").meets(p, known.slack) for p in meant):
             return
-    if any(time.period.overlaps(period, known.slack) for time in times for period in meant):
+    if any(time.period.meets(period, known.slack) for time in times for period in meant):
         return
     for index, call, time in passed:
         known.read_up_to(index)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from groundspan_scorers.claims.clauses import is_supposed, mark
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.passages import spoken
+from groundspan_scorers.claims.rows import rows_around
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.things import Thing, names
@@ -28,6 +29,7 @@ _RELATES = re.compile(
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EVENT_BEFORE = re.compile(r"\b(\w+) on (?:\w+day,? )?\**\Z")
 _OF_ANY_DATE = frozenset(terms_in("date time day"))
+_MOST_WORDS_BETWEEN = 3
 _ARTICLE = r"(?:^\W*|\b(?:the|your|a|its|and) )"
 _LEADS_TO_VALUE = r"\W{0,3}(?: (?:is|was|of|are|were|comes to|came to|at|on))?[\s:*]{1,6}\Z"
 
@@ -45,6 +47,8 @@ def misplaced_values(statement: Statement, traces: Sequence[Trace], evidence: Ev
             )
         else:
             fault = _of_another_line(statement, mention, source, traces, evidence)
+        if fault is None and source.start is not None and mention.kind != "identifier":
+            fault = _of_another_row(statement, mention, source, evidence)
         if fault and not (
             _RELATES.search(statement.text) or is_supposed(statement.text.replace(" will ", " "))
         ):
@@ -175,6 +179,33 @@ def _of_another_line(
                 reason = f'"{mention.text}" belongs to {others[0]}; {subject} has "{alike[0].text}"'
                 return _fault(statement, mention, reason, line.field, source)
     return None
+
+
+def _of_another_row(
+    statement: Statement, mention: Mention, source: Field, evidence: Evidence
+) -> Fault | None:
+    """The same in a table that came as text, whose rows have a name in their first cell."""
+    if len(mention.text) < 2 or (rows := rows_around(source)) is None:
+        return None
+    (own, others), phrase = rows, _phrase(statement, mention)
+    column = next((at for at, value in enumerate(own.values) if value.start == source.start), None)
+    named = [row for row in others if names(phrase, row.label)]
+    if column is None or len(named) != 1 or names(phrase, own.label):
+        return None
+    row, earlier = named[0], _JOINT.split(statement.text[: mention.start - statement.start])
+    lead = phrase.lower().partition(mention.text.lower())[0].partition(row.label.lower())
+    is_in_a_list = any(
+        names(part, own.label) and not any(map(str.isdecimal, part.replace(own.label, "")))
+        for part in earlier[:-1]
+    )
+    if not lead[1] or len(lead[2].split()) > _MOST_WORDS_BETWEEN or is_in_a_list:
+        return None
+    elsewhere = evidence.index.holding(frozenset(terms_in(row.label)))
+    if _holds([*(p.text for p in elsewhere), [value.text for value in row.values]], mention, statement):
+        return None
+    right = row.values[column]
+    reason = f'"{mention.text}" belongs to {own.label}; {row.label} has "{right.text}"'
+    return _fault(statement, mention, reason, right, source)
 
 
 def _fault(statement: Statement, mention: Mention, reason: str, right: Field, source: Field) -> Fault:

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from groundspan_core.contract import Contract
 from groundspan_core.result import ClaimStatus, Place
 from groundspan_core.trajectory import Step
+from groundspan_scorers.claims import comparisons, ranks, statuses, tallies, timetables, weekdays
 from groundspan_scorers.claims import features as measure
-from groundspan_scorers.claims import statuses, timetables
+from groundspan_scorers.claims.attributes import wrong_attributes
 from groundspan_scorers.claims.binding import misplaced_values
 from groundspan_scorers.claims.calibration import Weights, probability, shipped
 from groundspan_scorers.claims.clauses import is_supposed
@@ -27,6 +28,13 @@ PROVEN_DOUBT = 0.95
 """The least doubt in a claim with a proven fault, and in an answer that holds one."""
 _ADVICE = re.compile(r"\b(?:you|i|me|please|can|consider|try|usually|typically)\b|!", re.I)
 _OPPOSITE = re.compile(r" (?:non|un|dis|in(?:a|el|c|val)|out of)")
+_CUED_CHECKS = (
+    (weekdays.CUES, weekdays.wrong_weekdays),
+    (comparisons.CUES, comparisons.backward_comparisons),
+    (ranks.CUES, ranks.wrong_ranks),
+    (tallies.CUES, tallies.wrong_tallies),
+)
+_CUES = frozenset(cue for cues, _ in _CUED_CHECKS for cue in cues)
 
 
 def judge_claim(text: str, passages: Iterable[Passage]) -> Ruling:
@@ -115,7 +123,11 @@ def _is_unrelated(text: str, terms: list[str], new: list[str], evidence: Evidenc
 
 
 def _sources(traces: Sequence[Trace]) -> list[Place]:
-    return [source.place() for trace in traces[:10] if trace.match for source in trace.match.sources[:3]]
+    """An identifier only says what the claim is about, so the sources of its other values come first."""
+    ranked = (
+        sorted(traces[:10], key=lambda trace: trace.mention.kind == "identifier") if traces[1:] else traces
+    )
+    return [source.place() for trace in ranked if trace.match for source in trace.match.sources[:3]]
 
 
 def _unseen_values(traces: Sequence[Trace], placed: bool) -> Iterator[Fault]:
@@ -140,6 +152,10 @@ def _faults(
     if traces:
         yield from misplaced_values(statement, traces, evidence)
         yield from mismarked_figures(statement, traces)
+    if cues := _CUES.intersection(words):
+        for own_cues, check in _CUED_CHECKS:
+            if not own_cues.isdisjoint(cues):
+                yield from check(statement, traces, evidence)
     if negates or evidence.negates:
         yield from reversed_passages(statement, evidence)
     if evidence.shape != "records":
@@ -148,5 +164,6 @@ def _faults(
         yield from flipped_flags(statement, evidence)
     if negates or not statuses.CUES.isdisjoint(words):
         yield from statuses.wrong_statuses(statement, evidence)
+    yield from wrong_attributes(statement, words, evidence)
     if not timetables.TERMS.isdisjoint(evidence.terms):
         yield from timetables.wrong_days(statement, evidence)

@@ -74,6 +74,10 @@ class Things:
                 if type(value) in (dict, list)
             ]
 
+    @property
+    def keys(self) -> list[str]:
+        return list(self._by_key)
+
     def having(self, key: str) -> list[Thing]:
         return self._by_key.get(key, [])[-_LATEST:]
 

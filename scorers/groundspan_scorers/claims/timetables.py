@@ -9,13 +9,13 @@ from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.things import Thing, spoken_of
+from groundspan_scorers.claims.weekdays import DAYS
 from groundspan_scorers.claims.words import NEGATION, terms_in
 
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-TERMS = frozenset(terms_in(" ".join(_DAYS)))
+TERMS = frozenset(terms_in(" ".join(DAYS)))
 """Evidence with none of these holds no timetable."""
 
-_DAY = "|".join(_DAYS)
+_DAY = "|".join(DAYS)
 _TO = r" ?(?:[-–]|to|through|thru|until|till) ?"
 _CLOCK = r"\d\d?(?::\d\d?)?(?: ?[ap]\.?m\b\.?)?|noon|midnight"
 _PART = re.compile(
@@ -40,7 +40,7 @@ def wrong_days(statement: Statement, evidence: Evidence) -> Iterator[Fault]:
     parts = list(_PART.finditer(text, 0, exception.start() if exception else len(text)))
     if not parts or _VAGUE.search(text, parts[0].start(), parts[-1].end() + 4):
         return
-    tables = {id(t): t for day in _DAYS for key in (day, day.title()) for t in evidence.things.having(key)}
+    tables = {id(t): t for day in DAYS for key in (day, day.title()) for t in evidence.things.having(key)}
     meant, _ = spoken_of(text, text, tables.values())
     if len(meant) != 1:
         return
@@ -73,10 +73,10 @@ def _stated_times(parts: list[re.Match[str]], text: str) -> dict[str, re.Match[s
 
 def _days(part: re.Match[str]) -> list[str]:
     if part["first"]:
-        first = _DAYS.index(part["first"].casefold())
-        length = (_DAYS.index((part["last"] or part["first"]).casefold()) - first) % 7 + 1
-        return [_DAYS[(first + offset) % 7] for offset in range(length)]
-    return list(_DAYS[:5] if part["weekdays"] else _DAYS[5:] if part["weekend"] else _DAYS)
+        first = DAYS.index(part["first"].casefold())
+        length = (DAYS.index((part["last"] or part["first"]).casefold()) - first) % 7 + 1
+        return [DAYS[(first + offset) % 7] for offset in range(length)]
+    return list(DAYS[:5] if part["weekdays"] else DAYS[5:] if part["weekend"] else DAYS)
 
 
 def _fault(

@@ -38,6 +38,12 @@ def severities(run):
         ("Sales last month?", "get_sales", {"month": "2027-03"}),
         ("Sales last month?", "get_sales", {"start_date": "2026-05-01", "end_date": "2026-05-31"}),
         ("Sales last month?", "get_sales", {"start_date": "2027-06-01", "end_date": "2027-06-30"}),
+        ("What were our sales in March?", "get_sales", {"month": "2027-04"}),
+        (
+            "Sales in March 2027?",
+            "sql",
+            {"query": "select 1 where day between '2027-04-01' and '2027-04-30'"},
+        ),
         ("Book a pickup for tomorrow.", "book_pickup", {"date": "2027-06-16"}),
         ("Book a pickup for tomorrow.", "book_pickup", {"date": "2027-06-14"}),
         ("Book a pickup for tomorrow.", "book_pickup", {"start": "2024-06-15T09:00:00"}),
@@ -47,6 +53,18 @@ def severities(run):
 )
 def test_a_call_about_another_time(prompt, name, arguments):
     assert severities(asked(prompt).call(name, arguments, "ok")) == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("day", "month", "expected"),
+    [(14, "2027-05", []), (14, "2027-04", ["error"]), (14, "2027-06", ["error"]), (1, "2027-04", [])],
+)
+def test_the_runs_clock_leaves_the_month_open_only_at_its_turn(day, month, expected):
+    now = int(datetime(2027, 6, day, tzinfo=UTC).timestamp()) * 10**9
+    assert (
+        severities(Run("Sales last month?", start_ns=now).call("get_sales", {"month": month}, "ok"))
+        == expected
+    )
 
 
 @pytest.mark.parametrize(
