@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from dataclasses import is_dataclass
 from typing import Any
 
 import msgspec
@@ -14,12 +15,20 @@ _MOST_DEPTH = 200
 _UNSAFE_IN_A_LINE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
-def _fields_of(value: Any) -> Any:
-    """A pydantic model's fields. Its own serializer is slower, and gives up on deep or odd values."""
-    return vars(value) if hasattr(type(value), "model_fields") else repr(value)
+def fields_of(model: Any) -> dict[str, Any]:
+    """Of a pydantic model or a dataclass with slots. Pydantic's serializer gives up on deep or odd values."""
+    if hasattr(model, "__dataclass_fields__"):
+        return {name: getattr(model, name) for name in model.__slots__}
+    return dict(vars(model))
 
 
-_encode = msgspec.json.Encoder(enc_hook=_fields_of).encode
+def _fields_or_repr(value: Any) -> Any:
+    kind = type(value)
+    is_model = hasattr(kind, "model_fields") or (is_dataclass(kind) and hasattr(kind, "__slots__"))
+    return fields_of(value) if is_model else repr(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=_fields_or_repr).encode
 
 
 def valid_text(text: str) -> str:
@@ -79,4 +88,4 @@ def _plain(value: Any, portable: bool, depth: int = 0) -> Any:
             defaults = {field.name: field.default for field in msgspec.structs.fields(value)}
             fields = {name: item for name, item in fields.items() if item != defaults[name]}
         return _plain(fields, portable, depth)
-    return _plain(_fields_of(value), portable, depth)
+    return _plain(_fields_or_repr(value), portable, depth)

@@ -1,5 +1,7 @@
 """The canonical trajectory: one run, in the one shape that every scorer reads."""
 
+from dataclasses import dataclass
+from inspect import getdoc
 from typing import Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,6 +21,19 @@ class _Model(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
 
 
+class _Light:
+    """For the parts of which a run has many. A dataclass costs a fraction of a model to make and to read.
+
+    Pydantic still validates one when it reads a Trajectory.
+    """
+
+    __slots__ = ()
+    __pydantic_config__ = ConfigDict(
+        use_attribute_docstrings=True,
+        json_schema_extra=lambda schema, part: schema.update(description=getdoc(part)),
+    )
+
+
 class ToolDefinition(_Model):
     """A tool that was offered to a model."""
 
@@ -30,7 +45,8 @@ class ToolDefinition(_Model):
     """The agents that were offered this definition. Empty means any."""
 
 
-class ToolCall(_Model):
+@dataclass(slots=True, kw_only=True)
+class ToolCall(_Light):
     """One call that the model asked for or the agent's code made, whether or not it ran."""
 
     name: str
@@ -59,7 +75,8 @@ class ToolCall(_Model):
     end_ns: int | None = None
 
 
-class Step(_Model):
+@dataclass(slots=True, kw_only=True)
+class Step(_Light):
     """One thing that one agent saw or did.
 
     An agent sees an `instruction`, a `user` turn, another agent's words (`heard`), a `document` or a
@@ -83,7 +100,8 @@ class Step(_Model):
     span_id: str | None = None
 
 
-class ModelCall(_Model):
+@dataclass(slots=True, kw_only=True)
+class ModelCall(_Light):
     """One request to a language model."""
 
     agent: str | None = None

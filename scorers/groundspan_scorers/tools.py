@@ -1,6 +1,7 @@
 """What kind of tool a call went to, by the contract where it speaks and else by general signs."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
@@ -155,4 +156,4 @@ def with_declared_failure(call: ToolCall, contract: Contract) -> ToolCall:
         or (isinstance(sign, dict) and first_mismatch(sign, call.result) is None)
     ):
         error = excerpt(call.result, 300)
-    return call if error == call.error else call.model_copy(update={"error": error})
+    return call if error == call.error else replace(call, error=error)

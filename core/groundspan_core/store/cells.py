@@ -1,7 +1,7 @@
 """Python types as Arrow types, so that a field added to a model is a column added to its table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import msgspec
 import pyarrow as pa
 
-from groundspan_core.jsontext import portable_json, strict_json, valid_text
+from groundspan_core.jsontext import fields_of, portable_json, strict_json, valid_text
 
 Convert = Callable[[Any], Any]
 
@@ -41,10 +41,9 @@ def convert_all(convert: Convert | None, values: Any) -> Any:
 
 @cache
 def cells_of(model: type) -> dict[str, Cell]:
-    """A cell for each field of a msgspec struct or a pydantic model."""
-    if issubclass(model, msgspec.Struct):
-        hints = get_type_hints(model)
-        return {name: _cell(hints[name]) for name in model.__struct_fields__}
+    """A cell for each field of a msgspec struct, a dataclass or a pydantic model."""
+    if issubclass(model, msgspec.Struct) or is_dataclass(model):
+        return {name: _cell(hint) for name, hint in get_type_hints(model).items()}
     return {name: _cell(field.annotation) for name, field in model.model_fields.items()}  # type: ignore[attr-defined]
 
 
@@ -71,7 +70,7 @@ def _cell(hint: Any) -> Cell:
         return replace(_JSON, read=lambda text: tuple(msgspec.json.decode(text)))
     if origin is dict and (value := _cell(arguments[1])) in _SCALARS.values():
         return _mapping(value)
-    if hasattr(hint, "__struct_fields__") or hasattr(hint, "model_fields"):
+    if hasattr(hint, "__struct_fields__") or hasattr(hint, "model_fields") or is_dataclass(hint):
         return _structure(hint)
     return _JSON
 
@@ -95,7 +94,7 @@ def _mapping(value: Cell) -> Cell:
 
 def _structure(model: type) -> Cell:
     cells = cells_of(model)
-    fields_of: Convert = msgspec.structs.asdict if issubclass(model, msgspec.Struct) else _model_fields
+    as_dict: Convert = msgspec.structs.asdict if issubclass(model, msgspec.Struct) else fields_of
 
     def converter(conversions: dict[str, Convert | None]) -> Convert:
         needed = [(name, convert) for name, convert in conversions.items() if convert]
@@ -113,12 +112,8 @@ def _structure(model: type) -> Cell:
     read = converter({name: cell.read for name, cell in cells.items()})
     return Cell(
         pa.struct({name: cell.arrow for name, cell in cells.items()}),
-        lambda value: write(fields_of(value)),
-        lambda value: approximate(fields_of(value)),
+        lambda value: write(as_dict(value)),
+        lambda value: approximate(as_dict(value)),
         # A field that the file lacks takes its default, and one from a later release is passed over.
         lambda fields: model(**read({name: fields[name] for name in cells if name in fields})),
     )
-
-
-def _model_fields(model: Any) -> dict[str, Any]:
-    return dict(vars(model))

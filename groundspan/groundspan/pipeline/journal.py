@@ -5,7 +5,7 @@ The normalizer needs the finished run. Enforcement can't wait for that, and must
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from groundspan_adapters.recorder.content import as_json, as_text
@@ -50,12 +50,12 @@ def as_call(call: GatedCall) -> ToolCall:
 
 def with_result(call: ToolCall, result: Any, *, failed: bool = False) -> ToolCall:
     if isinstance(result, Failed):
-        return call.model_copy(update={"error": result.error})
+        return replace(call, error=result.error)
     value, is_marked = unwrap(as_text(result))
     if isinstance(value, str) and value.startswith(REFUSAL):
-        return call.model_copy(update={"outcome": "prevented"})
+        return replace(call, outcome="prevented")
     error = failure_in(value, call.name) or (error_text(value) if failed or is_marked else None)
-    return call.model_copy(update={"result": value, "error": error})
+    return replace(call, result=value, error=error)
 
 
 class Journal:

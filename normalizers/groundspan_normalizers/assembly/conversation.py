@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from groundspan_core.trajectory import Gap, Step, ToolCall, Trajectory
 
@@ -42,9 +43,7 @@ def joined(run: Trajectory, before: Sequence[Trajectory]) -> Trajectory:
         history.add(earlier, with_its_history=position == 0)
     shift, calls = len(history.steps), len(history.calls)
     own_steps = [
-        step.model_copy(update={"call": step.call + calls})
-        if step.earlier and step.call is not None
-        else step
+        replace(step, call=step.call + calls) if step.earlier and step.call is not None else step
         for step in run.steps
     ]
     own_gaps = [g if g.step is None else g.model_copy(update={"step": g.step + shift}) for g in run.gaps]
@@ -87,13 +86,13 @@ class _History:
                 call = earlier.call_of(step)
                 if step.kind == "call" and call.outcome != "paused" and not self._holds(call):
                     places[step.earlier, step.call] = len(self.calls)
-                    self.calls.append(call.model_copy(update={"agent": agent}))
+                    self.calls.append(replace(call, agent=agent))
                 place = places.get((step.earlier, step.call))
                 if place is None and step.kind != "document":
                     continue
             if step.kind == "instruction":
                 self._held_texts.add((agent, step.text))
-            self.steps.append(step.model_copy(update={"agent": agent, "call": place, "earlier": True}))
+            self.steps.append(replace(step, agent=agent, call=place, earlier=True))
         for gap in earlier.gaps:
             if gap.kind != "no_tool_definitions" and not gap.message.startswith((_CARRIED, _TOO_LONG)):
                 kind = "cut_content" if gap.kind == "cut_content" else "missing_spans"

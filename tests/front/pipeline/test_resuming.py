@@ -120,7 +120,11 @@ def test_a_file_that_is_merged_away_after_the_listing_is_followed(dump, store):
     assert [result for _, result in Batch(inputs, pytest.fail).score(None)] == expected
 
 
-def test_a_stored_result_equals_a_fresh_one_down_to_the_marks_of_its_claims(dump, store):
+def test_a_stored_result_equals_a_fresh_one_down_to_the_marks_of_its_claims(tmp_path, store):
+    dump = tmp_path / "record.jsonl"
+    dump.write_text(
+        '{"id": "a", "question": "Price?", "evidence": ["It costs $12.50."], "answer": "It costs $48.20."}'
+    )
     fresh = list(groundspan.score(dump, store=store.path))
     assert any(claim.marks for result in fresh for claim in result.claims)
     assert list(groundspan.score(dump, store=store.path)) == fresh

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from typing import Any
@@ -79,9 +80,7 @@ class Enforcer:
         with self._lock:
             objections = self._current().result_would_break(ended, self._steps)
             objections = stopping(objections, ended, self.contract)
-            self._journal.end(
-                call, ended.model_copy(update={"outcome": "prevented"}) if objections else ended
-            )
+            self._journal.end(call, replace(ended, outcome="prevented") if objections else ended)
         return Block(refusal_of_result(ended, objections)) if objections else None
 
     def _follow(self, news: Exchanged) -> None:
