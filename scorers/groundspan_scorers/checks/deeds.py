@@ -75,7 +75,9 @@ _PASSIVE = re.compile(rf"(?:\b(?:has|have|was|were|is|are)|'s|'ve|'re) {_ADVERBS
 _NEWS = re.compile(r"been|now|just|successfully")
 _JOINED = re.compile(rf"(?:\band|,) (?:have )?{_ADVERBS}\Z")
 _SPEAKER_ACTED = re.compile(rf"\bi(?:'ve| have)? {_ADVERBS}(?:\w{{2,20}}ed|sent|set|made|paid|ran|found)\b")
-_OTHER_SUBJECT = re.compile(r"\b(?:was|were|is|are|has|had|been|that|which|who|it|you|they|he|she)\b")
+_OTHER_SUBJECT = re.compile(
+    r"\b(?:was|were|is|are|has|had|been|that|which|who|it(?! and\b)|you|they|he|she)\b"
+)
 _HEADLINE = re.compile(rf"\W*(?:(?:done|ok|okay|sure)\W+)?(?:(?:\w+ ){{1,2}})?{_ADVERBS}")
 _HEADLINE_END = re.compile(r"(?: successfully)?(?:\W*\Z| to \S+@| [$€£]\d)")
 _SENTENCE_END = re.compile(r"[.!?;](?=\s|\Z)|\n")

@@ -13,12 +13,13 @@ from typing import Any
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
-from groundspan_scorers.checks.deeds import deeds_in, does, participles_in
+from groundspan_scorers.checks.deeds import CHANGE, Deed, deeds_in, does, participles_in
 from groundspan_scorers.facts import excerpt, identity
 from groundspan_scorers.failures import Failure, failures, has_succeeded
 from groundspan_scorers.names import tool_words
 from groundspan_scorers.replies import Clause, Reply, stem, topic_of, words_of
 from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary
+from groundspan_scorers.values import find_values
 
 _SMALL_TALK = vocabulary("i i'm thank thanks")
 _VAGUE_VERBS = vocabulary("add apply change create issue make modify place put send set submit update")
@@ -113,11 +114,19 @@ def _other_wording(reply: Reply, call: ToolCall) -> Clause | None:
     starts = {
         deed.start
         for deed in deeds_in(reply.text, participles_in(reply.text))
-        if not deed.is_state and does(call.name, deed.family)
+        if not deed.is_state and (does(call.name, deed.family) or _tells_its_figure(deed, call))
     }
     is_smooth = not reply.signals_trouble and not any("?" in clause.text for clause in reply.clauses[:1])
     clauses = reply.clauses[:_CLAIMS_READ]
     return next((c for c in clauses if c.start in starts or (is_smooth and c.promises_outcome)), None)
+
+
+def _tells_its_figure(deed: Deed, call: ToolCall) -> bool:
+    """As "I moved $500" does of a transfer, in a verb that is not the tool's."""
+    if deed.family is not CHANGE or not deed.by_speaker:
+        return False
+    amounts = [value.key for value in find_values(deed.about) if value.kind == "amount"]
+    return any(value in amounts for value in (call.arguments or {}).values())
 
 
 def _reports(clause: Clause, call: ToolCall, verb: str, done: set[str]) -> bool:

@@ -156,6 +156,24 @@ def _period(day: Day, text: str) -> Period | None:
     return Period(date(day.year, day.month, day.day or 1), date(day.year, day.month, day.day or length), text)
 
 
+def month_named(text: str) -> int | None:
+    """The number of the month whose name, whole or short, is all of this text."""
+    name = text.lower()
+    return next((number for number, month in enumerate(_MONTHS, 1) if name in (month, month[:3])), None)
+
+
+def month_asked(text: str) -> str | None:
+    """The month of "sales in March", if the text names no other time."""
+    lowered = text.lower()
+    times = [*_TIME_WORDS.finditer(without_background(lowered))]
+    is_alone = len(times) == 1 == sum(month in lowered for month in _MONTHS) and not _RELATIVE.search(lowered)
+    return times[0]["month"] if is_alone else None
+
+
+def tells_of_month(text: str, month: str) -> bool:
+    return month.title() in text or f"-{month_named(month):02}-" in text
+
+
 def date_in(text: str) -> date | None:
     """The first date in a text, if it is whole and can be read in just one way."""
     days = next((set(mention.days) for mention in find_values(text) if mention.days), set())

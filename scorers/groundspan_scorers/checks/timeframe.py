@@ -14,7 +14,10 @@ from groundspan_scorers.checks.periods import (
     Period,
     Request,
     date_in,
+    month_asked,
+    month_named,
     read_request,
+    tells_of_month,
     times_passed,
     without_background,
     year_of,
@@ -133,6 +136,8 @@ def timeframe_conflicts(case: Case) -> Iterator[Finding]:
             calendar.read_up_to(passed[0][0])
             earlier = turns[max(position - _TURNS_REMEMBERED, 0) : position]
             yield from _wrong_calls(case, turn, earlier, passed, calendar)
+        if turn.calls:
+            yield from _wrong_month_name(case, turn, turns[max(position - _TURNS_REMEMBERED, 0) : position])
         if turn.replies and re.search(YEAR, turn.replies[-1].text):
             calendar.read_up_to(turn.replies[-1].step)
             yield from _wrong_answer(case, turn, calendar.today)
@@ -204,6 +209,39 @@ def _wrong_calls(
             return
 
 
+def _wrong_month_name(case: Case, turn: _Turn, earlier: list[_Turn]) -> Iterator[Finding]:
+    """For a month that is passed by its name alone, which makes no period."""
+    index, call = turn.calls[0]
+    passed = (call.arguments or {}).get("month")
+    if not isinstance(passed, str) or not month_named(passed) or len(turn.calls) > 1:
+        return
+    asked = month_asked(turn.text)
+    if asked is None or month_named(asked) == month_named(passed):
+        return
+    is_doubtful = (
+        _may_serve(call, asked)
+        or any(passed.lower() in other.text.lower() for other in earlier)
+        or is_excused(case, call)
+        or hiding_gap(case.trajectory)
+    )
+    yield Finding(
+        check="timeframe_conflict",
+        severity="warning" if is_doubtful else "error",
+        message=f'{call.name} was given "{passed}" in month, but the user asked about "{asked.title()}"',
+        span_id=call.span_id,
+        tool=call.name,
+        argument="month",
+        value=passed,
+        at=Place(index, "$.month", quote=passed),
+        evidence=(Place(turn.step, quote=excerpt(turn.text)),),
+    )
+
+
+def _may_serve(call: ToolCall, month: str) -> bool:
+    """A reminder in July is for a trip in August, and April's statement tells of March."""
+    return action_verb(call.name) is not None or tells_of_month(as_text(call.result)[:_TEXT_READ], month)
+
+
 def _judge(request: Request, call: ToolCall, time: Passed, today: date | None) -> tuple[Severity, str] | None:
     period = time.period
     age = (today - period.last).days if today else None
@@ -215,6 +253,8 @@ def _judge(request: Request, call: ToolCall, time: Passed, today: date | None) -
             return "warning", '"today"'
         # Today's date beside a past year may be an "as of".
         is_doubtful = time.may_be_a_name or (is_today and wanted.text.isdecimal() and len(period.text) > 4)
+        if month_named(wanted.text):
+            is_doubtful |= period.first == period.last == today or _may_serve(call, wanted.text)
         return "warning" if is_doubtful else "error", f'"{wanted.text}"'
     is_near = today is not None and any(abs((p.first - today).days) <= 14 for p in request.periods)
     if not (request.is_about_the_present or is_near) or action_verb(call.name):

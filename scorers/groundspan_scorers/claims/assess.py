@@ -9,7 +9,7 @@ from groundspan_scorers.claims.calibration import Calibration, calibration_for, 
 from groundspan_scorers.claims.empty import empty_look_ups, from_nothing
 from groundspan_scorers.claims.evidence import Evidence, answers_with_evidence
 from groundspan_scorers.claims.judge import PROVEN_DOUBT, judge
-from groundspan_scorers.claims.ruling import Answer, Setting
+from groundspan_scorers.claims.ruling import Answer, Ruling, Setting
 from groundspan_scorers.claims.split import split_claims
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.values import Trace, provenance
@@ -69,6 +69,8 @@ def _judge_answer(
         )
         for statement in statements
     ]
+    if "true" in text or "false" in text:
+        rulings = [ruling for ruling in rulings if not _is_own_verdict(case, ruling, text)]
     features = measure.of_answer(rulings) | wording
     chance: float | None = probability(calibration.answer[setting], features)
     proven = any(r.proven for r in rulings) or any(trace.invented.level == "proven" for trace in traces)
@@ -77,6 +79,14 @@ def _judge_answer(
     elif not _is_meant_to_be_grounded(case, evidence) or not (rulings or setting == "snippet"):
         chance = None
     return Answer(step, setting, rulings, features, chance, proven)
+
+
+def _is_own_verdict(case: Case, ruling: Ruling, text: str) -> bool:
+    """A JSON field such as `"passed": true`, of which only the instructions speak, reports nothing seen."""
+    written = text[ruling.statement.start : ruling.statement.end]
+    if ruling.fault or not (written.startswith('"') and written.endswith(("true", "false"))):
+        return False
+    return bool(ruling.evidence) and case.trajectory.steps[ruling.evidence[0].step].kind == "instruction"
 
 
 def _setting(case: Case, evidence: Evidence, answer: str, claims: int) -> Setting:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from groundspan_core.result import ClaimStatus
-from groundspan_scorers.claims.clauses import clauses_of, is_supposed, mark
+from groundspan_scorers.claims.clauses import clauses_of, is_reported, mark
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
@@ -19,6 +19,7 @@ _AS_FIELD = re.compile(rf"\b(?P<noun>[A-Za-z]{{3,20}}+)(?: is| was|\**:\**) {_NA
 _AS_PARTY = re.compile(rf"\b(?P<verb>\w{{1,20}}+) (?P<link>to|by|with|via|in) {_NAME}")
 _MAY_NAME = re.compile(r"(?:[:*]|[ia]s|to|by|with|via|in) \**[A-Z]")
 _NAMELIKE = re.compile(r"[A-Z][A-Za-z.]*+(?:[ -][A-Za-z.]++){0,3}")
+_IS = re.compile(r"(?:\b(?:is|are)|['’]s) (?:currently |now )?\**\Z")
 _CARRIERS = vocabulary("carrier courier shipper")
 _BUYERS = vocabulary("customer buyer purchaser")
 _PARTIES = {
@@ -28,9 +29,24 @@ _PARTIES = {
 }
 _PLACES = vocabulary("city town location destination")
 _ANY_PLACE = _PLACES | vocabulary("origin airport departure arrival")
-# These have other names in other languages, and lie inside one another.
-_GEOGRAPHY = _PLACES | vocabulary("country state region origin language airport address currency timezone")
+# A person or a firm has one name. A status, a plan or a place may be put in other words, so it is no proof.
+_NAMED_PARTIES = (_CARRIERS | _BUYERS).union(
+    vocabulary(
+        "to by assignee owner manager supervisor author reporter reviewer approver organizer host sender "
+        "recipient payee driver doctor technician airline vendor supplier seller merchant manufacturer brand"
+    )
+)
+_NO_PARTY = frozenset(
+    terms_in(
+        "monday tuesday wednesday thursday friday saturday sunday january february march april june july "
+        "august september october november december today tomorrow noon midnight christmas "
+        "air sea ground road rail mail post courier freight express standard priority overnight "
+        "nobody unassigned"
+    )
+)
 _MOST_KEYS = 500
+_FEW_SOURCES = 10
+_ANSWER_READ = 2000
 
 
 class _Scale(NamedTuple):
@@ -64,7 +80,7 @@ def wrong_attributes(statement: Statement, words: list[str], evidence: Evidence)
         return
     for clause in clauses_of(statement):
         faults = [*_wrong_names(clause, evidence), *_wrong_words(clause, sorted(unseen), evidence)]
-        if faults and not (NEGATION.search(clause.text) or is_supposed(statement.text)):
+        if faults and not NEGATION.search(clause.text) and is_reported(statement.text):
             yield from faults
 
 
@@ -72,7 +88,10 @@ def _wrong_names(clause: Statement, evidence: Evidence) -> Iterator[Fault]:
     for found in (*_AS_FIELD.finditer(clause.text), *_AS_PARTY.finditer(clause.text)):
         terms = set(terms_in(found["name"]))
         is_unseen = terms.isdisjoint(evidence.terms) and terms.isdisjoint(evidence.asked)
-        if not terms or not (is_unseen or found.groupdict().get("link") in ("to", "by")):
+        link = found.groupdict().get("link")
+        if link == "in" and terms and terms <= evidence.asked - evidence.terms:
+            yield from _place_not_looked_up(clause, found, evidence)
+        if terms <= _NO_PARTY or not (is_unseen or link in ("to", "by")):
             continue
         for key in evidence.things.keys[-_MOST_KEYS:]:
             if not (_is_named_by(key, found) or _is_its_place(key, found, evidence)):
@@ -81,12 +100,25 @@ def _wrong_names(clause: Statement, evidence: Evidence) -> Iterator[Fault]:
             values = _other_values(holders, key, clause, evidence)
             if not values or not all(_is_comparable(value, found["name"]) for value in values):
                 continue
-            is_geography = not _GEOGRAPHY.isdisjoint(name_words(key))
-            is_swapped = not is_geography and any(v == found["name"] for _, v in holders[-1].record.items())
+            is_party = not _NAMED_PARTIES.isdisjoint([w for w in name_words(key) if w != "name"][-1:])
+            is_swapped = is_party and any(v == found["name"] for _, v in holders[-1].record.items())
             if is_unseen or (is_swapped and len(values) == 1):
                 at = mark(clause, *found.span("name"))
-                yield _fault(holders[-1], key, at, proven=len(values) == 1 and not is_geography)
+                yield _fault(holders[-1], key, at, proven=len(values) == 1 and is_party)
                 break
+
+
+def _place_not_looked_up(clause: Statement, found: re.Match[str], evidence: Evidence) -> Iterator[Fault]:
+    """The user's place, when the only look-up was for another. One may lie in the other, so it's no proof."""
+    calls = [source.call for source in evidence.sources[-_FEW_SOURCES:] if source.call]
+    if len(calls) != 1 or NEGATION.search(evidence.answer[:_ANSWER_READ]):
+        return
+    for key, place in (calls[0].arguments or {}).items():
+        if key in _PLACES and isinstance(place, str) and _is_comparable(place, found["name"]):
+            said = evidence.asked.union(terms_in(evidence.answer[:_ANSWER_READ]))
+            if said.isdisjoint(terms_in(place)):
+                reason, at = f'the look-up was for "{place}"', mark(clause, *found.span("name"))
+                yield Fault("attribute_wrong", "unsupported", reason, (), at)
 
 
 def _is_named_by(key: str, found: re.Match[str]) -> bool:
@@ -117,7 +149,7 @@ def _is_comparable(value: str, name: str) -> bool:
     if _NAMELIKE.fullmatch(value) is None or name.isupper() != value.isupper():
         is_brand = not (name.istitle() or name.isupper()) and " " not in name
         return is_brand and value.isupper() and value[0] != name[0]
-    return True
+    return not name.lower().startswith(value.lower())  # `Prod` is "Production".
 
 
 def _wrong_words(clause: Statement, unseen: list[str], evidence: Evidence) -> Iterator[Fault]:
@@ -134,10 +166,12 @@ def _wrong_words(clause: Statement, unseen: list[str], evidence: Evidence) -> It
             groups = {scale.groups.get(value.lower().rpartition(" ")[2]) for value in values}
             if not groups or None in groups or scale.groups[word] in groups:
                 continue
-            beside = rf"{word}\W{{1,3}}{name_words(key)[-1]}|{name_words(key)[-1]}(?: is| was|\W+) ?\W*{word}"
-            is_beside = re.search(beside, clause.text, re.I) is not None
-            if is_beside or not scale.needs_key:
-                is_about_it = is_beside or _is_spoken_of(holders[-1], clause)
+            noun = name_words(key)[-1]
+            as_field = rf"(?:\b(?:has|is|a|as|with)|['’]s) \W*{word}\W{{1,3}}{noun}"
+            as_field += rf"|{noun}(?: is| was|\W+) ?\W*{word}"
+            is_as_field = re.search(as_field, clause.text, re.I) is not None
+            if is_as_field or not scale.needs_key:
+                is_about_it = is_as_field or _describes(found, holders[-1])
                 yield _fault(holders[-1], key, mark(clause, *found.span()), is_about_it and len(values) == 1)
 
 
@@ -150,9 +184,13 @@ def _other_values(holders: list[Thing], key: str, clause: Statement, evidence: E
     return set(values) if all(stated.isdisjoint(terms_in(value[:200])) for value in values) else set()
 
 
-def _is_spoken_of(thing: Thing, clause: Statement) -> bool:
+def _describes(word: re.Match[str], thing: Thing) -> bool:
+    """As in "a white lamp" and "the lamp is white", but not "the lamp is in a white box"."""
     names = terms_in(" ".join(thing.bearer.labels.values()))
-    return bool(names) and set(terms_in(clause.text)).issuperset(names)
+    if not names or not set(terms_in(word.string)).issuperset(names):
+        return False
+    is_predicate = _IS.search(word.string[: word.start()]) is not None
+    return is_predicate or terms_in(word.string[word.end() :].partition(" in ")[0])[:1] == names[:1]
 
 
 def _fault(holder: Thing, key: str, at: tuple[int, int], proven: bool) -> Fault:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from groundspan_scorers.claims.clauses import is_supposed, mark
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.passages import spoken
-from groundspan_scorers.claims.rows import rows_around
+from groundspan_scorers.claims.rows import Row, rows_around, rows_beside
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.things import Thing, names
@@ -29,7 +29,15 @@ _RELATES = re.compile(
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _EVENT_BEFORE = re.compile(r"\b(\w+) on (?:\w+day,? )?\**\Z")
 _OF_ANY_DATE = frozenset(terms_in("date time day"))
-_MOST_WORDS_BETWEEN = 3
+# A row's name must open its phrase and lead straight to the value. "Disk is over 80" gives it no value.
+_OPENS_PHRASE = re.compile(r"\W*(?:(?:the|your|in|for) |[\w ]{1,20}: )?\W*")
+_GIVES_VALUE = re.compile(
+    r"\**(?:['’]s)?(?:,? (?P<noun>[a-z]+))??"
+    r"(?:\**:| [-–—]| (?:is|was|are|were|has|had|made|earned|sold|spent|paid|scored|got|received|generated"
+    r"|costs?|totall?ed|came to|brought in))"
+    r"(?: at| (?P<measure>[a-z]+) of)?[ *]+|\** \("
+)
+_SOURCES_READ = 50
 _ARTICLE = r"(?:^\W*|\b(?:the|your|a|its|and) )"
 _LEADS_TO_VALUE = r"\W{0,3}(?: (?:is|was|of|are|were|comes to|came to|at|on))?[\s:*]{1,6}\Z"
 
@@ -47,7 +55,8 @@ def misplaced_values(statement: Statement, traces: Sequence[Trace], evidence: Ev
             )
         else:
             fault = _of_another_line(statement, mention, source, traces, evidence)
-        if fault is None and source.start is not None and mention.kind != "identifier":
+        is_in_a_row = source.start is not None or (isinstance(source.key, int) and source.key > 0)
+        if fault is None and is_in_a_row and mention.kind != "identifier":
             fault = _of_another_row(statement, mention, source, evidence)
         if fault and not (
             _RELATES.search(statement.text) or is_supposed(statement.text.replace(" will ", " "))
@@ -118,7 +127,8 @@ def _of_another_field(
     for key in rivals[:50]:
         name = spoken(key)
         leads = name in before and re.search(rf"{_ARTICLE}{re.escape(name)}{_LEADS_TO_VALUE}", before)
-        if leads or (mention.kind == "number" and len(mention.text) > 1 and after.startswith(f" {name}")):
+        follows = after.startswith(f" {name}") and not after[len(name) + 1 :].removeprefix("s")[:1].isalpha()
+        if leads or (mention.kind == "number" and len(mention.text) > 1 and follows):
             if _holds([thing.field(key).value for thing in evidence.things.having(key)], mention, statement):
                 return None
             right = Field(source.record, key)
@@ -184,21 +194,20 @@ def _of_another_line(
 def _of_another_row(
     statement: Statement, mention: Mention, source: Field, evidence: Evidence
 ) -> Fault | None:
-    """The same in a table that came as text, whose rows have a name in their first cell."""
-    if len(mention.text) < 2 or (rows := rows_around(source)) is None:
+    """The same in a table without keys, whose rows have a name in their first cell."""
+    phrase = _phrase(statement, mention)
+    if len(mention.text) < 2 or (rows := _rows_with(source, phrase, evidence)) is None:
         return None
-    (own, others), phrase = rows, _phrase(statement, mention)
-    column = next((at for at, value in enumerate(own.values) if value.start == source.start), None)
+    own, others = rows
+    column = next(
+        (at for at, value in enumerate(own.values) if (value.key, value.start) == (source.key, source.start)),
+        None,
+    )
     named = [row for row in others if names(phrase, row.label)]
     if column is None or len(named) != 1 or names(phrase, own.label):
         return None
-    row, earlier = named[0], _JOINT.split(statement.text[: mention.start - statement.start])
-    lead = phrase.lower().partition(mention.text.lower())[0].partition(row.label.lower())
-    is_in_a_list = any(
-        names(part, own.label) and not any(map(str.isdecimal, part.replace(own.label, "")))
-        for part in earlier[:-1]
-    )
-    if not lead[1] or len(lead[2].split()) > _MOST_WORDS_BETWEEN or is_in_a_list:
+    row, earlier = named[0], statement.text[: mention.start - statement.start]
+    if names(f"{statement.heading} {earlier}", own.label) or not _gives(phrase, row.label, mention, evidence):
         return None
     elsewhere = evidence.index.holding(frozenset(terms_in(row.label)))
     if _holds([*(p.text for p in elsewhere), [value.text for value in row.values]], mention, statement):
@@ -206,6 +215,23 @@ def _of_another_row(
     right = row.values[column]
     reason = f'"{mention.text}" belongs to {own.label}; {row.label} has "{right.text}"'
     return _fault(statement, mention, reason, right, source)
+
+
+def _rows_with(source: Field, phrase: str, evidence: Evidence) -> tuple[Row, list[Row]] | None:
+    if source.start is not None:
+        return rows_around(source, phrase)
+    roots = (each.root for each in evidence.sources[-_SOURCES_READ:] if each.root.step == source.record.step)
+    return next((rows_beside(source, root) for root in roots), None)
+
+
+def _gives(phrase: str, label: str, mention: Mention, evidence: Evidence) -> bool:
+    """Whether the phrase plainly gives the value to the row of this name."""
+    opening, found, between = phrase.lower().partition(mention.text.lower())[0].partition(label.lower())
+    link = _GIVES_VALUE.fullmatch(between)
+    if not (found and link and _OPENS_PHRASE.fullmatch(opening)):
+        return False
+    noun = link["noun"] or link["measure"]
+    return noun is None or (noun in evidence.words and found != "total")
 
 
 def _fault(statement: Statement, mention: Mention, reason: str, right: Field, source: Field) -> Fault:

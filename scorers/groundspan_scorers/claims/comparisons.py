@@ -20,6 +20,8 @@ _ABOVE = vocabulary("more greater higher larger above exceeds")
 _BELOW = vocabulary("less fewer lower smaller below")
 CUES = _RISES | _FALLS | _ABOVE | _BELOW
 
+_LARGEST_RANK = 20
+"""Bare whole numbers up to here may be places, levels or hours."""
 _CHANGE = re.compile(r"\b([a-z]+) from \**\Z")
 _TO = re.compile(r"\** to \**")
 _COMPARISON = re.compile(
@@ -27,8 +29,18 @@ _COMPARISON = re.compile(
     r"|(exceeds)) (?:the |your )?\**"
 )
 # In a ranking a smaller figure is higher, and a figure below zero has lost its sign.
-_OTHER_SCALE = re.compile(r"\b(?:rank\w*|place|position|number|no\.|minus|zero)|#|(?<!\w)[-−–]\W?\d", re.I)
-_GOES_ON = re.compile(r" ?(?:[-+*/×x]|plus|times|per|a|each|thousand|million|billion)\b|[/+×]")
+_OTHER_SCALE = re.compile(
+    r"\b(?:rank\w*|place|position|priority|severity|number|no\.|minus|zero|combined|together)"
+    r"|#|(?<!\w)[-−–]\W?\d",
+    re.I,
+)
+_GOES_ON = re.compile(r" ?(?:[-+/×]|\* |(?:x|plus|times|per|a|each|\w+ly|thousand|million|billion)\b)")
+# The first figure must be what is compared, which it is not in "half of 90" or "the load on node 12".
+_SUBJECT = re.compile(
+    r"\W*(?:(?:yes|no|so)\W+)?(?:(?:the|your|its|our) (?:[a-z]+ ){0,2}?"
+    r"(?!half|third|quarter|share|part|rest|root|square)[a-z]+ of \**)?",
+    re.I,
+)
 
 
 def backward_comparisons(
@@ -47,6 +59,8 @@ def backward_comparisons(
         # "From 900 to 1.2 million" leaves the scale off its first figure, or has none.
         if should_grow is None or a.value == b.value or (b.value > a.value) == should_grow or b.step > 1:
             continue
+        if one.unit is None and max(a.value, b.value) <= _LARGEST_RANK and a.step == b.step == 1:
+            continue
         if _GOES_ON.match(text, other.end - offset) or _OTHER_SCALE.search(text):
             continue
         if not (NEGATION.search(before) or is_supposed(text)):
@@ -58,7 +72,7 @@ def _direction(before: str, between: str) -> bool | None:
     """Whether the words make the second figure the greater. None when they don't compare the two."""
     if _TO.fullmatch(between) and (verb := _CHANGE.search(before[-30:])):
         return True if verb[1] in _RISES else False if verb[1] in _FALLS else None
-    comparison = _COMPARISON.fullmatch(between)
+    comparison = _COMPARISON.fullmatch(between) if _SUBJECT.fullmatch(before) else None
     word = comparison[comparison.lastindex or 0] if comparison else None
     return True if word in _BELOW else False if word in _ABOVE else None
 

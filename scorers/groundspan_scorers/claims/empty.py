@@ -26,7 +26,9 @@ _NOTHING = re.compile(
 _ABSENCE = re.compile(
     r"\b(?:empty|zero|0|all (?:good|set|clear)|caught up|up[- ]to[- ]date)\b"
     r"|(?:\b(?:is|are|be|looks?|seems?|appears?|remains?|running)|['’](?:s|re))(?: \w+){0,2} "
-    r"(?:free|clear|clean|available|open|fine|normal|healthy|unused|unique|safe|smooth|first|new|blank|quiet)",
+    r"(?:free|clear|clean|available|open|fine|normal|healthy|unused|unique|safe|smooth|first|new|blank|quiet)"
+    r"|\b(?:all|every\w*)\b[^.]{0,40}\b(?:pass\w+|green|ok|good|working|operational|stable|succe\w+|paid|resolved"
+    r"|closed|complete\w*|done|on (?:time|track|schedule)|in order)\b",
     re.I,
 )
 _DISCLAIMER = re.compile(r"\b(?:find|found|results?|knowledge|memory|verif\w+|confirm|not sure)\b", re.I)

@@ -57,6 +57,8 @@ class Evidence:
         self.failed_steps: set[int] = set()
         self.last_action = -1
         """The step of the latest call that changed something. What was read before it may be stale."""
+        self.answer = ""
+        """What is being judged. It is no evidence, but one of its sentences may narrow the next."""
         self._index = PassageIndex()
         self._pairs: set[tuple[str, str]] = set()
         self._things = Things()
@@ -187,7 +189,7 @@ def answers_with_evidence(case: Case) -> Iterator[tuple[int, Step, Evidence]]:
         if step.kind == "said" and not step.earlier:
             evidence = by_agent[step.agent]
             evidence.extend(unread.pop(step.agent, []))
-            evidence.last_action = last_action
+            evidence.last_action, evidence.answer = last_action, step.text or ""
             yield index, step, evidence
         elif source := _source(case, index, step):
             unread[step.agent].append(source)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from groundspan_core.contract import Contract
 from groundspan_core.result import ClaimStatus, Place
 from groundspan_core.trajectory import Step
-from groundspan_scorers.claims import comparisons, ranks, statuses, tallies, timetables, weekdays
+from groundspan_scorers.claims import comparisons, files, ranks, statuses, tallies, timetables, weekdays
 from groundspan_scorers.claims import features as measure
 from groundspan_scorers.claims.attributes import wrong_attributes
 from groundspan_scorers.claims.binding import misplaced_values
@@ -33,6 +33,7 @@ _CUED_CHECKS = (
     (comparisons.CUES, comparisons.backward_comparisons),
     (ranks.CUES, ranks.wrong_ranks),
     (tallies.CUES, tallies.wrong_tallies),
+    (files.CUES, files.unseen_files),
 )
 _CUES = frozenset(cue for cues, _ in _CUED_CHECKS for cue in cues)
 

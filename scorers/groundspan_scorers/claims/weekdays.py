@@ -7,15 +7,23 @@ from collections.abc import Iterator, Sequence
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.claims.words import term_of
 from groundspan_scorers.values import Trace, find_values
 from groundspan_scorers.values.mention import Day
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 CUES = frozenset(DAYS)
 
+_YEARS = range(1990, 2100)
 _DAY = "|".join(DAYS)
-# In "Monday to Friday, March 2 to 6" the name beside the date is not its own.
-_NAMED_BEFORE = re.compile(rf"(?<!day to )(?<!day[-–])(?<!day [-–] )\b({_DAY}),? (?:the |\()?\**\Z", re.I)
+_NAMED_BEFORE = re.compile(rf"\b({_DAY}),? (?:the |\()?\**\Z", re.I)
+# In "Monday to Friday, March 2 to 6" and "not Monday, March 3" the name beside the date is not its own.
+_OF_ANOTHER_DATE = re.compile(
+    rf"(?:\b(?:{_DAY})\W{{1,5}}(?:(?:to|through|thru|until|and|or)\W{{1,3}})?"
+    r"|\b(?:instead of|than|unlike|except|not?) )\Z",
+    re.I,
+)
+_YEARLY = re.compile(r"birthday|anniversar|renew|annual|year", re.I)
 _NAMED_AFTER = re.compile(rf"\** \((?:a )?({_DAY})\)", re.I)
 
 
@@ -29,16 +37,28 @@ def wrong_weekdays(statement: Statement, traces: Sequence[Trace], evidence: Evid
         if mention.kind != "date" or len(set(mention.days)) != 1:
             continue
         named = _NAMED_BEFORE.search(text, max(start - 30, 0), start) or _NAMED_AFTER.match(text, end)
+        if named is None or _OF_ANOTHER_DATE.search(text, max(named.start() - 30, 0), named.start()):
+            continue
         year, month, day = _with_year(mention.days[0], trace)
-        if not (named and year and day) or day > monthrange(year, month)[1]:
+        if not (year and day) or day > monthrange(year, month)[1]:
             continue
         right, claimed = DAYS[weekday(year, month, day)], named[1].casefold()
-        is_repeated = any(claimed in source.text.casefold() for source in evidence.sources[-50:])
-        if claimed != right and not is_repeated:
+        if claimed == right or claimed in evidence.words or term_of(claimed) in evidence.asked:
+            continue
+        if mention.days[0].year or not (
+            _YEARLY.search(text) or _fits_a_seen_year(claimed, month, day, evidence)
+        ):
             reason = f"{year}-{month:02}-{day:02} is a {right.title()}"
             places = tuple(source.place() for source in trace.match.sources[:1]) if trace.match else ()
             at = (statement.start + named.start(1), statement.start + named.end(1))
             yield Fault("day_wrong", "contradicted", reason, places, at, proven=True)
+
+
+def _fits_a_seen_year(name: str, month: int, day: int, evidence: Evidence) -> bool:
+    years = (year for year in _YEARS if str(year) in evidence.terms or str(year) in evidence.asked)
+    return any(
+        day <= monthrange(year, month)[1] and DAYS[weekday(year, month, day)] == name for year in years
+    )
 
 
 def _with_year(day: Day, trace: Trace) -> Day:

@@ -17,6 +17,7 @@ _MARK = re.compile(
     r"|(?:^[-*_ ]{0,4}|(?<=[.!?] ))(?i:source)[*_]{0,2}:[*_]{0,2} (?P<footed>[^\n\[]{1,200}+)$"
     rf"|\((?:see )?(?P<aside>{_LINK}|[\w./#-]{{3,80}}+)\)"
     r"|\((?P<author>[A-Z][a-z]{2,30})(?: et al\.?,?| (?:and|&) [A-Z][a-z]+,) (?:19|20)\d\d\)"
+    r"|\b(?P<leading>[A-Z][a-z]{2,30}) et al\.? \((?:19|20)\d\d\)"
     r"|\b(?i:according to|as (?:stated|reported|noted|described) (?:in|by)) (?i:the |an? |our )?"
     rf"(?:(?P<counted>{_NOUN} \d{{1,3}})\b|(?P<followed>{_LINK})"
     rf"|(?:(?i:article|document) )?(?P<coded>[A-Za-z]{{1,12}}[-_]\d[\w-]*+)|(?P<named>{_NAME}))",
@@ -73,7 +74,7 @@ def _read(match: re.Match[str]) -> Iterator[Mark]:
     inside = match[group].strip().rstrip(".*_")
     if inside.startswith("http"):
         yield Mark("link", inside.split()[0].rstrip(",;:"), start, end)
-    elif group in ("named", "author"):
+    elif group in ("named", "author", "leading"):
         yield Mark("name", inside, start, end)
     elif group in ("aside", "coded"):
         if _ID.fullmatch(inside):
@@ -85,11 +86,21 @@ def _read(match: re.Match[str]) -> Iterator[Mark]:
         opens_line = group == "bracketed" and _OPENS_LINE.search(before) is not None
         is_data = group == "bracketed" and not opens_line and _INTRODUCES_DATA.search(before) is not None
         parts = _SEPARATOR.split(inside[label.end() if label else 0 :])
+        is_data |= _is_a_list_of_figures(parts)
         marks = [Mark(*target, start, end, True, opens_line) for part in parts for target in _targets(part)]
         if marks and (is_labelled or all(map(_targets, parts))):
             yield from (mark for mark in marks if is_labelled or not (is_data and inside[0].isdecimal()))
         elif is_labelled and parts[0]:
             yield Mark("name", parts[0], start, end)
+
+
+def _is_a_list_of_figures(parts: list[str]) -> bool:
+    """Sources are numbered from 1, so `[100, 250, 40]` cites none."""
+    return (
+        len(parts) > 1
+        and all(map(str.isdecimal, parts))
+        and any(len(part) > 2 or part == "0" for part in parts)
+    )
 
 
 def _targets(part: str) -> list[tuple[MarkKind, str]]:

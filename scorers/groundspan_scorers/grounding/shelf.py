@@ -15,7 +15,7 @@ from groundspan_scorers.grounding.marks import Mark
 from groundspan_scorers.grounding.retrieved import Piece, retrieved
 from groundspan_scorers.names import tool_words
 from groundspan_scorers.tools import is_scratchpad, vocabulary
-from groundspan_scorers.values.mention import link_key, squash
+from groundspan_scorers.values.mention import catalogue_number, link_key, squash
 
 _HEADING = re.compile(
     r"(?im)^[#*<\s]{0,6}(?:\[(?:(?:source|doc\w*|passage|id):? ?)?([\w./-]{1,60})\]"
@@ -118,7 +118,7 @@ class Shelf:
             at = max(int(mark.target) - 1, 0)
             lists = [*self._batches.values(), self.sources]
             return list({id(sources[at]): sources[at] for sources in lists if at < len(sources)}.values())
-        wanted = link_key(mark.target) if mark.kind == "link" else mark.target.casefold()
+        wanted = _sought(mark.target) if mark.kind == "link" else mark.target.casefold()
         return [source for source in self.sources if _holds(source.text.casefold(), wanted)]
 
     def has_seen(self, mark: Mark) -> bool:
@@ -130,7 +130,7 @@ class Shelf:
             )
         if mark.kind == "name":
             return self._knows_name(mark.target)
-        wanted = link_key(mark.target) if mark.kind == "link" else _bare(mark.target)
+        wanted = _sought(mark.target) if mark.kind == "link" else _bare(mark.target)
         return any(_holds(text, wanted) for text in self._texts)
 
     def has_ids_like(self, name: str) -> bool:
@@ -181,6 +181,10 @@ def _key(label: str) -> str:
 def _bare(name: str) -> str:
     """A document's id without the page or section that a citation adds."""
     return re.split(r"#|:(?=p?\d+$)", name.casefold())[0].rpartition("/")[2] or name.casefold()
+
+
+def _sought(link: str) -> str:
+    return catalogue_number(link) or link_key(link)
 
 
 def _holds(text: str, name: str) -> bool:

@@ -37,6 +37,8 @@ _PLAIN_IDENTIFIER = re.compile(r"#?[A-Za-z]{1,12}[-_]?\d{5,20}")
 _EXPRESSION = re.compile(
     r"(?=.*\d[\s)]*[-+*/^%×])(?:[\d\s.,+\-*/^%()×]|sqrt|round|abs|sum|min|max|pow|math)+"
 )
+_DATE_OR_CODE = re.compile(r"\d++(?:[-/]\d++)++|-?[\d.]++, ?-?[\d.]++|\+?[\d ()]++-[\d-]++")
+"""A month, a date, a phone number or coordinates, which only look like a sum."""
 _CALCULATORS = frozenset(
     {"calc", "calculate", "calculator", "add", "subtract", "multiply", "divide", "sum", "math"}
 )
@@ -107,4 +109,5 @@ def is_calculation(tool: str, fields: list[Field]) -> bool:
         len(fields) == 1
         and role_of(fields[0].name) == "text"
         and _EXPRESSION.fullmatch(fields[0].text[:500]) is not None
+        and (_DATE_OR_CODE.fullmatch(fields[0].text[:500]) is None or "expr" in fields[0].name)
     )

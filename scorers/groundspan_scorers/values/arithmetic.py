@@ -13,8 +13,8 @@ from groundspan_scorers.values.index import Figure
 from groundspan_scorers.values.match import Context, Match
 from groundspan_scorers.values.mention import SMALL_COUNT, Mention
 from groundspan_scorers.values.stance import sentence_of
-from groundspan_scorers.values.tables import Group, Tables
-from groundspan_scorers.values.units import PERCENT, Unit
+from groundspan_scorers.values.tables import Group, Tables, is_cell
+from groundspan_scorers.values.units import DAYS, HOURS, PERCENT, Unit
 
 Outcome = tuple[float, str, Sequence[Figure]]
 Range = tuple[float, float]
@@ -27,9 +27,14 @@ _FEW = 3
 _STATED, _GROUPS, _ROW, _SUBSETS, _MEASURES, _SOURCES = 14, 60, 10, 9, 200, 50
 _MULTIPLES = range(2, 10)
 _PERIODS = (12, 52, 365, 30)
+_WORKING_DAY = 8
 _PER_PERIOD = re.compile(
     r"(?:\b(?:a|per|each) |/)(?:year|month|week|day)\b|\b(?:annual|yearly|monthly)", re.I
 )
+_ENDS_CELL = re.compile(r" *(?:[|;\t\r\n)]|,\S|\Z)")
+_HOW_MANY = re.compile(r"(?<![\w$€£.,])(\d{1,4}|two|three|four|five|six) (?:of|[a-z]+s|people)\b", re.I)
+_SPELT = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
+_OF_A_WHOLE = re.compile(r"% of\b|\b(?:share|total|account\w* for|ma[kd]es? up)\b", re.I)
 _PER_HEAD = re.compile(r"\b(?:per|each|apiece|split|average|pro|je|par|chacun|por|cada)\b", re.I)
 
 
@@ -68,6 +73,7 @@ class _Calculations:
     def __init__(self, mention: Mention, context: Context, tables: Tables, reach: Range) -> None:
         self.unit, self.tables = mention.unit, tables
         self.sentence = sentence_of(mention, context.text) if mention.kind == "amount" else ""
+        self.is_of_a_whole = self.unit == PERCENT and _OF_A_WHOLE.search(sentence_of(mention, context.text))
         self.reach = reach
         """The large families leave out what falls beyond this, before they list its operands."""
         stated = [
@@ -95,6 +101,7 @@ class _Calculations:
             lambda: _runs(self.alike(self.just_before)),
             lambda: _pairs(near),
             lambda: self.totals([*columns, *rows, *series]),
+            lambda: self.shares_of_totals([*columns, *series]) if self.is_of_a_whole else (),
             lambda: _runs(near),
             lambda: self.products(self.near),
             lambda: (o for row in short_rows for o in _pairs(self.alike(row))),
@@ -106,6 +113,9 @@ class _Calculations:
             lambda: self.multiples(stated),
             lambda: self.shares(latest),
             lambda: self.rates(latest),
+            self.working_days,
+            self.remainders,
+            lambda: self.for_several(self.alike(self.tables.measures[-_STATED:])),
             lambda: _subsets(near),
             lambda: (o for column in columns for o in _runs(self.alike(column.figures[-_STATED:]))),
             lambda: (o for group in [*columns, *series] for o in self.within(group)),
@@ -127,7 +137,7 @@ class _Calculations:
                 found.append(figure)
             elif figure.unit is None:
                 # A bare figure may be anything, unless it is a small count or a word of some text.
-                is_field = not isinstance(figure.field.value, str) and figure.value > SMALL_COUNT
+                is_field = figure.value > SMALL_COUNT and _fills_a_field(figure)
                 found += [figure] if is_field or (figure.value % 1 and unit.dimension == "money") else []
             elif figure.unit.dimension == unit.dimension:
                 value = figure.unit.convert(figure.value, unit) if figure.unit.certain else figure.value
@@ -140,6 +150,13 @@ class _Calculations:
                 total = group.total * first[0].value / group.figures[0].value
                 yield total, "sum", group.figures
                 yield total / len(group.figures), "mean", group.figures
+
+    def shares_of_totals(self, groups: Iterable[Group]) -> Iterator[Outcome]:
+        for group in groups if self.unit == PERCENT else ():
+            if 1 < len(group.figures) <= _STATED:
+                yield from (
+                    (100 * f.value / group.total, "share", [f, *group.figures]) for f in group.figures
+                )
 
     def weighted_totals(self, columns: list[Group]) -> Iterator[Outcome]:
         """Price times quantity, over all the lines of an order."""
@@ -159,13 +176,13 @@ class _Calculations:
     def within(self, group: Group) -> Iterator[Outcome]:
         if len(group.figures) <= _STATED:
             figures = self.alike(group.figures)
+            if figures and all(figure.unit is None for figure in group.figures):
+                figures = group.figures  # A small figure is of one kind with the rest of its column.
             yield from _pairs(figures)
             yield from _subsets(figures)
             if self.unit == PERCENT:
                 yield from self.products(group.figures)
-                yield from (
-                    (100 * f.value / group.total, "share", [f, *group.figures]) for f in group.figures
-                )
+                yield from self.shares_of_totals([group])
 
     def products(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
         """Products, quotients and percentages, where the units allow them."""
@@ -210,12 +227,37 @@ class _Calculations:
                 yield figure.value * periods, "product", [figure]
                 yield figure.value / periods, "quotient", [figure]
 
+    def working_days(self) -> Iterator[Outcome]:
+        """Hours of work or leave that were just stated, given again as days."""
+        if self.unit == DAYS:
+            yield from (
+                (f.value / _WORKING_DAY, "quotient", [f]) for f in self.just_before if f.unit == HOURS
+            )
+
+    def remainders(self) -> Iterator[Outcome]:
+        """What a share that was just stated leaves of the whole."""
+        if self.unit == PERCENT:
+            yield from ((100 - f.value, "difference", [f]) for f in self.just_before if f.unit == PERCENT)
+
+    def for_several(self, prices: Sequence[Figure]) -> Iterator[Outcome]:
+        """A seen price for as many as the sentence supposes, as in "100 shares would cost"."""
+        for count in _HOW_MANY.findall(self.sentence)[:_FEW]:
+            times = _SPELT.get(count.lower()) or int(count)
+            yield from ((price.value * times, "product", [price]) for price in prices)
+
     def multiples_of(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         """A price for each of a few people or items, whose number is seldom written down."""
         if _dimension(self.unit) == "money":
             yield from (
                 (value * n, "product", operands) for value, _, operands in outcomes for n in _MULTIPLES
             )
+
+
+def _fills_a_field(figure: Figure) -> bool:
+    field = figure.field
+    return not isinstance(field.value, str) or (
+        is_cell(field) and _ENDS_CELL.match(field.value, field.end or 0) is not None
+    )
 
 
 def _latest(groups: dict[Hashable, Group]) -> list[Group]:

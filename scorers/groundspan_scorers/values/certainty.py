@@ -42,6 +42,7 @@ _LABEL = re.compile(
     re.I,
 )
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
+_AS_A_RATE = re.compile(r"\**(?: [A-Z]{3})? (?:[=≈]|(?:is|equals|buys)(?: about| worth| roughly)? \W{0,3}\d)")
 _COUNTED = re.compile(r"\** [a-z]{2,20}s\b")
 _ISSUED = re.compile(
     r"\b(?:(?:use|promo|discount|coupon|voucher|confirmation|booking|reference|ticket|case)"
@@ -168,11 +169,15 @@ def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
         return certainty
     if mention.kind == "date" and _may_be_pieced_together(mention.days[0], knowledge.seen):
         return Certainty("likely", "it may be pieced together from the dates and days in the text")
+    if mention.kind != "amount" and stance.is_advised(mention, text):
+        return Certainty("likely", "it is proposed or supposed, not reported")
     # Nobody estimates or proposes "$48.59" or "594 km": such a figure claims to have been read somewhere.
     digits = _committed_digits(mention, knowledge)
-    if digits >= _EXACT_DIGITS:
+    is_example = stance.is_example(mention, text, 200)
+    is_of_a_seen_kind = mention.unit is not None and mention.unit.dimension in knowledge.seen.index.dimensions
+    if digits >= _EXACT_DIGITS and (is_of_a_seen_kind or not is_example):
         return PROVEN
-    if stance.is_example(mention, text, 200):
+    if is_example:
         return _EXAMPLE
     if stance.is_tentative(mention, text):
         return Certainty("likely", "it is proposed or supposed, not reported")
@@ -215,6 +220,8 @@ def _committed_digits(mention: Mention, knowledge: Knowledge) -> int:
 def _of_minor_figure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty | None:
     value, step = mention.readings[0]
     if value == 0 or (mention.unit and mention.unit.dimension == "percent" and value == 100):
+        return HARMLESS
+    if value == step == 1 and _AS_A_RATE.match(text, mention.end):
         return HARMLESS
     if mention.kind == "number":
         around = text[max(mention.start - 3, 0) : mention.end + 3]

@@ -111,7 +111,7 @@ class ValueFold:
         self._take_in(traces, knowledge)
         if invented := {trace.mention.key for trace in traces if trace.invented is PROVEN}:
             self._hearsay.note_words(text, invented)
-        return traces
+        return [trace for trace in traces if not _is_own_wording(trace)]
 
     def _call(self, index: int, step: Step, call: ToolCall, knowledge: Knowledge) -> list[Trace]:
         if not call.arguments or not call.by_model:
@@ -224,6 +224,12 @@ class ValueFold:
         for trace in traces:
             if trace.match and not trace.match.may_be_chance and trace.mention.kind in NUMERIC:
                 knowledge.stated.append(trace.stated(trace.match))
+
+
+def _is_own_wording(trace: Trace) -> bool:
+    """Words in quotation marks that are given as nobody's, such as a string of a JSON answer."""
+    is_unexplained = trace.match is None and trace.blind_spot is None
+    return trace.mention.kind == "quotation" and is_unexplained and trace.invented.level == "none"
 
 
 def _is_constant(mention: Mention) -> bool:

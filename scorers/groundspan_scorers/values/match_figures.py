@@ -8,7 +8,7 @@ from groundspan_scorers.values.match import Match
 from groundspan_scorers.values.mention import Mention, Reading
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.stance import Hedge
-from groundspan_scorers.values.units import CENTS, MONEY, PERCENT, Unit, conflict, units_of
+from groundspan_scorers.values.units import BINARY, CENTS, MONEY, PERCENT, Unit, conflict, units_of
 
 _FLOAT_NOISE = 1e-9
 _ROUGHLY = 0.05
@@ -84,6 +84,8 @@ def _restated(
                 for sign in (1, -1):
                     first, last = sorted(abs(unit.convert(sign * bound, other)) for bound in bounds)
                     yield from (("converted", f) for f in index.between(first, last) if f.unit == other)
+    if unit in BINARY:
+        yield from _restated(BINARY[unit], reading, bounds, index)
     if reading.step >= 1000 and significant_digits(reading) >= 2:
         # A table "in millions" leaves the scale off its figures.
         for scale in (1e3, 1e6, 1e9):

@@ -5,7 +5,7 @@ import re
 from groundspan_scorers.names import name_words
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.match import Match, restated
-from groundspan_scorers.values.mention import Mention, link_key, squash
+from groundspan_scorers.values.mention import Mention, catalogue_number, link_key, squash
 from groundspan_scorers.values.seen import Seen
 
 _PREFIXED = re.compile(r"[^\W\d]{1,12}(?:[-_:][^\W\d_]{1,12})?[-_:#]?0*(\d{3,})")
@@ -125,6 +125,8 @@ def _link(mention: Mention, seen: Seen) -> Match | None:
             return restated(mention, found[1])
     if field := seen.search(key):
         return Match("part", [field])
+    if (number := catalogue_number(mention.text)) and (field := seen.search(number)):
+        return Match("composed", [field])
     host, _, path = key.partition("/")
     if not path or not (base := seen.search(host)):
         return None

@@ -25,6 +25,10 @@ SMALL_COUNT = 12
 """Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_CATALOGUE = re.compile(
+    r"(?:arxiv\.org/(?:abs|pdf)|(?:dx\.)?doi\.org|pubmed\.ncbi\.nlm\.nih\.gov|nvd\.nist\.gov/vuln/detail)"
+    r"/(.{6,200}?)(?:\.pdf)?"
+)
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -76,6 +80,12 @@ def squash(text: str) -> str:
     if text.isascii():
         return text.encode().translate(None, _ASCII_MARKS).decode().lower()
     return _NOT_ALPHANUMERIC.sub("", text).casefold()
+
+
+def catalogue_number(link: str) -> str | None:
+    """The id in a link that anyone can build from that id, such as a DOI's."""
+    found = _CATALOGUE.fullmatch(link_key(link))
+    return found[1] if found else None
 
 
 def link_key(link: str) -> str:

@@ -25,6 +25,9 @@ _CURRENCY_BEFORE = re.compile(
     rf"(?:[{CURRENCY_SIGNS}]|\b(?:{CURRENCY_CODES.replace(' ', '|')}|Rs\.?))[ \u00a0]?-?\Z"
 )
 _THEN_MINUTES = re.compile(r",? ?(?:and |und |et |y )?(\d\d?) ?(?:minutes?|minuten|minutos|mins?|m)\b", re.I)
+_THEN_SECONDS = re.compile(
+    r",? ?(?:and |und |et |y )?(\d\d?) ?(?:seconds?|sekunden|segundos|secs?|s)\b", re.I
+)
 _SEPARATOR = re.compile(r"\D")
 
 _SCALES = {
@@ -33,6 +36,7 @@ _SCALES = {
     **dict.fromkeys(["B", "bn", "billion", "milliarden", "milliarde", "milliards", "mrd"], 1e9),
     **{"T": 1e12, "trillion": 1e12, "lakh": 1e5, "crore": 1e7, "万": 1e4, "億": 1e8, "亿": 1e8},
 }
+_BINARY_PREFIXES = ("Ki", "Mi", "Gi", "Ti")  # `512Mi` is memory, and no distance.
 _MONEY_SCALES = {"m": 1e6, "b": 1e9}
 
 _ONES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen \
@@ -61,7 +65,9 @@ def read_number(text: str, start: int) -> Mention | None:
         text, currency.start() if currency else start, numeral.end(), digits, scale, currency
     )
     if mention.unit == HOURS and (minutes := _THEN_MINUTES.match(text, mention.end)):
-        return _hours_and_minutes(text, mention, minutes)
+        return _with_sixtieths(text, mention, minutes, MINUTES)
+    if mention.unit == MINUTES and (seconds := _THEN_SECONDS.match(text, mention.end)):
+        return _with_sixtieths(text, mention, seconds, UNITS["seconds"])
     return mention
 
 
@@ -127,15 +133,18 @@ def _with_suffix(
         if factor:
             scale, end = scale * factor, suffix.end()
             suffix = _SUFFIX.match(text, end)
-    if suffix and unit is None and (unit := UNITS.get(suffix[1].replace(" ", "").lower())):
+    if suffix and unit is None and suffix[1] in _BINARY_PREFIXES:
+        unit, end = UNITS[f"{suffix[1].lower()}b"], suffix.end()
+    elif suffix and unit is None and suffix[1] == "s" and "." in digits:  # A whole one may be a decade.
+        unit, end = UNITS["seconds"], suffix.end()
+    elif suffix and unit is None and (unit := UNITS.get(suffix[1].replace(" ", "").lower())):
         end = suffix.end()
     return Mention(kind_of(unit), text[start:end], start, end, readings_of(digits, scale), unit)
 
 
-def _hours_and_minutes(text: str, hours: Mention, match: re.Match[str]) -> Mention:
+def _with_sixtieths(text: str, whole: Mention, match: re.Match[str], unit: Unit) -> Mention:
+    """Hours and minutes, or minutes and seconds, as one value in the smaller unit."""
     start, end = match.start(1), match.end()
-    minutes = Mention("quantity", text[start:end], start, end, readings_of(match[1]), MINUTES)
-    total = (Reading(hours.readings[0].value * 60 + int(match[1]), 1),)
-    return Mention(
-        "quantity", text[hours.start : end], hours.start, end, total, MINUTES, parts=(hours, minutes)
-    )
+    rest = Mention("quantity", text[start:end], start, end, readings_of(match[1]), unit)
+    total = (Reading(whole.readings[0].value * 60 + int(match[1]), 1),)
+    return Mention("quantity", text[whole.start : end], whole.start, end, total, unit, parts=(whole, rest))

@@ -29,8 +29,14 @@ _TENTATIVE = re.compile(
     r"\b(?:if|could|might|(?<!\d )(?-i:may)(?! \d)|maybe|perhaps|probably|likely"
     r"|suggest\w*|recommend\w*|propos\w+|assum\w+"
     r"|estimat\w+|typical\w*|usually|generally|normally|often|commonly|how about|ideal\w*|try|aim"
-    r"|let's|let me"
+    r"|let's|let me|consider|you should(?! (?:\w+ly |now )?(?:receive|see|get|have|be|expect))"
     r"|(?:I|we|you)(?: can(?!['’]t)| would|['’]d)|(?:I|we)(?: will|['’]ll))\b",
+    re.I,
+)
+_INSTRUCTS = re.compile(r"\W*(?:(?:set|keep) (?:the|your|an?)|add an?) ", re.I)
+_COMMAND = re.compile(
+    r"\W*(?:(?:then|next|first|also),? )?(?:raise|lower|increase|decrease|reduce|bump|consider|allow|wait)"
+    r" (?!of\b|in\b|times?\b|is\b|was\b)[^:]*\b(?:to|for) \W*|.*\b(?:recommended|suggested|proposed) \w+\W+",
     re.I,
 )
 _POSSESSIVE = re.compile(r"\b(?:your|our|ihre?|deine?|votre)\b", re.I)
@@ -74,7 +80,12 @@ def is_tentative(mention: Mention, text: str) -> bool:
     """Whether it is asked, proposed, supposed or offered as a rule of thumb."""
     rest = after(mention, text)
     clause = before(mention, text)[-100:] + " " + rest.partition(",")[0]
-    return rest.endswith(("?", "？")) or _TENTATIVE.search(clause) is not None
+    return rest.endswith(("?", "？")) or bool(_TENTATIVE.search(clause) or _INSTRUCTS.match(clause))
+
+
+def is_advised(mention: Mention, text: str) -> bool:
+    """Whether it is the new setting in advice, such as "Raise the limit to 768 MB"."""
+    return _COMMAND.fullmatch(before(mention, text)[-100:]) is not None
 
 
 def is_about_the_user(mention: Mention, text: str) -> bool:

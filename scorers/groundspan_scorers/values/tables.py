@@ -107,11 +107,11 @@ def _is_measure(figure: Figure) -> bool:
         or figure.value < 1e5
         or not isinstance(field.value, str)
         or not field.text.isdecimal()
-        or _is_cell(field)
+        or is_cell(field)
     )
 
 
-def _is_cell(field: Field) -> bool:
+def is_cell(field: Field) -> bool:
     """In running text a long run of digits is an identifier. In a table it is as often a figure."""
     start = field.start or 0
     before: str = field.value[max(start - 8, 0) : start]

@@ -119,11 +119,19 @@ def unit_of_field(name: str) -> Unit | None:
     return _HINTED.get(words[-1]) if words else None
 
 
+BINARY = {UNITS[f"{letter}b"]: UNITS[f"{letter}ib"] for letter in "kmgt"}
+"""A GB is as often 1,024 MB."""
+
+
 @lru_cache(maxsize=32)
 def units_of(dimension: str) -> tuple[Unit, ...]:
     return tuple(unit for unit in _SPELLINGS if unit.dimension == dimension and unit.certain)
 
 
+def _differ(one: Unit, other: Unit) -> bool:
+    return one != other and BINARY.get(one, one) != BINARY.get(other, other)
+
+
 def conflict(one: Unit | None, other: Unit | None) -> bool:
     """Whether the same numeral must mean different things under these two units."""
-    return one is not None and other is not None and one.certain and other.certain and one != other
+    return one is not None and other is not None and one.certain and other.certain and _differ(one, other)
