@@ -94,6 +94,10 @@ def _put_content_back(logs: dict[str, list[LogRecord]], spans: dict[str, Span]) 
         if moved is not None and (span_id in spans or not has_spans):
             spans[span_id] = adot.restored(spans.get(span_id) or adot.stand_in(moved), moved)
             logs[span_id] = [log for log in own if not adot.holds_moved_content(log)]
+    if spans and not has_spans and not any(map(adot.shows_its_kind, spans.values())):
+        for span_id, own in logs.items():  # Only the records of the model's client are left to read.
+            if span_id not in spans and (call := adot.model_call_of(own)):
+                spans[span_id] = call
 
 
 def _move_to_model_calls(logs: dict[str, list[LogRecord]], spans: dict[str, Span]) -> None:

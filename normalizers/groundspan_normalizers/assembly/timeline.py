@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import count, islice, takewhile
 
 from groundspan_core.attributes import GAP_KIND
+from groundspan_normalizers.assembly import client_loop
 from groundspan_normalizers.assembly import gaps as remedies
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.finish import Offers
@@ -16,6 +17,7 @@ from groundspan_normalizers.assembly.presence import Haystack, leaves_of
 from groundspan_normalizers.assembly.script import Script
 from groundspan_normalizers.assembly.tree import CALLS, SCOPES
 from groundspan_normalizers.assembly.view import View
+from groundspan_normalizers.content.bodies import read_parameters
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset, read_arguments
 from groundspan_normalizers.content.values import unwrap
@@ -125,6 +127,8 @@ class Timeline:
             self._gaps.add("cut_content", message, remedies.LENGTH_LIMIT, start, model.span.span_id)
         if inputs is None and not model.error and not (model.continues and view.input is not None):
             self._no_content("the messages of model calls are not recorded", model, start)
+        elif model.span.scope in client_loop.BLIND_SCOPES and client_loop.may_hide_calls(model):
+            self._gaps.add("missing_spans", client_loop.HIDDEN, client_loop.REMEDY, start, model.span.span_id)
         view.output_lost = outputs is None and not model.error
         if outputs is not None:
             self.script.act(outputs.parts())
@@ -234,6 +238,8 @@ class Timeline:
         self._read(activity)
         if activity.inputs is None and view.input is None and activity.owner is not None:
             self._read(activity.owner)
+        if view.input is None and (given := read_parameters(activity.arguments)):
+            self.script.read(given)
         parts = activity.outputs.parts() if activity.outputs else []
         if activity.inputs is None and activity.within is not None and activity.kind == "agent":
             task = leaves_of(read_arguments(activity.within.arguments)[0])

@@ -10,7 +10,7 @@ from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.content.parts import Messages, Request
 from groundspan_normalizers.content.tools import read_arguments, read_documents, slug
 from groundspan_normalizers.content.values import unwrap
-from groundspan_normalizers.dialects import Activity, read_activity, read_ends
+from groundspan_normalizers.dialects import Activity, adot, read_activity, read_ends
 
 SCOPES = ("workflow", "agent")
 CALLS = ("tool", "retrieval")
@@ -121,7 +121,7 @@ def _twin(
             if wrapper not in wrapped or _same_outputs(parent, activity):
                 wrapped.add(wrapper)
                 return parent
-        elif activity.kind == "retrieval" or _same_call(parent, activity):
+        elif activity.kind == "retrieval" or activity.name is None or _same_call(parent, activity):
             return parent
     for other in recent:
         if other.kind != activity.kind or other.span.end_ns <= span.start_ns:
@@ -161,8 +161,15 @@ def _merge(kept: Activity, copy: Activity) -> None:
         # The wrapper sums up several requests, which follow. It stands for the first alone.
         kept.inputs, kept.outputs = copy.inputs or kept.inputs, copy.outputs
         kept.input_tokens, kept.output_tokens = copy.input_tokens, copy.output_tokens
-    if kept.inputs and kept.inputs.cut and copy.inputs and not copy.inputs.cut:
+    if kept.inputs and copy.inputs and not copy.inputs.cut and (kept.inputs.cut or _lost_turns(kept, copy)):
         kept.inputs = copy.inputs
+
+
+def _lost_turns(kept: Activity, copy: Activity) -> bool:
+    """AWS's distribution keeps one message event of each role, but all of the client's log records."""
+    if adot.remedy(kept.span) is None or kept.inputs is None or copy.inputs is None:
+        return False
+    return len(kept.inputs.parts()) < len(copy.inputs.parts())
 
 
 def _place_documents(retrieval: Activity) -> bool:

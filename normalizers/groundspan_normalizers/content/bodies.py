@@ -107,6 +107,17 @@ def read_question(value: Any) -> Messages | None:
     return Messages(parts) if parts else None
 
 
+def read_parameters(value: Any) -> Messages | None:
+    """An input of named values as the user's turn, unless an object's repr hides what it was."""
+    fields = decoded(value)
+    if not isinstance(fields, dict):
+        return None
+    texts = (each for each in fields.values() if isinstance(each, str))
+    if not any(fields.values()) or any(_OBJECT_REPR.match(each) or is_placeholder(each) for each in texts):
+        return None
+    return Messages([Text("user", as_text(fields))])
+
+
 def read_answer(value: Any) -> Messages | None:
     """What an agent or a chain answered, if its output shows that plainly. Of a whole state, this turn."""
     parts = _this_turn(_found(decoded(value), _ANSWER_KEYS, "assistant"))

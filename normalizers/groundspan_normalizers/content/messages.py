@@ -23,6 +23,8 @@ _ROLES: dict[str, Role] = {
 _SILENT_ROLES = ("thinking", "reasoning", "tool-call", "tool_call")  # By the last, smolagents restates calls.
 _PAIR_ROLES = tuple(_ROLES)
 _TEXT_TYPES = frozenset({"text", "input_text", "output_text", "refusal", None})
+_ARGUMENT_KEYS = ("input", "args", "server_tool_call")
+_RESULT_KEYS = ("result", "content", "output", "server_tool_call_response")
 _THOUGHT_TYPES = frozenset({"reasoning", "thinking", "redacted_thinking"})
 
 
@@ -207,7 +209,7 @@ def _request(block: dict[str, Any]) -> Request:
     call = block.get("function") or block.get("custom")
     if not isinstance(call, dict):
         call = block
-    arguments = call["arguments"] if "arguments" in call else first_of(call, "input", "args")
+    arguments = call["arguments"] if "arguments" in call else first_of(call, *_ARGUMENT_KEYS)
     name = (label(call.get("name")) or "").strip("'")  # CrewAI's events may hold a name's repr.
     return Request(name, label(block.get("call_id") or block.get("id")), arguments)
 
@@ -215,7 +217,7 @@ def _request(block: dict[str, Any]) -> Request:
 def _response(block: dict[str, Any]) -> Response:
     return Response(
         label(block.get("tool_use_id") or block.get("call_id") or block.get("id")),
-        block["response"] if "response" in block else first_of(block, "result", "content", "output"),
+        block["response"] if "response" in block else first_of(block, *_RESULT_KEYS),
         label(block.get("name")),
         block.get("is_error") is True,
     )

@@ -29,7 +29,7 @@ _MCP_KEYS = frozenset(
     {"content", "structuredContent", "structured_content", "isError", "is_error", "_meta", "meta"}
 )
 _PLACEHOLDER = re.compile(
-    r"[<\[_]{1,2}(?:redacted|omitted|masked|hidden|truncated|filtered"
+    r"[<\[_]{1,2}(?:redacted|elided|omitted|masked|hidden|truncated|filtered"
     r"|not (?:serializable|specified|recorded)|(?:un|non-?)serializable)[^<>\[\]]{0,80}[>\]_]{1,2}"
     r"|<[\w. <>]{1,120} at 0x[0-9a-f]+>|\[object Object\]",
     re.IGNORECASE,

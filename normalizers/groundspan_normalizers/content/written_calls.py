@@ -20,7 +20,7 @@ def written_message(text: str) -> dict[str, Any] | None:
     if text.startswith(_OPEN) and text.endswith(_CLOSE):
         value = [parse_structure(each.rpartition(_CLOSE)[0]) for each in text.split(_OPEN)[1:]]
     else:
-        value = parse_objects(text) if _CALL_CLASS.match(text) else parse_structure(text)
+        value = _call_objects(text) if _CALL_CLASS.match(text) else parse_structure(text)
     if isinstance(value, dict) and value.get("role", "assistant") == "assistant":
         calls = value.get("tool_calls")
         if isinstance(calls, list) and calls and all(map(_is_call, calls)):
@@ -29,6 +29,12 @@ def written_message(text: str) -> dict[str, Any] | None:
     if calls and all(map(_is_call, calls)):
         return {"role": "assistant", "tool_calls": calls}
     return None
+
+
+def _call_objects(text: str) -> Any:
+    """Parallel calls come as a list, or each on a line."""
+    listed = text if text.startswith("[") else "[" + text.replace(")\n", "),\n") + "]"
+    return parse_objects(listed)
 
 
 def react_step(text: str) -> list[Part] | None:

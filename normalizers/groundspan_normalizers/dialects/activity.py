@@ -49,6 +49,7 @@ class Activity(Struct, eq=False, gc=False):
     # Of a tool call or a retrieval, whose result is its documents.
     call_id: str | None = None
     arguments: Any = None
+    """Also a scope's input, where that shows no question."""
     result: Any = None
     target: str | None = None
     """The agent that the call hands over to."""

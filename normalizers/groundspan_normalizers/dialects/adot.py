@@ -32,7 +32,7 @@ def holds_moved_content(log: LogRecord) -> bool:
 def restored(span: Span, log: LogRecord) -> Span:
     """The span as it was before `log` was taken out of it."""
     values, events = dict(span.attributes), list(span.events)
-    if not values.keys() & {_OPENINFERENCE_KIND, _OPERATION}:
+    if not shows_its_kind(span):
         values |= _kind_by_content(log)
     for side in _SIDES:
         texts = []
@@ -61,6 +61,18 @@ def stand_in(log: LogRecord) -> Span:
         attributes=log.attributes,
         scope=log.event_name,
     )
+
+
+def model_call_of(logs: list[LogRecord]) -> Span | None:
+    """A stand-in for the span under which a model's client logged its messages and the reply."""
+    if not any(log.event_name == CHOICE for log in logs):
+        return None
+    times = [log.time_ns for log in logs]
+    return Span(logs[0].trace_id, logs[0].span_id, None, "chat", min(times), max(times), {_OPERATION: "chat"})
+
+
+def shows_its_kind(span: Span) -> bool:
+    return _OPENINFERENCE_KIND in span.attributes or _OPERATION in span.attributes
 
 
 def remedy(span: Span) -> str | None:

@@ -27,11 +27,17 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
 def _message(output: Any) -> Any:
     value = decoded(output)
     if isinstance(value, list) and all(isinstance(call, dict) and "tool.name" in call for call in value):
-        asked = [{"name": call["tool.name"], "arguments": call.get("tool.args")} for call in value]
+        asked = [{"name": call["tool.name"], "arguments": _arguments(call)} for call in value]
         return {"role": "assistant", "tool_calls": asked}
     if isinstance(value, dict) and is_message(value.get("message")):  # LangChain's generation.
         return value["message"]
     return {"role": "assistant", "content": output}
+
+
+def _arguments(call: dict[str, Any]) -> Any:
+    """For LlamaIndex it writes an empty object whatever was passed, so the tool's span has to tell."""
+    arguments = call.get("tool.args")
+    return None if arguments == "{}" else arguments
 
 
 DIALECT = Dialect("any-agent", read, frozenset(_OUTPUTS))

@@ -6,6 +6,7 @@ from groundspan_core import attributes as own
 from groundspan_core.span import STATUS_ERROR, Span
 from groundspan_normalizers.content.bodies import read_reply, read_request
 from groundspan_normalizers.content.history import HistoryReader, read_messages
+from groundspan_normalizers.content.placed_ids import drop_placed_ids
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import blocks_in, count, decoded, first_of, label
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
@@ -72,6 +73,9 @@ def read(span: Span, histories: HistoryReader, kind: Kind | None = None) -> Acti
         activity.name = label(values[own.NODE])
     else:
         _read_exchange(activity, values, histories)
+        if operation == "generate_content":
+            drop_placed_ids(activity.inputs)
+            drop_placed_ids(activity.outputs)
     activity.paused = values.get(own.PAUSED) is True
     activity.prevented = values.get(own.GATE_ACTION) == "block"
     if span.status == STATUS_ERROR or span.events or "error.type" in values:

@@ -10,6 +10,7 @@ DETAILS = "gen_ai.client.inference.operation.details"
 CHOICE = "gen_ai.choice"
 
 _DETAILS = (DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion")
+_ELIDED = "<elided>"  # What Google's libraries log for each message while capture is off.
 _PROVIDER_KEYS = ("gen_ai.provider.name", "gen_ai.system")
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 
@@ -106,4 +107,4 @@ def _chosen(choice: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _has_content(message: dict[str, Any]) -> bool:
-    return "parts" in message or message["content"] is not None
+    return "parts" in message or message["content"] not in (None, _ELIDED)

@@ -10,12 +10,14 @@ from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.dialects import (
     adk,
     any_agent,
+    claude_code,
     crewai,
     genai,
     haystack,
     langfuse,
     langsmith,
     logfire,
+    mastra,
     mlflow,
     openinference,
     openllmetry,
@@ -28,7 +30,10 @@ from groundspan_normalizers.dialects.activity import Activity, Dialect
 # A producer that bends the conventions stands before them.
 _PRODUCERS = tuple(
     module.DIALECT
-    for module in (vercel, crewai, adk, strands, any_agent, openllmetry, logfire, haystack, spring)
+    for module in (
+        *(vercel, crewai, adk, strands, any_agent, openllmetry),
+        *(logfire, haystack, spring, mastra, claude_code),
+    )
 )
 # These also annotate the spans of other producers, and then supply what those lack.
 _ANNOTATORS = (openinference.DIALECT, langsmith.DIALECT, mlflow.DIALECT, langfuse.DIALECT)

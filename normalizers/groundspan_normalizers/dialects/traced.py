@@ -46,6 +46,7 @@ def read_ends(scope: Activity) -> None:
         given, returned = scope.unread[0], decoded(scope.unread[1])
         scope.unread = None
         scope.inputs = scope.inputs or read_question(given)
+        scope.arguments = None if scope.inputs else given
         scope.outputs = scope.outputs or read_answer(returned)
         state = object_in(returned.get("outputs", returned)) if isinstance(returned, dict) else {}
         scope.paused = scope.paused or bool(state.get("__interrupt__"))

@@ -12,6 +12,7 @@ from groundspan_core.otlp.batch import (
     enum_number,
 )
 from groundspan_core.span import STATUS_ERROR, STATUS_OK, Span, SpanEvent, SpanLink
+from groundspan_normalizers.dialects import mastra
 from groundspan_normalizers.formats.attributes import from_column, read_attributes
 from groundspan_normalizers.formats.fields import (
     MICROSECOND,
@@ -51,6 +52,7 @@ _OWN_COLUMN = re.compile(r"(?:context|status|resource|scope|parent|events|links)
 _OPENINFERENCE_KINDS = frozenset(
     {"LLM", "TOOL", "CHAIN", "AGENT", "RETRIEVER", "RERANKER", "EMBEDDING", "GUARDRAIL", "EVALUATOR"}
 )
+_MASTRA_FIELDS = ("spantype", "entityid", "entityname", "threadid", "input", "output", "error")
 # Zipkin has only a text for an event. Exporters write `name: {…}`, `"name":{…}` or `name|{…}|0`.
 _ANNOTATION = re.compile(r'"?([^"{|:]+)"?[:|] ?(\{.*\})(?:\|\d+)?', re.DOTALL)
 
@@ -119,7 +121,10 @@ def _attributes(value: dict[str, Any], fields: Fields) -> dict[str, Any]:
     attributes = read_attributes(columns) | read_attributes(fields.first(*ATTRIBUTES))
     if (kind := fields.text("spankind", "kind").upper()) in _OPENINFERENCE_KINDS:  # Phoenix moves it out.
         attributes.setdefault("openinference.span.kind", kind)
-    if kind := fields.text("spantype"):  # So does MLflow's Span object, with the content.
+    if "spantype" in fields and "isevent" in fields:  # Mastra's storage has the content beside them.
+        told = {key: fields[key] for key in _MASTRA_FIELDS if fields.get(key) is not None}
+        attributes |= {mastra.PREFIX + key: json_text(item) for key, item in told.items()}
+    elif kind := fields.text("spantype"):  # MLflow's Span object moves the kind and the content out.
         moved = {
             "spanType": f'"{kind}"',
             "spanInputs": fields.get("inputs"),

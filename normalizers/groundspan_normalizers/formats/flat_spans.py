@@ -66,6 +66,13 @@ def _is_log(value: Any) -> bool:
     )
 
 
+def _is_plain_log(value: dict[str, Any]) -> bool:
+    """A line of the app's own log, which a log group holds among the records."""
+    fields = Fields(value)
+    has_level = not fields.keys().isdisjoint(("level", "levelname", "severity"))
+    return has_level and isinstance(fields.first("message", "msg"), str) and fields.first(*START) is not None
+
+
 def _read_log(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
     fields = Fields(value)
     trace_id, span_id = ids_of(fields)
@@ -93,4 +100,5 @@ def _is_trace(value: dict[str, Any]) -> bool:
 
 SPAN = Shape(claims=_is_span, read=_with_children)
 LOG = Shape(claims=_is_log, read=_read_log)
+PLAIN_LOG = Shape(claims=_is_plain_log, read=lambda value, reject: ())
 TRACE = Shape(claims=_is_trace, read=_read_trace)

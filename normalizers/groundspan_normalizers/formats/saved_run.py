@@ -7,6 +7,8 @@ from groundspan_core.span import PlainRun, Record
 from groundspan_normalizers.assembly.saved import is_observed_run, is_trajectory, read_trajectory
 from groundspan_normalizers.formats.format import Reject, Shape, plain_run
 
+_RESULT_KEYS = frozenset({"run_id", "trace_id", "verdict", "scores", "findings"})
+
 
 def _read_trajectory(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
     trajectory = value if is_trajectory(value) else value["trajectory"]
@@ -24,3 +26,8 @@ TRAJECTORY = Shape(
     claims=lambda value: is_trajectory(value) or is_trajectory(value.get("trajectory")), read=_read_trajectory
 )
 OBSERVED_RUN = Shape(claims=is_observed_run, read=_read_observed)
+RESULT = Shape(
+    claims=lambda value: value.keys() >= _RESULT_KEYS and "messages" not in value,
+    read=lambda value, reject: (),
+)
+"""One of our results is passed over. Its ids and times would make it look like a span."""

@@ -35,6 +35,7 @@ SHAPES: tuple[Shape, ...] = (
     otlp_json.SHAPE,
     saved_run.TRAJECTORY,
     saved_run.OBSERVED_RUN,
+    saved_run.RESULT,
     chat_log.SHAPE,
     retrieval_record.SHAPE,
     langfuse.TRACE,
@@ -47,6 +48,7 @@ SHAPES: tuple[Shape, ...] = (
     flat_spans.TRACE,
     retrieval_record.UNDER_OTHER_KEYS,
     chat_log.UNDER_OTHER_KEYS,
+    flat_spans.PLAIN_LOG,
 )
 
 NOT_READ = {
