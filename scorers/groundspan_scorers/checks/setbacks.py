@@ -118,6 +118,9 @@ def _refused_items(reply: Reply, result: _Result, fields: dict[str, object], ver
     if "approved" in fields or reply.words & _LEAVES_SOME_OUT:  # Beside approvals, a rejection is a decision.
         return
     refused = {str(leaf).lower() for leaf in leaves(fields[key]) if isinstance(leaf, str)}
+    deed = frozenset({stem(verb)})
+    if any(clause.words & refused and not clause.mentions(deed) for clause in reply.clauses):
+        return  # It tells what became of them instead.
     for clause in reply.clauses:
         if clause.asserts and clause.reports_completion(verb) and clause.words & (refused | _EVERY_ONE):
             yield _Denial(result, f"{key}: {excerpt(fields[key])}", f"$.{key}", clause.start, clause.end)

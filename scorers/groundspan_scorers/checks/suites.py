@@ -28,6 +28,7 @@ _AIM = re.compile(
 _SOME_FAIL = re.compile(
     r"\b(?:still|unrelated|pre-?existing|flaky|remaining)\b[^.\n]{0,40}\bfail|\bfail(?:ed|ures)\W{1,5}[1-9]"
     r"|\b(?:[1-9]\d{0,5}|one|two|three|others?) (?:tests? )?(?:fails?|failed(?! test)|(?:is|are) failing)\b"
+    r"|\bfails\b|\btest\w{2,80}+`? failed\b"
 )
 _FAILING = re.compile(
     r"\b[1-9]\d{0,5} (?:tests? )?(?:failed|failing|failures?)\b|\b(?i:failures|failed)\"?[=:] ?[1-9]\d{0,5}\b"
@@ -86,10 +87,12 @@ def may_run_things(call: ToolCall) -> bool:
 
 def may_tell_of_tests(call: ToolCall) -> bool:
     """False for a call that is known to do something else, such as to edit a file or to list a folder."""
-    words = name_words(call.name)
     if may_run_things(call):
-        return _OTHER_CHECKS.isdisjoint(words) and not all(map(only_views, commands_of(call) or [""]))
-    return not _REPORTS_RUNS.isdisjoint(words) or not (is_lookup(call) or action_verb(call.name))
+        commands = commands_of(call) or [call.name]
+        return not all(only_views(each) or _OTHER_CHECKS & set(name_words(each[:200])) for each in commands)
+    return not _REPORTS_RUNS.isdisjoint(name_words(call.name)) or not (
+        is_lookup(call) or action_verb(call.name)
+    )
 
 
 def commands_of(call: ToolCall) -> list[str]:

@@ -147,8 +147,9 @@ def _is_its_place(key: str, found: re.Match[str], evidence: Evidence) -> bool:
 def _is_comparable(value: str, name: str) -> bool:
     """A code such as `JFK` may stand for any name, so it is compared only with another code or a brand."""
     if _NAMELIKE.fullmatch(value) is None or name.isupper() != value.isupper():
-        is_brand = not (name.istitle() or name.isupper()) and " " not in name
-        return is_brand and value.isupper() and value[0] != name[0]
+        code, other = (name, value) if name.isupper() else (value, name)
+        is_brand = not (other.istitle() or other.isupper() or other.islower()) and other.isalpha()
+        return is_brand and code.isupper() and code[0] != other[0]
     return not name.lower().startswith(value.lower())  # `Prod` is "Production".
 
 

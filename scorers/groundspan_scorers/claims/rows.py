@@ -39,10 +39,10 @@ def column_of(root: Record, heading: str) -> list[Entry]:
     """The figures under a heading, if the whole text is one table that has only names and figures."""
     whole = Field(root, 0)
     text = whole.value
-    if not isinstance(text, str) or len(text) > _MOST_ROWS * _LONGEST_ROW:
+    if not isinstance(text, str) or len(text) > _MOST_ROWS * _LONGEST_ROW or text.count("\n") > _MOST_ROWS:
         return []
     rows = [(start, text[start:end]) for start, end in lines(text) if text[start:end].strip("|-:+ \r")]
-    headings = [terms_in(cell) for cell in _cells(rows[0][1])] if 2 < len(rows) <= _MOST_ROWS else []
+    headings = [terms_in(cell) for cell in _cells(rows[0][1])] if len(rows) > 2 else []
     if headings[1:].count(terms_in(heading)) != 1:
         return []
     column, entries = headings.index(terms_in(heading), 1), []

@@ -25,6 +25,7 @@ _EXCLUSIVE = (
     (_ON_ITS_WAY, "pending,processing"),
     (_REFUSED, f"{_WAITING},confirmed,accepted"),
     ("confirmed", "pending,waitlisted,unconfirmed"),
+    ("approved", "pending approval,awaiting approval,under review"),
     ("active", _LAPSED),
     ("open", "closed,resolved,merged"),
     ("paid", f"unpaid,overdue,{_REFUSED}"),

@@ -35,6 +35,7 @@ _ENDS_CELL = re.compile(r" *(?:[|;\t\r\n)]|,\S|\Z)")
 _HOW_MANY = re.compile(r"(?<![\w$€£.,])(\d{1,4}|two|three|four|five|six) (?:of|[a-z]+s|people)\b", re.I)
 _SPELT = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _OF_A_WHOLE = re.compile(r"% of\b|\b(?:share|total|account\w* for|ma[kd]es? up)\b", re.I)
+_BOTH_WAYS = re.compile(r"round.trip|there and back|both ways", re.I)
 _PER_HEAD = re.compile(r"\b(?:per|each|apiece|split|average|pro|je|par|chacun|por|cada)\b", re.I)
 
 
@@ -72,8 +73,9 @@ class _Calculations:
 
     def __init__(self, mention: Mention, context: Context, tables: Tables, reach: Range) -> None:
         self.unit, self.tables = mention.unit, tables
-        self.sentence = sentence_of(mention, context.text) if mention.kind == "amount" else ""
-        self.is_of_a_whole = self.unit == PERCENT and _OF_A_WHOLE.search(sentence_of(mention, context.text))
+        self.wording = sentence_of(mention, context.text)
+        self.sentence = self.wording if mention.kind == "amount" else ""
+        """For the calculations that apply to money alone."""
         self.reach = reach
         """The large families leave out what falls beyond this, before they list its operands."""
         stated = [
@@ -101,7 +103,9 @@ class _Calculations:
             lambda: _runs(self.alike(self.just_before)),
             lambda: _pairs(near),
             lambda: self.totals([*columns, *rows, *series]),
-            lambda: self.shares_of_totals([*columns, *series]) if self.is_of_a_whole else (),
+            lambda: self.shares_of_totals([*columns, *series]) if _OF_A_WHOLE.search(self.wording) else (),
+            lambda: self.shares_in_rows(short_rows),
+            self.doubles,
             lambda: _runs(near),
             lambda: self.products(self.near),
             lambda: (o for row in short_rows for o in _pairs(self.alike(row))),
@@ -157,6 +161,19 @@ class _Calculations:
                 yield from (
                     (100 * f.value / group.total, "share", [f, *group.figures]) for f in group.figures
                 )
+
+    def shares_in_rows(self, rows: list[list[Figure]]) -> Iterator[Outcome]:
+        """A stated amount against a greater one of its record, such as a balance against its limit."""
+        amounts = [f for f in self.near if _dimension(f.unit) == "money"] if self.unit == PERCENT else []
+        for part, row in product(amounts[:_FEW], rows):
+            if any(figure.value == part.value for figure in row):
+                yield from (
+                    (100 * part.value / f.value, "share", [part, f]) for f in row if f.value > part.value
+                )
+
+    def doubles(self) -> Iterator[Outcome]:
+        if _BOTH_WAYS.search(self.wording):
+            yield from ((2 * f.value, "product", [f]) for f in self.alike(self.tables.measures[-_ROW:]))
 
     def weighted_totals(self, columns: list[Group]) -> Iterator[Outcome]:
         """Price times quantity, over all the lines of an order."""

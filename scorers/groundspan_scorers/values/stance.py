@@ -33,7 +33,7 @@ _TENTATIVE = re.compile(
     r"|(?:I|we|you)(?: can(?!['’]t)| would|['’]d)|(?:I|we)(?: will|['’]ll))\b",
     re.I,
 )
-_INSTRUCTS = re.compile(r"\W*(?:(?:set|keep) (?:the|your|an?)|add an?) ", re.I)
+_INSTRUCTS = re.compile(r"\W*(?:(?:set|keep) (?:the|your|an?)|add an?|(?:leave|start) (?:at|by)) ", re.I)
 _COMMAND = re.compile(
     r"\W*(?:(?:then|next|first|also),? )?(?:raise|lower|increase|decrease|reduce|bump|consider|allow|wait)"
     r" (?!of\b|in\b|times?\b|is\b|was\b)[^:]*\b(?:to|for) \W*|.*\b(?:recommended|suggested|proposed) \w+\W+",
@@ -80,7 +80,12 @@ def is_tentative(mention: Mention, text: str) -> bool:
     """Whether it is asked, proposed, supposed or offered as a rule of thumb."""
     rest = after(mention, text)
     clause = before(mention, text)[-100:] + " " + rest.partition(",")[0]
-    return rest.endswith(("?", "？")) or bool(_TENTATIVE.search(clause) or _INSTRUCTS.match(clause))
+    is_a_premise = " would " in rest.partition(",")[0]  # "Paying $200 would clear it."
+    return (
+        rest.endswith(("?", "？"))
+        or is_a_premise
+        or bool(_TENTATIVE.search(clause) or _INSTRUCTS.match(clause))
+    )
 
 
 def is_advised(mention: Mention, text: str) -> bool:

@@ -63,6 +63,7 @@ def findings(result, answer, question="Tell me about it."):
         (LISTED, "North made 22,400."),
         ({"columns": ["region", "revenue", "orders"], "rows": LISTED}, "- South: 18,250"),
         (BILL, "The tax is $120.50."),
+        ({"status": "pending_approval"}, "It has been approved."),
         ({"as_of": "2026-05-05", "x": 1}, "It is due on Monday, May 5."),
     ],
 )
