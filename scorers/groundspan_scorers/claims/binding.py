@@ -87,6 +87,8 @@ def _of_another_thing(
     if len(named) != 1 or holder.named_in(phrase):
         return None
     ((label, peer),) = named.items()
+    if _is_a_unit(label, phrase):
+        return None
     kind = next(key for key, value in peer.bearer.labels.items() if value == label)
     if holder.labels.get(kind, label) == label or not _stands_apart(holder, peer):
         return None
@@ -101,6 +103,11 @@ def _of_another_thing(
 
 def _named(peers: list[Thing], text: str) -> dict[str, Thing]:
     return {label: peer for peer in peers if (label := peer.bearer.named_in(text))}
+
+
+def _is_a_unit(label: str, phrase: str) -> bool:
+    """As in "1.88 Earth years", which says nothing of Earth."""
+    return label.isalpha() and re.search(rf"\d {label} [a-z]", phrase, re.I) is not None
 
 
 def _is_in_a_list(peers: list[Thing], earlier: str) -> bool:

@@ -13,7 +13,7 @@ from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, link_ke
 from groundspan_scorers.values.named_fields import misreported_field
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.seen import Seen
-from groundspan_scorers.values.units import Unit
+from groundspan_scorers.values.units import PERCENT, Unit
 
 
 class Certainty(NamedTuple):
@@ -43,6 +43,11 @@ _LABEL = re.compile(
 )
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
 _AS_A_RATE = re.compile(r"\**(?: [A-Z]{3})? (?:[=≈]|(?:is|equals|buys)(?: about| worth| roughly)? \W{0,3}\d)")
+_DIAL = re.compile(r"""(?:12|24)-hour(?: (?:clock|format|time|notation)\b|["'])""")
+_FORMULA = re.compile(
+    r"\b(?:(?P<name>interest|run rate|utilization|accrue|projected|annuali[sz]ed|compound|amortiz)\w*"
+    r"|APR|APY|saves you|works out|equivalent (?:to|of))\b"
+)
 _COUNTED = re.compile(r"\** [a-z]{2,20}s\b")
 _ISSUED = re.compile(
     r"\b(?:(?:use|promo|discount|coupon|voucher|confirmation|booking|reference|ticket|case)"
@@ -171,6 +176,8 @@ def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
         return Certainty("likely", "it may be pieced together from the dates and days in the text")
     if mention.kind != "amount" and stance.is_advised(mention, text):
         return Certainty("likely", "it is proposed or supposed, not reported")
+    if mention.readings and _may_come_from_a_formula(mention, text, knowledge.seen):
+        return Certainty("likely", "it may follow from a formula that the answer doesn't show")
     # Nobody estimates or proposes "$48.59" or "594 km": such a figure claims to have been read somewhere.
     digits = _committed_digits(mention, knowledge)
     is_example = stance.is_example(mention, text, 200)
@@ -184,6 +191,20 @@ def _of_measure(mention: Mention, text: str, knowledge: Knowledge) -> Certainty:
     if digits < 2 and stance.hedge_of(mention, text):
         return Certainty("likely", "it is given as an estimate")
     return PROVEN
+
+
+def _may_come_from_a_formula(mention: Mention, text: str, seen: Seen) -> bool:
+    """Interest, a projection or a speed take more steps than are tried, unless a tool gave such a figure."""
+    dimensions = seen.index.dimensions
+    if mention.unit and mention.unit.dimension == "speed":
+        return "speed" not in dimensions and {"length", "duration"} <= dimensions
+    formula = _FORMULA.search(stance.sentence_of(mention, text))
+    if formula is None or len(figures := seen.index.figures[-200:]) < 2:
+        return False
+    if mention.unit == PERCENT:  # The rate is what goes into the formula.
+        return False
+    name = name_words(formula["name"] or "")
+    return not any(name and name_words(figure.field.name)[-len(name) :] == name for figure in figures)
 
 
 def _may_be_pieced_together(day: Day, seen: Seen) -> bool:
@@ -221,7 +242,7 @@ def _of_minor_figure(mention: Mention, text: str, knowledge: Knowledge) -> Certa
     value, step = mention.readings[0]
     if value == 0 or (mention.unit and mention.unit.dimension == "percent" and value == 100):
         return HARMLESS
-    if value == step == 1 and _AS_A_RATE.match(text, mention.end):
+    if (value == step == 1 and _AS_A_RATE.match(text, mention.end)) or _DIAL.match(text, mention.start):
         return HARMLESS
     if mention.kind == "number":
         around = text[max(mention.start - 3, 0) : mention.end + 3]

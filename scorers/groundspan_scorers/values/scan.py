@@ -38,6 +38,7 @@ _CODE_BLOCK = re.compile(
     r"```(?!json|text|markdown|md\b)[\w+-]+\n.*?(?:```|\Z)|<think>.*?(?:</think>|\Z)", re.S
 )
 _LIST_MARKER = re.compile(r"(?:\A|\n)[ \t>#*_-]*\Z")
+_LIST_REACH = 1000
 _LONGEST_MEASURE = 30
 _SHORTEST_QUOTATION = 5
 _SHORTEST_NUMERIC_IDENTIFIER = 6
@@ -128,10 +129,20 @@ def _span(kind: Kind, text: str, start: int, end: int) -> Mention:
 
 
 def _is_list_marker(text: str, mention: Mention) -> bool:
+    if mention.kind == "date":  # "3. Mars" is a day in March, unless it follows "2. Earth".
+        number = mention.text.partition(". ")[0]
+        neighbours = (f"{int(number) + step}. " for step in (-1, 1)) if number.isdecimal() else ()
+        around = text[max(mention.start - _LIST_REACH, 0) : mention.end + _LIST_REACH]
+        is_numbered = any(re.search(rf"(?m)^[ \t>#*_-]*{re.escape(each)}", around) for each in neighbours)
+        return is_numbered and mention.days[0].year is None and _opens_line(text, mention)
     return (
         mention.kind == "number"
         and len(mention.text) <= 3
         and text[mention.end : mention.end + 1] in (".", ")")
         and mention.end + 1 < len(text)
-        and _LIST_MARKER.search(text, max(mention.start - 12, 0), mention.start) is not None
+        and _opens_line(text, mention)
     )
+
+
+def _opens_line(text: str, mention: Mention) -> bool:
+    return _LIST_MARKER.search(text, max(mention.start - 12, 0), mention.start) is not None

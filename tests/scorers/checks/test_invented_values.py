@@ -257,3 +257,36 @@ def test_a_date_that_an_article_may_imply_is_only_a_warning(date, severity):
 
 def test_unpadded_minutes_are_no_time_of_their_own():
     assert score(Run().call("hours", {}, {"opens": "11:0"}).say("It opens at 11:0 am.").build()).errors == []
+
+
+def severities_after(result, answer):
+    findings = score(Run().call("look_up", {}, result).say(answer).build()).findings
+    return [finding.severity for finding in findings if finding.check != "unsupported_claim"]
+
+
+@pytest.mark.parametrize(
+    ("result", "answer", "expected"),
+    [
+        ({"balance": 1840.22, "apr": 21.99}, "At 21.99% APR, interest is $33.72 a month.", ["warning"]),
+        ({"balance": 1840.22, "interest": 31.4}, "The interest is $33.72.", ["error"]),
+        ({"balance": 1840.22, "apr": 21.99}, "Your APR is 24.49%.", ["error"]),
+        ({"distance_km": 412, "duration_minutes": 240}, "That is an average of 103 km/h.", ["warning"]),
+    ],
+)
+def test_a_formulas_outcome_is_a_warning_unless_a_tool_gave_one(result, answer, expected):
+    assert severities_after(result, answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("2. Earth\n3. Mars", []),
+        ("Termin:\n3. März", ["error"]),
+        ("Mars:\n- Period: 687 days, or 1.88 Earth years", []),
+        ("Period: 687 days = 1.88 Earth years", []),
+        ("Times are given on the 24-hour clock.", []),
+    ],
+)
+def test_words_that_only_look_like_a_value_or_its_owner(answer, expected):
+    planets = [{"name": "Earth", "period_days": 365.25}, {"name": "Mars", "period_days": 687}]
+    assert severities_after(planets, answer) == expected
