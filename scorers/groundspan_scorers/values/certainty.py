@@ -43,7 +43,7 @@ _LABEL = re.compile(
 )
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
 _AS_A_RATE = re.compile(r"\**(?: [A-Z]{3})? (?:[=≈]|(?:is|equals|buys)(?: about| worth| roughly)? \W{0,3}\d)")
-_DIAL = re.compile(r"""(?:12|24)-hour(?: (?:clock|format|time|notation)\b|["'])""")
+_DIAL = re.compile(r"(?:12|24)-hour\b(?! (?!clock|format|time\b|notation)[a-z])")
 _FORMULA = re.compile(
     r"\b(?:(?P<name>interest|run rate|utilization|accrue|projected|annuali[sz]ed|compound|amortiz)\w*"
     r"|APR|APY|saves you|works out|equivalent (?:to|of))\b"

@@ -285,6 +285,8 @@ def test_a_formulas_outcome_is_a_warning_unless_a_tool_gave_one(result, answer, 
         ("Mars:\n- Period: 687 days, or 1.88 Earth years", []),
         ("Period: 687 days = 1.88 Earth years", []),
         ("Times are given on the 24-hour clock.", []),
+        ("It knows two formats (12-hour, 24-hour).", []),
+        ("There is a 24-hour cancellation window.", ["error"]),
     ],
 )
 def test_words_that_only_look_like_a_value_or_its_owner(answer, expected):
