@@ -155,10 +155,11 @@ def test_a_patched_context_manager_can_still_suppress_an_exception():
     assert names == ["node s", "value", "invoke_agent agent"]
 
 
-@pytest.mark.filterwarnings("error")
-def test_work_that_is_dropped_unstarted_lets_go_of_the_run():
+def test_work_that_is_dropped_unstarted_lets_go_of_the_run(recwarn):
     async def work(): ...
 
+    gc.collect()  # Earlier tests' garbage may warn.
+    recwarn.clear()
     recording = Recording(lambda _: None)
     pending = Visit(recorder.AgentSpan(recording, "agent"), holds_run=True).call(work)
     pending.close()
@@ -166,6 +167,7 @@ def test_work_that_is_dropped_unstarted_lets_go_of_the_run():
     del pending
     gc.collect()
     assert recording.is_over
+    assert not recwarn.list
 
 
 def test_a_mark_holds_on_a_frozen_object_and_its_copies():
