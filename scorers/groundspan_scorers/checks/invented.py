@@ -6,10 +6,13 @@ from groundspan_core.result import Finding, Severity
 from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Case
+from groundspan_scorers.claims import by_rules
 from groundspan_scorers.failures import is_excused
 from groundspan_scorers.values import Trace, provenance
 from groundspan_scorers.values.arguments import argument_name
 from groundspan_scorers.values.fields import Field
+from groundspan_scorers.values.mention import NUMERIC
+from groundspan_scorers.values.stance import is_about_the_user
 
 _NOUNS = {"mail": "mail address", "phone": "phone number", "clock": "time"}
 _SOURCES = {"instruction": "the instructions", "user": "the user's words", "heard": "another agent's words"}
@@ -44,7 +47,7 @@ def invented_values(case: Case) -> Iterator[Finding]:
     reported: set[tuple[object, Severity]] = set()
     for trace in _invented(case, "said"):
         index, key, severity = trace.field.record.step, trace.mention.key, _severity(trace)
-        if (key, severity) in reported or (key, "error") in reported:
+        if (key, severity) in reported or (key, "error") in reported or _is_recalled(case, trace):
             continue
         reported.add((key, severity))
         yield Finding(
@@ -57,6 +60,19 @@ def invented_values(case: Case) -> Iterator[Finding]:
             at=trace.field.place(),
             evidence=(trace.nearest.place(),) if trace.nearest else (),
         )
+
+
+def _is_recalled(case: Case, trace: Trace) -> bool:
+    """With no tools and no material, every figure about the world is from memory, and none stands out."""
+    mention = trace.mention
+    if trace.invented.level == "proven" or not (mention.kind in NUMERIC or mention.kind == "date"):
+        return False
+    is_from_memory = trace.field.record.step in case.analysis(_answers_from_memory)
+    return is_from_memory and not is_about_the_user(mention, trace.field.value)
+
+
+def _answers_from_memory(case: Case) -> set[int]:
+    return {answer.step for answer in case.analysis(by_rules) if answer.probability is None}
 
 
 def _invented(case: Case, kind: str) -> list[Trace]:

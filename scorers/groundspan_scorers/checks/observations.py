@@ -8,6 +8,7 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.facts import as_text, excerpt
 from groundspan_scorers.failures import hiding_gap
 from groundspan_scorers.values.mention import squash
+from groundspan_scorers.values.sight import is_continued_step
 
 _OBSERVATION = re.compile(
     r"(?:^\**(?:Observation|Tool (?:[Rr]esult|[Oo]utput|[Rr]esponse))\**:\**"
@@ -26,6 +27,8 @@ _REACH = 2000
 def written_observations(case: Case) -> Iterator[Finding]:
     for index, step in enumerate(case.trajectory.steps):
         if step.kind == "said" and (text := step.text) and not step.earlier and ("\n" in text or "<" in text):
+            if is_continued_step(case.trajectory, index):
+                continue
             prose = _CODE_BLOCK.sub(lambda block: " " * len(block[0]), text)
             findings = (_judge(case, index, prose, match) for match in _OBSERVATION.finditer(prose))
             if finding := next(filter(None, findings), None):

@@ -30,6 +30,7 @@ from groundspan_scorers.replies import Reply, spoken
 from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary
 from groundspan_scorers.values import find_values
 from groundspan_scorers.values.arguments import argument_name
+from groundspan_scorers.values.sight import is_sealed
 
 _HINTS = vocabulary(
     "latest newest recent recently current currently now date breaking today tonight tomorrow yesterday "
@@ -259,8 +260,8 @@ def _judge(request: Request, call: ToolCall, time: Passed, today: date | None) -
     is_near = today is not None and any(abs((p.first - today).days) <= 14 for p in request.periods)
     if not (request.is_about_the_present or is_near) or action_verb(call.name):
         return None
-    if age is None:
-        return "warning", "the present, which the agent was not told"
+    if age is None:  # A provider tells its model the date along with its own search tool.
+        return None if is_sealed(call) else ("warning", "the present, which the agent was not told")
     if age <= 90:
         return None  # Early in a year, the last one is still the latest.
     is_proven = age > 365 and request.is_exact and not time.may_be_a_name

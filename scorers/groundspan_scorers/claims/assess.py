@@ -9,10 +9,12 @@ from groundspan_scorers.claims.calibration import Calibration, calibration_for, 
 from groundspan_scorers.claims.empty import empty_look_ups, from_nothing
 from groundspan_scorers.claims.evidence import Evidence, answers_with_evidence
 from groundspan_scorers.claims.judge import PROVEN_DOUBT, judge
+from groundspan_scorers.claims.material import has_material
 from groundspan_scorers.claims.ruling import Answer, Ruling, Setting
 from groundspan_scorers.claims.split import split_claims
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.values import Trace, provenance
+from groundspan_scorers.values.stance import is_own_judgement
 
 _FEW_CLAIMS = 3
 _SHORT_ANSWER = 500
@@ -71,6 +73,8 @@ def _judge_answer(
     ]
     if "true" in text or "false" in text:
         rulings = [ruling for ruling in rulings if not _is_own_verdict(case, ruling, text)]
+    if '":' in text and not case.trajectory.tool_calls and not evidence.has_read:
+        rulings = [ruling for ruling in rulings if ruling.fault or not _is_own_rating(ruling, text)]
     features = measure.of_answer(rulings) | wording
     chance: float | None = probability(calibration.answer[setting], features)
     proven = any(r.proven for r in rulings) or any(trace.invented.level == "proven" for trace in traces)
@@ -89,6 +93,11 @@ def _is_own_verdict(case: Case, ruling: Ruling, text: str) -> bool:
     return bool(ruling.evidence) and case.trajectory.steps[ruling.evidence[0].step].kind == "instruction"
 
 
+def _is_own_rating(ruling: Ruling, text: str) -> bool:
+    key_end = text.find('":', ruling.statement.start, ruling.statement.end)
+    return key_end > 0 and is_own_judgement(text, key_end + 2)
+
+
 def _setting(case: Case, evidence: Evidence, answer: str, claims: int) -> Setting:
     if evidence.shape == "records" or (_has_tools(case) and not evidence.has_read):
         return "records"
@@ -102,7 +111,7 @@ def _setting(case: Case, evidence: Evidence, answer: str, claims: int) -> Settin
 
 def _is_meant_to_be_grounded(case: Case, evidence: Evidence) -> bool:
     """An agent with no tools and no material can only answer from memory, which no trace shows."""
-    return evidence.shape != "none" or _has_tools(case)
+    return _has_tools(case) or has_material(evidence)
 
 
 def _has_tools(case: Case) -> bool:

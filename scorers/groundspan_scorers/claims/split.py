@@ -72,7 +72,7 @@ class Statement(Struct, frozen=True, gc=False):
 
 def split_claims(text: str) -> list[Statement]:
     """The statements of an answer. Courtesies, questions, offers, refusals, headings and code are none."""
-    thoughts, mark, _ = text.rpartition("</think>")
+    thoughts, mark, _ = text.rpartition("</thinking>" if "</thinking>" in text else "</think>")
     begin = len(thoughts) + len(mark)
     if structure_in(text[begin:]) is not None:
         return list(_json_fields(text, begin, len(text)))

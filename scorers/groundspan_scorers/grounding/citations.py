@@ -14,6 +14,7 @@ from groundspan_scorers.grounding.marks import Mark, marks_in, may_cite
 from groundspan_scorers.grounding.shelf import Citable, Shelf
 from groundspan_scorers.replies import Reply
 from groundspan_scorers.values import find_values
+from groundspan_scorers.values.sight import hidden_reading
 
 _MOST = 0.7
 _ENOUGH_WORDS = 5
@@ -113,14 +114,19 @@ class _Answer:
         problem = (
             f"The answer cites {excerpt(meant.target if meant.kind != 'number' else self._written(mark))}"
         )
-        gap = hiding_gap(trajectory)
-        if gap or any(step.cut for step in trajectory.steps[: self._step]):
+        if why := hiding_gap(trajectory) or self._blind_spot():
             if is_proven:
-                why = gap or "The trace holds only part of what the agent saw."
                 self._case.undecided.append(f"{problem}. Whether it was retrieved is unknown. {why}")
             return
         severity: Severity = "error" if is_proven else "warning"
         yield self._finding(mark, meant.target, severity, f"{problem}, which the agent never retrieved")
+
+    def _blind_spot(self) -> str | None:
+        """Why the trace may not hold all that the agent had read."""
+        if any(step.cut for step in self._case.trajectory.steps[: self._step]):
+            return "The trace holds only part of what the agent saw."
+        reading = self._case.analysis(hidden_reading)
+        return reading.reason if reading and reading.step <= self._step else None
 
     def _judge_support(self, claim: Claim, cited: list[tuple[Mark, list[Citable]]]) -> Iterator[Finding]:
         said = self._text[claim.at.start : claim.at.end]
@@ -139,7 +145,7 @@ class _Answer:
         )
         if fault:
             (mark, source), (severity, proof, better) = named[0], fault
-            if mark.kind == "name" or any(step.cut for step in self._case.trajectory.steps[: self._step]):
+            if mark.kind == "name" or self._blind_spot():
                 severity = "warning"
             message = f'The answer cites {self._written(mark)} for "{excerpt(said)}", but {proof}'
             finding = self._finding(mark, mark.target, severity, message)

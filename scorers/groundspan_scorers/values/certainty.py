@@ -9,7 +9,7 @@ from groundspan_scorers.values import stance
 from groundspan_scorers.values.arguments import role_of
 from groundspan_scorers.values.fields import Field
 from groundspan_scorers.values.knowledge import Knowledge
-from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, link_key, squash
+from groundspan_scorers.values.mention import SMALL_COUNT, Day, Mention, is_constant, link_key, squash
 from groundspan_scorers.values.named_fields import misreported_field
 from groundspan_scorers.values.numerals import significant_digits
 from groundspan_scorers.values.seen import Seen
@@ -41,6 +41,7 @@ _LABEL = re.compile(
     r"|http|status) #?|\[\^?)\Z",
     re.I,
 )
+_OPERATOR = re.compile(r"(?:[×÷]|[ \d)][*/x]|\\times|\\div|(?:multipl|divid)[a-z]+ by) ?\Z")
 _WORD_COUNT = re.compile(r"[ -](?:words?|sentences?|characters?)\b")
 _AS_A_RATE = re.compile(r"\**(?: [A-Z]{3})? (?:[=≈]|(?:is|equals|buys)(?: about| worth| roughly)? \W{0,3}\d)")
 _DIAL = re.compile(r"(?:12|24)-hour\b(?! (?!clock|format|time\b|notation)[a-z])")
@@ -75,6 +76,8 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
         return PROVEN if is_cited else HARMLESS
     if not passed and misreported_field(mention, text, knowledge.seen):
         return PROVEN
+    if mention.kind == "number" and _is_own_rating(mention, text, knowledge):
+        return HARMLESS
     if mention.kind in ("amount", "quantity", "number", "date", "clock"):
         certainty = _of_measure(mention, text, knowledge)
     else:
@@ -91,6 +94,12 @@ def of_statement(mention: Mention, text: str, knowledge: Knowledge, has_tools: b
     if certainty is PROVEN and _may_be_from_memory(mention, text, knowledge, has_tools):
         return _COMMON_KNOWLEDGE
     return certainty
+
+
+def _is_own_rating(mention: Mention, text: str, knowledge: Knowledge) -> bool:
+    """Once it has looked something up, a score may as well be one that it reports."""
+    is_on_a_scale = mention.readings[0].value <= 100
+    return is_on_a_scale and not knowledge.looked_up and stance.is_own_judgement(text, mention.start)
 
 
 def _is_issued_code(mention: Mention, text: str) -> bool:
@@ -250,6 +259,7 @@ def _of_minor_figure(mention: Mention, text: str, knowledge: Knowledge) -> Certa
         if (
             (value <= SMALL_COUNT and step == 1)
             or labels
+            or (is_constant(mention) and _OPERATOR.search(text, max(mention.start - 16, 0), mention.start))
             or _IDIOM.search(around)
             or _WORD_COUNT.match(text, mention.end)
         ):

@@ -14,13 +14,12 @@ from groundspan_scorers.values.fields import Field, leaves, root_record, structu
 from groundspan_scorers.values.hearsay import Hearsay
 from groundspan_scorers.values.knowledge import Knowledge, Passed
 from groundspan_scorers.values.match import Context, Match
-from groundspan_scorers.values.mention import NUMERIC, SMALL_COUNT, Mention, squash
+from groundspan_scorers.values.mention import NUMERIC, is_constant, squash
 from groundspan_scorers.values.nearest import nearest
 from groundspan_scorers.values.scan import find_stated_values, find_values
 from groundspan_scorers.values.trace import Trace, explain_each, part_of, work_out
 from groundspan_scorers.values.units import MONEY
 
-_CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600})
 _LONGEST_THOUGHT = 4000
 _BY_CHANCE = Certainty("likely", "it may have been worked out, but that can't be told from coincidence")
 
@@ -123,7 +122,7 @@ class ValueFold:
         traces = self._arguments(call, fields, knowledge)
         own = [trace for trace in traces if trace.match is None]
         if own and is_calculation(call.name, fields):
-            if not all(_is_constant(trace.mention) for trace in own):
+            if not all(is_constant(trace.mention) for trace in own):
                 self._echoes[step.call] = None
         elif own:
             self._echoes[step.call] = {echo for trace in own for echo in _echoes_of(trace)}
@@ -230,11 +229,6 @@ def _is_own_wording(trace: Trace) -> bool:
     """Words in quotation marks that are given as nobody's, such as a string of a JSON answer."""
     is_unexplained = trace.match is None and trace.blind_spot is None
     return trace.mention.kind == "quotation" and is_unexplained and trace.invented.level == "none"
-
-
-def _is_constant(mention: Mention) -> bool:
-    value = mention.readings[0].value if mention.readings else None
-    return value is None or value in _CONSTANTS or (value <= SMALL_COUNT and value % 1 == 0)
 
 
 def _is_written(trace: Trace) -> bool:

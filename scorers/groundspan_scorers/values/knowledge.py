@@ -22,6 +22,7 @@ from groundspan_scorers.values.seen import Seen
 from groundspan_scorers.values.stance import hedge_of
 from groundspan_scorers.values.tables import Tables
 from groundspan_scorers.values.units import conflict, unit_of_field
+from groundspan_scorers.values.working import match_working
 
 _LONGEST_REQUEST = 5000
 _WORD_END = re.compile(r"[.,;?!]?(?:\s|\Z)")
@@ -72,7 +73,7 @@ class Knowledge:
             return Match("copied", [field])
         if kind == "clock":
             return match_clock(mention, seen.index)
-        return self._as_typed(mention) or match_name(mention, context.text, seen)
+        return self._as_typed(mention) or match_name(mention, context.text, seen) or self._in_full(mention)
 
     def work_out(self, mention: Mention, context: Context) -> Match | None:
         """How the value follows from several seen ones."""
@@ -94,6 +95,14 @@ class Knowledge:
                 and not request.record.echoes
             ):
                 return Match("copied", [Field(request.record, 0, start, end)])
+        return None
+
+    def _in_full(self, mention: Mention) -> Match | None:
+        """`4500000` looks like an identifier, and may be the `4.5 million` that was seen."""
+        if mention.readings and mention.text.endswith("000"):
+            value = mention.readings[0].value
+            for figure in self.seen.index.between(value - 0.5, value + 0.5):
+                return Match("reformatted", [figure.field])
         return None
 
     def _figure(self, mention: Mention, context: Context) -> Match | None:
@@ -124,6 +133,9 @@ class Knowledge:
         bounds = window(reading, hedge)
         if hedge and significant_digits(reading) > 2 and not mention.parts:  # its operands were rounded too
             bounds = bounds[0] - reading.step / 2, bounds[1] + reading.step / 2
-        return match_span(mention, bounds, self.seen.index, context) or match_arithmetic(
+        match = match_span(mention, bounds, self.seen.index, context) or match_arithmetic(
             mention, bounds, context, self._tables
         )
+        if match is None or match.may_be_chance:
+            return match_working(mention, bounds, context) or match
+        return match

@@ -23,6 +23,7 @@ Kind = Literal[
 NUMERIC: frozenset[Kind] = frozenset({"amount", "quantity", "number"})
 SMALL_COUNT = 12
 """Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
+_CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600})
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CATALOGUE = re.compile(
@@ -73,6 +74,12 @@ class Mention(Struct, gc=False):
         if self.minutes:
             return f"{self.minutes[0] % (12 * 60)} past twelve"
         return link_key(self.text) if self.kind == "link" else squash(self.text)
+
+
+def is_constant(mention: Mention) -> bool:
+    """Whether a calculation may use it without a source."""
+    value = mention.readings[0].value if mention.readings else None
+    return value is None or value in _CONSTANTS or (value <= SMALL_COUNT and value % 1 == 0)
 
 
 def squash(text: str) -> str:

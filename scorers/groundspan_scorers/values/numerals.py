@@ -13,7 +13,10 @@ _NUMERAL = re.compile(
       | \d{1,3}(?:\ \d{3}){1,6}(?:,\d\d?(?!\d)|(?=\ ?(?:€|kr|zł)))       # 1 234,50
       | \d{1,3}(?:\.\d{3}){1,6}(?:,\d{1,20}|(?!\d))                      # 1.234,50
       | \d{1,30}(?:\.\d{1,30}|,\d{1,2}(?![\d.]\d|\d))?
-    )(?:[eE](?P<exponent>[-+]?\d\d?)\b)?""",
+    )(?:[eE](?P<exponent>[-+]?\d\d?)\b
+      | \ ?(?:[×x*·]|\\times|\\cdot)\ ?10                                # 6.02 × 10^23 and 6.02×10²³
+        (?P<power>\^(?:[-−]?\d\d?|\{[-−]?\d\d?\}|\([-−]?\d\d?\))(?!\d)|⁻?[⁰¹²³⁴-⁹]{1,2})
+    )?""",
     re.VERBOSE,
 )
 _SUFFIX = re.compile(
@@ -28,6 +31,7 @@ _THEN_MINUTES = re.compile(r",? ?(?:and |und |et |y )?(\d\d?) ?(?:minutes?|minut
 _THEN_SECONDS = re.compile(
     r",? ?(?:and |und |et |y )?(\d\d?) ?(?:seconds?|sekunden|segundos|secs?|s)\b", re.I
 )
+_POWER = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", "^{}()")
 _SEPARATOR = re.compile(r"\D")
 
 _SCALES = {
@@ -57,7 +61,8 @@ def read_number(text: str, start: int) -> Mention | None:
     numeral = _NUMERAL.match(text, start)
     if numeral is None:
         return None
-    digits, scale = numeral["digits"], 10.0 ** int(numeral["exponent"] or 0)
+    exponent = numeral["exponent"] or (numeral["power"] and numeral["power"].translate(_POWER))
+    digits, scale = numeral["digits"], 10.0 ** int(exponent or 0)
     if text[start - 1 : start] == "." and digits.isdecimal() and text[max(start - 2, 0) : start - 1] in " $(":
         digits, start = f"0.{digits}", start - 1
     currency = _CURRENCY_BEFORE.search(text, max(start - 5, 0), start)

@@ -7,6 +7,7 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.gaps import HIDES_STEPS, explain
 from groundspan_scorers.tools import is_scratchpad
 from groundspan_scorers.values.fold import ValueFold
+from groundspan_scorers.values.sight import hidden_reading
 from groundspan_scorers.values.trace import Trace
 
 _BLINDING = HIDES_STEPS | {"cut_content"}
@@ -26,12 +27,14 @@ def provenance(case: Case) -> Provenance:
     fold = ValueFold(
         case.contract, trajectory.tools, trajectory.start_ns, lambda call: is_scratchpad(case, call)
     )
-    gap = _first_blinding_gap(trajectory)
+    gap, reading = _first_blinding_gap(trajectory), case.analysis(hidden_reading)
     traces: list[Trace] = []
     blind_steps = set()
     for index, step in enumerate(trajectory.steps):
         if gap and index >= (gap.step or 0):
             fold.lose_sight(gap.message)
+        if reading and index == reading.step:
+            fold.lose_sight(reading.reason)
         traces += fold.feed(index, step, None if step.call is None else trajectory.call_of(step))
         if step.kind == "said" and fold.is_blind_to(step.agent):
             blind_steps.add(index)

@@ -14,6 +14,7 @@ _LINK = re.compile(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。]|\([\w%
 _MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
 _TOKEN = re.compile(r"[A-Za-z0-9_]++(?:-[A-Za-z0-9_]++|(?<=\d)\.\d++)*+")
 _DOTTED = re.compile(r"\d{1,5}+(?:\.\d{1,5}+){2,5}+")
+_DOI = re.compile(r"10\.\d{4,9}/(?![\d.]{1,6}(?![\w./-]))\w(?:[\w./-]|\(\w{1,8}\)){3,200}+", re.A)
 _PHONE = re.compile(
     r"(?:(?<=\+)\d{1,3}(?:[ .-]?\(?\d{1,8}+\)?){1,5}|(?:1[ -])?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}"
     r"|\d{3} \d{3} \d{4}|\d{3}-(?!\d\d00)\d{4}|0\d{2,4}[ /]\d{3,8}+(?: \d{2,4}+){0,2})(?![\w-]|[.,]\d)"
@@ -35,7 +36,7 @@ _WORD_BEFORE = re.compile(
 )
 _QUOTATION = re.compile(r'"([^"\n]{1,600}+)"|“([^“”\n]{1,600}+)”|„([^“”\n]{1,600}+)[“”]|«([^«»\n]{1,600}+)»')
 _CODE_BLOCK = re.compile(
-    r"```(?!json|text|markdown|md\b)[\w+-]+\n.*?(?:```|\Z)|<think>.*?(?:</think>|\Z)", re.S
+    r"```(?!json|text|markdown|md\b)[\w+-]+\n.*?(?:```|\Z)|<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.S
 )
 _LIST_MARKER = re.compile(r"(?:\A|\n)[ \t>#*_-]*\Z")
 _LIST_REACH = 1000
@@ -68,7 +69,7 @@ def _next_start(text: str, position: int) -> re.Match[str] | None:
 
 def find_stated_values(text: str) -> list[Mention]:
     """The values that an answer puts forward: with its quotations, without list markers, code or thoughts."""
-    if "```" in text or "<think>" in text:
+    if "```" in text or "<think" in text:
         text = _CODE_BLOCK.sub(lambda block: " " * len(block[0]), text)
     found = [mention for mention in find_values(text) if not _is_list_marker(text, mention)]
     found += spelled_measures(text)
@@ -97,6 +98,8 @@ def _at_letter(text: str, start: int) -> Mention | None:
 
 
 def _at_digit(text: str, start: int) -> Mention | None:
+    if text.startswith("10.", start) and (match := _DOI.match(text, start)):
+        return _span("identifier", text, start, start + len(match[0].rstrip("./-")))
     if mention := read_date(text, start) or read_clock(text, start):
         return mention
     if match := _MAIL.match(text, start):

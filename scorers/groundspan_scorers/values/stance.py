@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from groundspan_scorers.names import name_words
 from groundspan_scorers.values.mention import Mention
 
 Hedge = Literal["about", "over", "under"]
@@ -40,6 +41,11 @@ _COMMAND = re.compile(
     re.I,
 )
 _POSSESSIVE = re.compile(r"\b(?:your|our|ihre?|deine?|votre)\b", re.I)
+_DIRECTION = re.compile(r"[\W\d]*[A-Z][a-z]+(?<!ed) your (?:[a-z]+ ){1,2}(?:to|for|at) (?:\S+ \()?\**")
+_FIELD = re.compile(r'"(\w{1,40})": ?"?\Z')
+_JUDGEMENTS = frozenset(
+    {"confidence", "score", "importance", "relevance", "quality", "suggested", "recommended", "proposed"}
+)
 _DENIAL = re.compile(r"\b(?:no|not|cannot|unable|invalid|unknown|failed|nicht|kein\w*|pas)\b|n['’]t\b", re.I)
 _ATTRIBUTION = re.compile(
     r"\b(?:sa(?:ys?|id|ying)|stat(?:es?|ed|ing)|wr(?:ote|ites)|reads|quot\w+|according to|told|not(?:es|ed)"
@@ -94,7 +100,16 @@ def is_advised(mention: Mention, text: str) -> bool:
 
 
 def is_about_the_user(mention: Mention, text: str) -> bool:
+    """The measure in a direction such as "Heat your oven to 180°C" is not."""
+    if mention.kind == "quantity" and _DIRECTION.fullmatch(before(mention, text)):
+        return False
     return _POSSESSIVE.search(sentence_of(mention, text)) is not None
+
+
+def is_own_judgement(text: str, position: int) -> bool:
+    """Whether a JSON field such as `"confidence": 0.8` or `"suggested_title": …` has its value there."""
+    field = _FIELD.search(text, max(position - 60, 0), position)
+    return field is not None and not _JUDGEMENTS.isdisjoint(name_words(field[1]))
 
 
 def is_denied(mention: Mention, text: str) -> bool:
