@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from groundspan_normalizers.content import foreign
+from groundspan_normalizers.content import foreign, hosted
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
 from groundspan_normalizers.content.spelt import account_of_step
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
@@ -35,7 +35,7 @@ def is_message(value: Any) -> bool:
     kind = label(value.get("type"))
     if isinstance(value.get("role"), str) or kind in _BLOCKS or kind in _THOUGHT_TYPES:
         return True
-    return _is_pydantic_ai(value) or foreign.with_role(value) is not None
+    return kind in hosted.ITEM_TYPES or _is_pydantic_ai(value) or foreign.with_role(value) is not None
 
 
 def _is_pair(value: Any) -> bool:
@@ -139,11 +139,12 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
             native.add(label(block.get("id")))
         elif native and kind == "tool_call" and label(block.get("id")) in native:
             continue
-        if read and (part := read(block)):
+        part = read(block) if read else None
+        if part or kind in hosted.ITEM_TYPES:
             if texts:
                 _add_text(parts, texts, role, False)
                 texts = []
-            parts.append(part)
+            parts += [part] if part else hosted.parts_of_item(block)
         elif kind in _TEXT_TYPES:
             texts.append(
                 as_text(first_of(block, "content", "text", "refusal", default=None if kind else block))
