@@ -1,14 +1,14 @@
-"""Fit the weights that combine the default entailment model with the rules.
+"""Fit the weights that combine each of two entailment models with the rules.
 
     python benchmarks/calibrate_model.py FOLDER --out scorers/groundspan_scorers/tiers/weights.json
 
 Run it after calibrate.py, whose doubts it builds on. It needs scikit-learn and the `model` extra. The
-model's outputs are cached, so only the first run is slow.
+models' outputs are cached, so only the first run is slow.
 """
 
 import argparse
 import sys
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,21 +16,24 @@ from zlib import crc32
 
 import msgspec
 import numpy as np
-from calibrate import Example, claim_examples, fit
+from calibrate import claim_examples
 from labelled import Labelled, read_sets
+from msgspec.structs import replace
 from sklearn.linear_model import LogisticRegression
 
 from groundspan.pipeline.support import model_tier
 from groundspan_core.contract import Contract
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims import Answer
-from groundspan_scorers.claims.calibration import BIAS
+from groundspan_scorers.claims.calibration import BIAS, Weights
+from groundspan_scorers.claims.ruling import Features, Setting
 from groundspan_scorers.tiers.combiner import ANY_MODEL, PROBE, Combiner, answer_features, claim_features
 from groundspan_scorers.tiers.entailment import Inference
 from groundspan_scorers.tiers.model import DEFAULT_MODEL, ModelTier
 from groundspan_scorers.tiers.open_claims import open_answers
 
-FOLDS = 4
+FITTED_MODELS = (DEFAULT_MODEL, "cross-encoder/nli-deberta-v3-large")
+FOLDS = 5
 SHARED = (1.0, 0.025)
 """Scales the named features, and the hidden state. The smaller its scale, the more a part is regularised."""
 OWN = (0.3, 0.035)
@@ -46,6 +49,8 @@ class Read(NamedTuple):
     record: Labelled
     ruled: Answer
     inferences: dict[int, Inference]
+    share: float
+    """Its weight in a fit: the more, the rarer its label is in its set."""
 
     @property
     def fold(self) -> int:
@@ -58,13 +63,22 @@ class Read(NamedTuple):
         return doubts
 
 
+class Unseen(NamedTuple):
+    answer: Read
+    features: Features
+
+
 def read(sets: dict[str, list[Labelled]], tier: ModelTier) -> Iterator[Read]:
+    """Leaves out an answer with a proven fault, whose probability is settled."""
     for name, records in sets.items():
-        print(f"reading {name}", file=sys.stderr)
+        print(f"{tier.model.name} reads {name}", file=sys.stderr)
+        labelled = Counter(record.hallucinated for record in records)
         for record in records:
+            share = len(records) / 2 / labelled[record.hallucinated]
             for answer in open_answers(Case(record.trajectory, Contract())):
-                if readings := tier.read(answer):
-                    yield Read(name, record, answer.ruled, {at: r.inference for at, r in readings.items()})
+                if not answer.ruled.proven and (readings := tier.read(answer)):
+                    inferences = {at: reading.inference for at, reading in readings.items()}
+                    yield Read(name, record, answer.ruled, inferences, share)
 
 
 def fit_claims(answers: list[Read], probed: bool) -> Combiner:
@@ -101,22 +115,36 @@ def fit_claims(answers: list[Read], probed: bool) -> Combiner:
     return combiner
 
 
-def fit_combiner(answers: list[Read], probed: bool) -> Combiner:
-    """Answers are fitted on the doubts of a probe that never saw their source, as it will be in use."""
-    examples = defaultdict(list)
+def fit_answers(examples: list[Unseen]) -> dict[Setting, Weights]:
+    """A bias for each setting, and slopes that all share: one setting has too few sources for its own.
+
+    Both labels of a set weigh the same, so that 0.5 is the cut whatever their mix.
+    """
+    settings, names = sorted({e.answer.ruled.setting for e in examples}), list(examples[0].features)
+    rows = [
+        [*e.features.values(), *(BIAS_SCALE * (e.answer.ruled.setting == setting) for setting in settings)]
+        for e in examples
+    ]
+    labels, shares = zip(*((e.answer.record.hallucinated, e.answer.share) for e in examples), strict=True)
+    model = LogisticRegression(fit_intercept=False).fit(rows, labels, sample_weight=shares)
+    slopes, biases = np.split(model.coef_[0], [len(names)])
+    shared = dict(zip(names, slopes.round(3).tolist(), strict=True))
+    return {
+        s: {BIAS: round(float(b) * BIAS_SCALE, 3), **shared} for s, b in zip(settings, biases, strict=True)
+    }
+
+
+def unseen(answers: list[Read], probed: bool) -> Iterator[Unseen]:
+    """Each answer's features from a probe that never saw its source, as it will be in use."""
     for fold in range(FOLDS):
         others = fit_claims([answer for answer in answers if answer.fold != fold], probed)
         for answer in answers:
             if answer.fold == fold:
-                features = answer_features(answer.ruled.probability, answer.doubts(others))
-                examples[answer.ruled.setting].append(
-                    Example(features, answer.record.hallucinated, answer.set_name)
-                )
-    combiner = fit_claims(answers, probed)
-    for setting in sorted(examples):
-        if weights := fit(examples[setting], balanced=True):
-            combiner.answer[setting] = weights
-    return combiner
+                yield Unseen(answer, answer_features(answer.ruled.probability, answer.doubts(others)))
+
+
+def fit_combiner(answers: list[Read], probed: bool) -> Combiner:
+    return replace(fit_claims(answers, probed), answer=fit_answers(list(unseen(answers, probed))))
 
 
 def main() -> None:
@@ -124,16 +152,17 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="JSON Lines files of labelled answers; see labelled.py")
     parser.add_argument("--out", type=Path, required=True)
     options = parser.parse_args()
-    tier = model_tier(DEFAULT_MODEL)
     sets = {
         name: [record for record in records if not record.is_held_out]
         for name, records in read_sets(options.folder).items()
     }
-    answers = list(read(sets, tier))
-    combiners = {
-        ANY_MODEL: fit_combiner(answers, probed=False),
-        tier.model.digest: fit_combiner(answers, True),
-    }
+    combiners, by_all = {}, []
+    for name in FITTED_MODELS:
+        tier = model_tier(name)
+        answers = list(read(sets, tier))
+        combiners[tier.model.digest] = fit_combiner(answers, probed=True)
+        by_all += answers
+    combiners[ANY_MODEL] = fit_combiner(by_all, probed=False)
     options.out.write_bytes(msgspec.json.encode(combiners) + b"\n")
 
 

@@ -52,14 +52,7 @@ def claim_features(by_rules: float, inference: Inference) -> Features:
 
 
 def answer_features(by_rules: float, doubts: Sequence[float]) -> Features:
-    all_hold = 1.0
-    for doubt in doubts:
-        all_hold *= 1 - doubt
-    return {
-        "rules": _log_odds(by_rules),
-        "worst": _log_odds(max(doubts)),
-        "any": _log_odds(1 - all_hold),
-    }
+    return {"rules": _log_odds(by_rules), "worst": _log_odds(max(doubts))}
 
 
 @cache

@@ -75,8 +75,7 @@ class EntailmentModel:
         inputs = self._encode(pairs)
         outputs = self._model(**inputs, output_hidden_states=True)
         layers = outputs.get("hidden_states") or outputs.decoder_hidden_states
-        # The last layer serves only the classifier's own token.
-        upper = self._torch.stack(layers[(len(layers) - 1) // 2 : -1]).float().mean(0)
+        upper = self._torch.stack(_upper(layers)).float().mean(0)
         for row, chances in enumerate(outputs.logits.float().softmax(-1).tolist()):
             own = [at for at, side in enumerate(inputs.sequence_ids(row)) if side == 1] or [0]
             contradicted = 0.0 if self._contradicted is None else chances[self._contradicted]
@@ -126,6 +125,12 @@ def _columns(name: str, labels: dict[int, str]) -> tuple[int, int | None]:
             "If one of them means that, call it entailment under id2label in its config.json."
         )
     return entailed, contradicted
+
+
+def _upper(layers: Sequence[Any]) -> Sequence[Any]:
+    """Three near the top, further apart in a deep model. The last serves only the classifier's own token."""
+    stride = max(1, (len(layers) - 1) // 12)
+    return layers[-1 - 3 * stride : -1 : stride]
 
 
 def _batches(lengths: Sequence[int]) -> Iterator[list[int]]:

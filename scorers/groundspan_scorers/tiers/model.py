@@ -22,17 +22,21 @@ DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
 
 _MOST_CLAIMS = 20
 """Of one answer. Those that the rules doubt least keep the rules' verdict."""
-_PREMISE_CHARACTERS = 520
+_ALWAYS_READ = 3
+_READ_FROM: dict[Setting, float] = {"records": 0.04, "prose": 0.02, "sentence": 0.02, "snippet": 0.02}
+"""In an answer of more claims than that, those of less doubt all but repeat the evidence, and go unread."""
+_PREMISE_CHARACTERS = 700
+_PREMISE_CHARACTERS_FOR_RECORDS = 450
 _FEW_CLAIMS = 2
 _PREMISE_CHARACTERS_FOR_FEW = 1300
 _UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.3, "prose": 0.3, "sentence": 0.5, "snippet": 0.5}
-"""Lower where few of an answer's claims are at fault. These cuts gave the best span F1."""
+"""Lower where few of an answer's claims are at fault. These cuts gave about the best span F1."""
 _CONTRADICTED_FROM = 0.9
 _CLASH_FROM = 0.97
 _CLASH_MOST_TERMS = 5
 _CLASH_DOUBT = 0.75
 _SHOWN_PASSAGES = 3
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 class Reading(NamedTuple):
@@ -76,11 +80,10 @@ class ModelTier:
 
     def read(self, answer: OpenAnswer) -> dict[int, Reading]:
         """By position in the answer's rulings."""
-        asked = sorted(answer.open, key=lambda at: -answer.rulings[at].doubt)[:_MOST_CLAIMS]
-        room = _PREMISE_CHARACTERS_FOR_FEW if len(answer.rulings) <= _FEW_CLAIMS else _PREMISE_CHARACTERS
+        room = _room(answer)
         pairs: dict[int, Pair] = {}
         best: dict[int, list[Passage]] = {}
-        for at in sorted(asked):
+        for at in _worth_reading(answer):
             claim, passages = without_citations(answer.rulings[at].statement.text), answer.index.passages
             if chosen := answer.index.select(claim, room):
                 premise = " ".join(passages[position].text for position in sorted(chosen))
@@ -96,7 +99,7 @@ class ModelTier:
         return readings
 
     def _clash(self, claim: str, passage: Passage) -> bool:
-        """Small models cry contradiction at many true claims, but a real one also holds in reverse."""
+        """Models cry contradiction at many true claims, but a real one also holds in reverse."""
         terms, known = set(terms_in(claim)), set(terms_in(passage.text))
         is_plain = len(terms) <= _CLASH_MOST_TERMS and terms & known and terms - known
         if not is_plain or passage.kind not in ("result", "document"):
@@ -113,6 +116,19 @@ class ModelTier:
             packed[pair] = _packed(inference)
             self._cache.put(questions[pair], packed[pair])
         return {pair: _unpacked(*entry) for pair, entry in packed.items()}
+
+
+def _worth_reading(answer: OpenAnswer) -> list[int]:
+    least = _READ_FROM[answer.ruled.setting] if len(answer.open) > _ALWAYS_READ else 0.0
+    doubted = [at for at in answer.open if answer.rulings[at].doubt >= least]
+    return sorted(sorted(doubted, key=lambda at: -answer.rulings[at].doubt)[:_MOST_CLAIMS])
+
+
+def _room(answer: OpenAnswer) -> int:
+    """How many characters of evidence each claim is read beside."""
+    if len(answer.rulings) <= _FEW_CLAIMS:
+        return _PREMISE_CHARACTERS_FOR_FEW
+    return _PREMISE_CHARACTERS_FOR_RECORDS if answer.ruled.setting == "records" else _PREMISE_CHARACTERS
 
 
 def _revised(claim: Claim, ruling: Ruling, reading: Reading, doubt: float, setting: Setting) -> Claim:

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from math import log
 
 from groundspan_scorers.claims import Passage
-from groundspan_scorers.claims.words import terms_in
+from groundspan_scorers.claims.words import term_of, terms_in
+from groundspan_scorers.names import name_words
 
 _REPEAT_WORTH = 0.2
 """What a term still counts for once a chosen passage holds it."""
@@ -21,7 +23,7 @@ class PassageIndex:
     def __init__(self, passages: Sequence[Passage]) -> None:
         latest = {p.text: p for p in passages if not (p.kind == "user" and p.text.endswith("?"))}
         self.passages = list(latest.values())
-        self._terms = [frozenset(terms_in(passage.text)) for passage in self.passages]
+        self._terms = [_terms_of(passage) for passage in self.passages]
         self._postings: defaultdict[str, list[int]] = defaultdict(list)
         for position, terms in enumerate(self._terms):
             for term in terms:
@@ -80,3 +82,11 @@ class PassageIndex:
             return False
         passage = self.passages[position]
         return passage.kind != "user" and len(passage.text) <= room
+
+
+def _terms_of(passage: Passage) -> frozenset[str]:
+    """A field's name is written out word by word, where a claim may say "takeout" for `takeOut`."""
+    key = passage.field.key
+    words = name_words(key) if isinstance(key, str) and not passage.is_prose else ()
+    joined = (term_of(first + second) for first, second in pairwise(words))
+    return frozenset(filter(None, (*terms_in(passage.text), *joined)))

@@ -1,4 +1,4 @@
-"""These run the real default model, which they download once."""
+"""These run the real models, which they download once."""
 
 import json
 from importlib.util import find_spec
@@ -103,7 +103,19 @@ def test_batching_keeps_each_output_with_its_pair(tier):
     assert alone[0] < 0.1 < 0.8 < alone[1]
 
 
-def test_the_shipped_probe_belongs_to_the_default_model(tier):
+def test_a_long_answers_plain_repetitions_go_unread(tier):
+    short, long = (
+        score(told(f"{repeated} The referee was arrested.", MATCH + FILLER), support=tier).claims
+        for repeated in ("The trophy was handed over by the mayor.", MATCH)
+    )
+    assert [claim.tier for claim in short] == ["model", "model"]
+    assert [claim.tier for claim in long] == ["rules"] * 4 + ["model"]
+    assert long[-1].doubt > max(claim.doubt for claim in long[:-1])
+
+
+@pytest.mark.parametrize("name", [DEFAULT_MODEL, "cross-encoder/nli-deberta-v3-large"])
+def test_a_probe_is_shipped_for_each_fitted_model(name):
+    tier = model_tier(name, cache=False)
     (inference,) = tier.model.infer([("A dog barks.", "An animal is noisy.")])
     lengths = {setting: len(probe) for setting, probe in combiner_for(tier.model.digest).probe.items()}
     assert lengths == dict.fromkeys(get_args(Setting), len(inference.state))
@@ -114,7 +126,7 @@ def test_the_shipped_probe_belongs_to_the_default_model(tier):
 )
 def test_any_text_can_be_read_by_a_model_from_a_folder(tier, tiny_folder, text):
     own = model_tier(tiny_folder, cache=False)
-    result = score(told(text, text), support=own)
+    result = score(told(text[:1200], text), support=own)  # Few claims, so that each is read.
     assert not result.undecided
     assert result.claims[0].tier == "model"
     assert own.key != tier.key

@@ -46,6 +46,11 @@ def test_a_field_is_read_as_a_sentence_that_names_its_owner():
     assert (best.text, best.place.path) == ("The carrier of B2 is UPS.", "$[1].carrier")
 
 
+def test_a_field_is_found_by_its_name_written_as_one_word():
+    index = index_of(Run().call("get_cafe", {}, {"takeOut": False, "seats": 4, "city": "Graz", "stars": 3}))
+    assert index.passages[index.select("It offers takeout.", 200)[0]].place.path == "$.takeOut"
+
+
 words = st.lists(st.sampled_from(["Red", "fox", "ran", "home.", "Blue", "owl", "slept.", "42"])).map(" ".join)
 
 
