@@ -55,6 +55,10 @@ class Case:
         outcome: T = self._analyses[analyse]
         return outcome
 
+    def forget(self) -> None:
+        """Analyses refer back to their case, so only the garbage collector could free them otherwise."""
+        self._analyses.clear()
+
 
 Check = Callable[[Case], Iterable[Finding]]
 

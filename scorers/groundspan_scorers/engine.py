@@ -56,7 +56,7 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
 def score_each(
     trajectories: Sequence[Trajectory], contract: Contract | None = None, support: Support | None = None
 ) -> list[Result]:
-    """`score` for some dozens of runs. Each check takes them in turn, and so stays in the CPU caches."""
+    """`score` for a hundred runs or so. Each check takes them in turn, and so stays in the CPU caches."""
     terms = _no_contract() if contract is None else contract
     cases = [
         Case(with_declared_failures(run, terms), terms, hidden_content(run), support=support)
@@ -123,6 +123,7 @@ def _position(finding: Finding) -> tuple[int, int, str, str]:
 
 
 def _result(case: Case, findings: list[Finding], ignored: int, scores: dict[str, float | None]) -> Result:
+    case.forget()
     return Result(
         **identity_of(case.trajectory),
         verdict=_verdict(case, findings),

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from groundspan_core.contract import Contract, load_contract
@@ -94,3 +96,11 @@ def test_scratchpads_are_known_by_name_and_behaviour_unless_the_contract_says(
     assert is_scratchpad(Case(trajectory, Contract()), call) is expected
     contrary = load_contract({"tools": {name: {"scratchpad": not expected}}})
     assert is_scratchpad(Case(trajectory, contrary), call) is not expected
+
+
+def test_scoring_leaves_nothing_for_the_garbage_collector():
+    run = Run().call("get_order", {}, {"total": 84.5}).say("It came to $48.20.").build()
+    score(run)
+    gc.collect()
+    assert score(run).verdict == "fail"
+    assert gc.collect() == 0

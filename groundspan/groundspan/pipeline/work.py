@@ -22,8 +22,8 @@ Emit = Callable[[Item], None]
 Trim = Callable[[Trajectory, Result], Trajectory]
 _Sized = TypeVar("_Sized", Group, Turn)
 
-_STAGE_BYTES = 512 << 10
-"""Some dozens of runs go through each step together, which keeps its code in the CPU's caches."""
+_STAGE_BYTES = 2 << 20
+"""A hundred runs or so go through each step together, which keeps its code in the CPU's caches."""
 
 
 @dataclass(frozen=True)
