@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from groundspan_scorers.claims.clauses import is_supposed, mark
+from groundspan_scorers.claims.clauses import is_supposed
 from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.passages import spoken
 from groundspan_scorers.claims.rows import Row, rows_around, rows_beside
@@ -125,7 +125,7 @@ def _of_another_field(
     if mention.kind not in NUMERIC or not is_number(source.value):
         return None
     rivals = [key for key, value in source.record.items() if key != source.key and is_number(value)]
-    if not rivals or len(statement.text) != statement.end - statement.start:
+    if not rivals or not statement.is_verbatim:
         return None
     before = statement.text[: mention.start - statement.start].lower()[-60:]
     after = statement.text[mention.end - statement.start :].lower()
@@ -153,7 +153,7 @@ def _of_another_date(
         for key, value in source.record.items()
         if key != source.key and type(value) is str and _ISO_DATE.match(value)
     ]
-    if not rivals or len(statement.text) != statement.end - statement.start:
+    if not rivals or not statement.is_verbatim:
         return None
     event = _EVENT_BEFORE.search(statement.text[: mention.start - statement.start][-40:])
     if not event or not set(terms_in(spoken(source.key))).isdisjoint(terms_in(statement.text)):
@@ -248,7 +248,7 @@ def _fault(statement: Statement, mention: Mention, reason: str, right: Field, so
 
 def _phrase(statement: Statement, mention: Mention) -> str:
     """The words around a value, up to the next comma or conjunction."""
-    if mark(statement, 0, 0)[1] != statement.start:  # A table's row is about one thing.
+    if not statement.is_verbatim:  # A table's row is about one thing.
         return statement.text
     start, end = mention.start - statement.start, mention.end - statement.start
     before, after = statement.text[:start], statement.text[end:]

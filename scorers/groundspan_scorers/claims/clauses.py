@@ -40,7 +40,7 @@ def clauses_of(statement: Statement) -> Sequence[Statement]:
 
 def mark(statement: Statement, start: int, end: int) -> tuple[int, int]:
     """Where a stretch of a statement's text stands in the answer. A reworded one is marked whole."""
-    if len(statement.text) != statement.end - statement.start:
+    if not statement.is_verbatim:
         return statement.start, statement.end
     return statement.start + start, statement.start + end
 

@@ -47,7 +47,7 @@ def backward_comparisons(
     statement: Statement, traces: Sequence[Trace], evidence: Evidence
 ) -> Iterator[Fault]:
     text, offset = statement.text, statement.start
-    if len(text) != statement.end - offset:
+    if not statement.is_verbatim:
         return
     for first, second in pairwise(traces):
         one, other = first.mention, second.mention

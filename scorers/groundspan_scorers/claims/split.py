@@ -69,6 +69,11 @@ class Statement(Struct, frozen=True, gc=False):
     heading: str = ""
     """For an item of a list, the line that it stands under."""
 
+    @property
+    def is_verbatim(self) -> bool:
+        """Whether offsets into `text` carry over to the answer."""
+        return len(self.text) == self.end - self.start
+
 
 def split_claims(text: str) -> list[Statement]:
     """The statements of an answer. Courtesies, questions, offers, refusals, headings and code are none."""

@@ -9,17 +9,16 @@ from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Fault
 from groundspan_scorers.claims.split import Statement
 from groundspan_scorers.claims.things import Thing, spoken_of
-from groundspan_scorers.claims.weekdays import DAYS
+from groundspan_scorers.claims.weekdays import ANY_DAY, DAYS
 from groundspan_scorers.claims.words import NEGATION, terms_in
 
 TERMS = frozenset(terms_in(" ".join(DAYS)))
 """Evidence with none of these holds no timetable."""
 
-_DAY = "|".join(DAYS)
 _TO = r" ?(?:[-–]|to|through|thru|until|till) ?"
 _CLOCK = r"\d\d?(?::\d\d?)?(?: ?[ap]\.?m\b\.?)?|noon|midnight"
 _PART = re.compile(
-    rf"\b(?:(?P<first>{_DAY})s?(?:{_TO}(?P<last>{_DAY})s?)?|(?P<weekdays>weekdays)|(?P<weekend>weekends?)"
+    rf"\b(?:(?P<first>{ANY_DAY})s?(?:{_TO}(?P<last>{ANY_DAY})s?)?|(?P<weekdays>weekdays)|(?P<weekend>weekends?)"
     rf"|(?P<all>daily|every ?day|(?:seven|7) days a week)|(?P<opens>{_CLOCK}){_TO}(?P<closes>{_CLOCK})"
     r"|(?P<closed>closed(?=\W{0,2}(?:on |every )?\w+(?:day|end)|\W*\Z)|(?:(?<=day )|(?<=days ))closed))",
     re.I,

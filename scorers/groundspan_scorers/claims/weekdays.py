@@ -12,24 +12,24 @@ from groundspan_scorers.values import Trace, find_values
 from groundspan_scorers.values.mention import Day
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+ANY_DAY = "|".join(DAYS)
 CUES = frozenset(DAYS)
 
 _YEARS = range(1990, 2100)
-_DAY = "|".join(DAYS)
-_NAMED_BEFORE = re.compile(rf"\b({_DAY}),? (?:the |\()?\**\Z", re.I)
+_NAMED_BEFORE = re.compile(rf"\b({ANY_DAY}),? (?:the |\()?\**\Z", re.I)
 # In "Monday to Friday, March 2 to 6" and "not Monday, March 3" the name beside the date is not its own.
 _OF_ANOTHER_DATE = re.compile(
-    rf"(?:\b(?:{_DAY})\W{{1,5}}(?:(?:to|through|thru|until|and|or)\W{{1,3}})?"
+    rf"(?:\b(?:{ANY_DAY})\W{{1,5}}(?:(?:to|through|thru|until|and|or)\W{{1,3}})?"
     r"|\b(?:instead of|than|unlike|except|not?) )\Z",
     re.I,
 )
 _YEARLY = re.compile(r"birthday|anniversar|renew|annual|year", re.I)
-_NAMED_AFTER = re.compile(rf"\** \((?:a )?({_DAY})\)", re.I)
+_NAMED_AFTER = re.compile(rf"\** \((?:a )?({ANY_DAY})\)", re.I)
 
 
 def wrong_weekdays(statement: Statement, traces: Sequence[Trace], evidence: Evidence) -> Iterator[Fault]:
     text = statement.text
-    if len(text) != statement.end - statement.start:
+    if not statement.is_verbatim:
         return
     for trace in traces:
         mention = trace.mention
