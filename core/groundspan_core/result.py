@@ -29,6 +29,14 @@ CHECK_NAMES = (
     "unsupported_claim",
     "contradicted_claim",
     "bad_citation",
+    "overstated_coverage",
+    "stale_value",
+    "no_answer",
+    "loop",
+    "repeated_action",
+    "weakened_check",
+    "leaked_secret",
+    "obeyed_data",
     "skipped_precondition",
     "unsupported_decision",
     "wrong_decision",
@@ -38,6 +46,7 @@ CHECK_NAMES = (
     "too_many_calls",
     "wrong_route",
     "missed_handoff",
+    "broken_rule",
 )
 """What the built-in checks call their findings. A contract can name these."""
 
@@ -77,6 +86,10 @@ class Finding(Struct, kw_only=True, gc=False):
     """The proof, or for an invented value the nearest thing that the agent saw."""
     prevented: bool = False
     """True when groundspan stopped the call before it ran."""
+    kind: str | None = None
+    """Which of the check's faults this is, such as `link` or `total`. Free of ids and values."""
+    unfound: bool = False
+    """True when it rests on not having found a source, so that a confirmed source withdraws it."""
 
     def __post_init__(self) -> None:
         if not self.fingerprint:
@@ -89,7 +102,7 @@ class TracedValue(Struct, omit_defaults=True, gc=False):
     value: str
     at: Place
     how: str
-    """`copied`, a transformation such as `rounded` or `sum`, or `unseen`."""
+    """`copied`, a transformation such as `rounded` or `sum`, `unverified` or `unseen`."""
     sources: tuple[Place, ...] = ()
 
 
@@ -123,6 +136,14 @@ class Claim(Struct, omit_defaults=True, gc=False):
         self.tier = cast("Tier", sys.intern(self.tier))
 
 
+class Statements(Struct, frozen=True, gc=False):
+    """How much of what the agent told was checked. A pass says nothing of the unverified part."""
+
+    verified: int = 0
+    unverified: int = 0
+    faulty: int = 0
+
+
 class Result(Struct, kw_only=True):
     """The judgement of one run. It holds nothing of the file, clock or machine that produced it."""
 
@@ -131,6 +152,13 @@ class Result(Struct, kw_only=True):
     verdict: Verdict
     scores: dict[str, float | None] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
+    decisive_step: int | None = None
+    """The first step from which the run did not recover: an index into `Trajectory.steps`."""
+    decisive_reason: str | None = None
+    statements: Statements | None = None
+    """None in results that were stored before statements were counted."""
+    unverified: list[Place] = field(default_factory=list)
+    """The statements that nothing confirmed or refuted."""
     undecided: list[str] = field(default_factory=list)
     """What gaps kept from being judged, each with the setting that would supply it."""
     ignored: int = 0
