@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import ParamSpec, TypeVar
 
 from groundspan_core.gate import EnforcementError
@@ -30,7 +30,14 @@ def safely(function: Callable[P, T]) -> Callable[P, T | None]:
         except EnforcementError:
             raise  # Going on would leave the agent unguarded.
         except Exception as error:
-            report_once(function.__qualname__, error)
+            report_once(_name_of(function), error)
             return None
 
     return guarded
+
+
+def _name_of(function: object) -> str:
+    """Any callable's name. This runs while an error is handled, so it must not raise."""
+    while isinstance(function, partial):
+        function = function.func
+    return getattr(function, "__qualname__", type(function).__qualname__)
