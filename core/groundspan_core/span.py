@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Raw, Struct, field
 
 STATUS_UNSET, STATUS_OK, STATUS_ERROR = 0, 1, 2
 
@@ -44,6 +44,13 @@ class Span(Struct, gc=False):
     """The name of the instrumentation scope."""
     dropped_attributes: int = 0
     dropped_events: int = 0
+
+
+class UndecodedSpan(Span):
+    """A span that is fit only for `pack_records`. Its JSON is decoded once, when its group is unpacked."""
+
+    attributes: Raw = Raw(b"{}")  # type: ignore[assignment]
+    resource: Raw = Raw(b"{}")  # type: ignore[assignment]
 
 
 class LogRecord(Struct, gc=False):

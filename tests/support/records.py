@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from groundspan_core.grouping import group_records
+from groundspan.pipeline.grouping import group_records
 from groundspan_core.span import LogRecord, PlainRun, Span, SpanEvent, SpanLink
 
 texts = st.text(max_size=6) | st.sampled_from(["\ud83d", "a\udc00b", "\x00", "null", "\u2028"])

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from groundspan_core.errors import StoreError
-from groundspan_core.grouping import UndecodedSpan
 from groundspan_core.locations import Location
+from groundspan_core.span import UndecodedSpan
 from groundspan_core.store.folder import FORMAT_VERSION, atomic_file, check_format, sync_folder
 from groundspan_core.store.rows import EXACT, from_columns, has_exact, to_columns, to_exact_columns
 from groundspan_core.store.tables import SPANS, TABLES, Provenance, Table

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from groundspan.pipeline.batch import Batch
+from groundspan.pipeline.grouping import Group, group_records
+from groundspan.pipeline.index import Index, Pending, Waiting
 from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.runs import normalize_group
 from groundspan_core.contract import Contract
-from groundspan_core.grouping import Group, group_records
 from groundspan_core.jsontext import valid_text
 from groundspan_core.result import Result
 from groundspan_core.span import Record, Span
 from groundspan_core.store import Provenance, Store
-from groundspan_core.store.index import Index, Pending, Waiting
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES, Table
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS

@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING, cast
 
+from groundspan.pipeline.grouping import Item, Sorter, pack_records
 from groundspan.pipeline.inputs import Inputs, divided
 from groundspan.pipeline.joining import CONVERSATION_CHARS, Earlier
 from groundspan.pipeline.machine import usable_cores
@@ -12,7 +13,6 @@ from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.work import Counts, Done, Job, Trim, Work
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError, StoreError
-from groundspan_core.grouping import Item, Sorter, pack_records
 from groundspan_core.result import Result
 from groundspan_core.span import Record
 from groundspan_core.store import Store

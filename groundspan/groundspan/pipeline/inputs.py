@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal, TypeVar
 
+from groundspan.pipeline.grouping import Item
 from groundspan.pipeline.pieces import Found, Piece
 from groundspan.pipeline.problems import OnError
 from groundspan_core.errors import InputError, StoreError
-from groundspan_core.grouping import Item
 from groundspan_core.locations import Location, locate, resolved, size_of
 from groundspan_core.span import Record
 from groundspan_core.store import Store, is_store

@@ -7,7 +7,7 @@ from hashlib import sha256
 from itertools import groupby, tee
 from typing import NamedTuple
 
-from groundspan_core.grouping import Item
+from groundspan.pipeline.grouping import Item
 from groundspan_core.store.pointers import Pointer
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers import joined, turn_order, with_predecessors

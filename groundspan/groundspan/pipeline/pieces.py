@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Literal, TypeVar
 
+from groundspan.pipeline.grouping import Item, pack_records
 from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.resuming import pack_pointers
 from groundspan_core.errors import GroundspanError, InputError, StoreError
-from groundspan_core.grouping import Item, pack_records
 from groundspan_core.locations import Location
 from groundspan_core.span import Record
 from groundspan_core.store import read_table_file

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import msgpack
 
-from groundspan_core.grouping import Item, pack_note
+from groundspan.pipeline.grouping import Item, pack_note
 from groundspan_core.locations import Location
 from groundspan_core.store import Provenance
 from groundspan_core.store.pointers import Pointer, read_pointers

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 import groundspan_scorers
+from groundspan.pipeline.grouping import Group
 from groundspan.pipeline.joining import Turn
 from groundspan.pipeline.problems import OnError, RunError
 from groundspan.pipeline.resuming import holds_records, pointer_to
 from groundspan_core.contract import Contract
 from groundspan_core.errors import StoreError
-from groundspan_core.grouping import Group
 from groundspan_core.jsontext import portable_json
 from groundspan_core.result import Result
 from groundspan_core.store import Provenance, Store

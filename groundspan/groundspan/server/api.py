@@ -13,11 +13,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from groundspan.pipeline.index import Index, RunFilter, RunQueries
 from groundspan.server.intake import Refusal
 from groundspan_core.jsontext import portable_json
 from groundspan_core.result import Severity, Verdict
 from groundspan_core.store import Store
-from groundspan_core.store.index import Index, RunFilter, RunQueries
 from groundspan_core.store.probes import read_probe
 
 _LISTS = ("verdict", "agent", "version", "trace_id", "conversation_id", "check", "severity", "fingerprint")

@@ -11,6 +11,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from groundspan.pipeline.index import Index
 from groundspan.server import api, metrics, otlp_http, page
 from groundspan.server.access import Guard
 from groundspan.server.intake import Intake, Refusal
@@ -19,7 +20,6 @@ from groundspan.server.settings import Settings
 from groundspan.server.supervisor import Supervisor
 from groundspan_core.errors import StoreError
 from groundspan_core.store import Store
-from groundspan_core.store.index import Index
 
 
 def build_app(settings: Settings, store: Store, intake: Intake, supervisor: Supervisor) -> ASGIApp:

@@ -4,9 +4,9 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
+from groundspan.pipeline.index import Index, Pending, RunQueries
 from groundspan.server.intake import Intake
 from groundspan_core.result import Verdict
-from groundspan_core.store.index import Index, Pending, RunQueries
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -11,6 +11,7 @@ from types import FrameType
 import uvicorn
 from filelock import FileLock, Timeout
 
+from groundspan.pipeline.index import INDEX_FOLDER, prepare_index
 from groundspan.server import otlp_grpc
 from groundspan.server.app import build_app
 from groundspan.server.intake import Intake
@@ -19,7 +20,6 @@ from groundspan.server.settings import Settings, address
 from groundspan.server.supervisor import Supervisor
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.store import Store
-from groundspan_core.store.index import INDEX_FOLDER, prepare_index
 
 _GRACE_SECONDS = 4
 _KEEP_ALIVE_SECONDS = 120  # Longer than senders keep an idle connection, so that it never closes under them.

@@ -9,11 +9,11 @@ from contextlib import closing, suppress
 
 import msgspec
 
+from groundspan.pipeline.index import Index, Pending
 from groundspan.server.intake import Intake
 from groundspan.server.messages import log
 from groundspan.server.settings import Settings
 from groundspan_core.store import Store
-from groundspan_core.store.index import Index, Pending
 
 _WATCH_SECONDS = 0.5
 _DRAIN_SECONDS = 20

@@ -16,6 +16,7 @@ import msgspec
 from filelock import FileLock
 
 from groundspan.pipeline.arrivals import ArrivalScorer
+from groundspan.pipeline.index import INDEX_FOLDER, Index, Pending, compact, expire
 from groundspan.pipeline.support import load_support
 from groundspan.server.contract_file import ContractFile
 from groundspan.server.messages import log, show_messages
@@ -23,7 +24,6 @@ from groundspan.server.settings import Scoring
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.store import Store
 from groundspan_core.store.folder import remove_unfinished
-from groundspan_core.store.index import INDEX_FOLDER, Index, Pending, compact, expire
 from groundspan_core.store.tables import TABLES
 from groundspan_exporters.forwarding import Forwarder
 

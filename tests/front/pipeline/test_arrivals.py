@@ -8,9 +8,9 @@ import pytest
 
 import groundspan
 from groundspan.pipeline.arrivals import ArrivalScorer
+from groundspan.pipeline.index import Index, Pending, prepare_index
 from groundspan_core.otlp import decode_json
 from groundspan_core.store import Store
-from groundspan_core.store.index import Index, Pending, prepare_index
 from support.dumps import INVENTED, SEEN, agent_spans, otlp_trace
 from support.records import refuse
 from support.serving import one_request

@@ -10,12 +10,12 @@ from operator import itemgetter
 from typing import Any
 
 from groundspan.pipeline.crews.crew import Outcome, Step, in_order, perform
+from groundspan.pipeline.grouping import Item
+from groundspan.pipeline.grouping.stretches import by_key, weight
 from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.saving import release
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError, MissingExtraError
-from groundspan_core.grouping import Item
-from groundspan_core.grouping.stretches import by_key, weight
 from groundspan_core.locations import resolved
 from groundspan_core.store import Store
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal, Protocol, TypeVar
 
+from groundspan.pipeline.grouping import Item
 from groundspan.pipeline.pieces import Found, Piece
 from groundspan.pipeline.work import Counts, Done, Emit, Job, Work
 from groundspan_core.errors import GroundspanError
-from groundspan_core.grouping import Item
 
 Step = Literal["read", "traces", "conversations"]
 

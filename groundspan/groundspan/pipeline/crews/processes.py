@@ -17,12 +17,12 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from groundspan.pipeline.crews.crew import Outcome, Step, in_order, perform
+from groundspan.pipeline.grouping import Item, Sorter
+from groundspan.pipeline.grouping.stretches import Entry, Extent, merge_indexes, read_extent, temporary_room
 from groundspan.pipeline.machine import collect_seldom
 from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError
-from groundspan_core.grouping import Item, Sorter
-from groundspan_core.grouping.stretches import Entry, Extent, merge_indexes, read_extent, temporary_room
 
 _LEAST_TASK_BYTES = 128 << 10
 _MOST_PIECE_BYTES = 20 << 20

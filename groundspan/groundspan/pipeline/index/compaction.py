@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from groundspan.pipeline.index.catalog import Index, IndexedFile
 from groundspan_core.errors import StoreError
 from groundspan_core.store import files
 from groundspan_core.store.folder import atomic_file
-from groundspan_core.store.index.catalog import Index, IndexedFile
 from groundspan_core.store.store import OnError
 from groundspan_core.store.tables import TABLES, Table
 

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from groundspan.pipeline.index.catalog import Index
+from groundspan.pipeline.index.database import EACH, listed
 from groundspan_core.errors import StoreError
 from groundspan_core.result import Verdict
-from groundspan_core.store.index.catalog import Index
-from groundspan_core.store.index.database import EACH, listed
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES
 
 VERDICTS: tuple[str, ...] = get_args(Verdict)

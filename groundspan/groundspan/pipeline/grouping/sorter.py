@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO
 
-from groundspan_core.grouping.stretches import (
+from groundspan.pipeline.grouping.stretches import (
     Extent,
     Item,
     by_key,

@@ -4,9 +4,9 @@ import math
 import time
 from contextlib import suppress
 
-from groundspan_core.store.index.catalog import Index
-from groundspan_core.store.index.compaction import rewrite
-from groundspan_core.store.index.database import EACH, listed
+from groundspan.pipeline.index.catalog import Index
+from groundspan.pipeline.index.compaction import rewrite
+from groundspan.pipeline.index.database import EACH, listed
 from groundspan_core.store.store import OnError
 from groundspan_core.store.tables import TABLES
 

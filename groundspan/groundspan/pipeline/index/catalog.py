@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from groundspan.pipeline.index import summaries
+from groundspan.pipeline.index.database import EACH, connect, listed
+from groundspan.pipeline.index.pending import Pending
 from groundspan_core.errors import StoreError
 from groundspan_core.span import Record
 from groundspan_core.store import files
-from groundspan_core.store.index import summaries
-from groundspan_core.store.index.database import EACH, connect, listed
-from groundspan_core.store.index.pending import Pending
 from groundspan_core.store.store import OnError, Store
 from groundspan_core.store.tables import INPUTS, RECORD_TABLES, RESULTS, TABLES, Table
 

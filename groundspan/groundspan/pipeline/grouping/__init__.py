@@ -1,21 +1,19 @@
 """Gathering scattered records by trace, in bounded memory."""
 
-from groundspan_core.grouping.groups import (
+from groundspan.pipeline.grouping.groups import (
     Group,
-    UndecodedSpan,
     group_records,
     pack_note,
     pack_records,
     unpack_groups,
 )
-from groundspan_core.grouping.sorter import Sorter
-from groundspan_core.grouping.stretches import Item
+from groundspan.pipeline.grouping.sorter import Sorter
+from groundspan.pipeline.grouping.stretches import Item
 
 __all__ = [
     "Group",
     "Item",
     "Sorter",
-    "UndecodedSpan",
     "group_records",
     "pack_note",
     "pack_records",

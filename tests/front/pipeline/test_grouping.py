@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import Raw
 
+from groundspan.pipeline.grouping import group_records
 from groundspan_core.errors import GroundspanError
-from groundspan_core.grouping import UndecodedSpan, group_records
-from groundspan_core.span import LogRecord, PlainRun, Span
+from groundspan_core.span import LogRecord, PlainRun, Span, UndecodedSpan
 from support.records import grouped, nested, plain_runs, records, refuse, spans
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from groundspan_core.store.index.database import EACH, listed
+from groundspan.pipeline.index.database import EACH, listed
 
 _ROUND_RECORDS = 3_000
 _USUAL_RECORDS = 10

@@ -8,11 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from groundspan_core.probe import VARIANT_LABEL
-from groundspan_core.result import Finding
-from groundspan_core.span import Span
-from groundspan_core.store import Store
-from groundspan_core.store.index import (
+from groundspan.pipeline.index import (
     INDEX_FOLDER,
     Index,
     Pending,
@@ -22,6 +18,10 @@ from groundspan_core.store.index import (
     expire,
     prepare_index,
 )
+from groundspan_core.probe import VARIANT_LABEL
+from groundspan_core.result import Finding
+from groundspan_core.span import Span
+from groundspan_core.store import Store
 from groundspan_core.store.tables import RESULTS
 from support.records import refuse
 from support.stored import PROVENANCE, RECORDS, RESULT, TRAJECTORY, fill
@@ -57,7 +57,7 @@ def names(index, table):
 
 
 def test_the_first_release_s_store_is_indexed_and_merged_beside_new_files(tmp_path):
-    store = Store(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "store"))
+    store = Store(shutil.copytree(Path(__file__).parents[2] / "core/store/format-1", tmp_path / "store"))
     with opened(store) as index:
         for trace in "ab":
             add_run(index, trace)

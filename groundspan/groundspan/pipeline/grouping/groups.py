@@ -10,13 +10,13 @@ from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any, TypeVar
 
-from msgspec import Raw, json, msgpack
+from msgspec import json, msgpack
 
+from groundspan.pipeline.grouping.sorter import DEFAULT_MEMORY, Sorter
+from groundspan.pipeline.grouping.stretches import Item
 from groundspan_core.errors import InputError
-from groundspan_core.grouping.sorter import DEFAULT_MEMORY, Sorter
-from groundspan_core.grouping.stretches import Item
 from groundspan_core.jsontext import exact_json
-from groundspan_core.span import LogRecord, PlainRun, Record, Span
+from groundspan_core.span import LogRecord, PlainRun, Record, Span, UndecodedSpan
 
 _R = TypeVar("_R", bound=Record)
 _TRACE, _PLAIN = "t", "p"
@@ -32,13 +32,6 @@ _DECODERS: dict[int, Any] = {
 _pack = msgpack.Encoder().encode
 _span_order = attrgetter("start_ns", "span_id")
 _log_order = attrgetter("time_ns", "span_id")
-
-
-class UndecodedSpan(Span):
-    """A span that is fit only for `pack_records`. Its JSON is decoded once, when its group is unpacked."""
-
-    attributes: Raw = Raw(b"{}")  # type: ignore[assignment]
-    resource: Raw = Raw(b"{}")  # type: ignore[assignment]
 
 
 @dataclass
