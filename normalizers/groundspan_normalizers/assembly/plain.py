@@ -3,15 +3,17 @@
 from typing import Any
 
 from groundspan_core.span import PlainRun
-from groundspan_core.trajectory import Trajectory
+from groundspan_core.trajectory import ModelCall, Trajectory
 from groundspan_normalizers.assembly.finish import finish
 from groundspan_normalizers.assembly.gaps import Gaps
+from groundspan_normalizers.assembly.labels import labels_of_record
 from groundspan_normalizers.assembly.saved import is_observed_run, is_trajectory, read_trajectory
 from groundspan_normalizers.assembly.script import Script
 from groundspan_normalizers.content.messages import parse_messages
 from groundspan_normalizers.content.parts import Part, Request, Response, Text
+from groundspan_normalizers.content.times import date_in
 from groundspan_normalizers.content.tools import read_documents, read_toolset
-from groundspan_normalizers.content.values import as_text, first_of, label
+from groundspan_normalizers.content.values import as_text, count, first_of, label, object_in
 
 
 def normalize_plain(run: PlainRun) -> Trajectory:
@@ -25,12 +27,16 @@ def normalize_plain(run: PlainRun) -> Trajectory:
     script = Script()
     script.turn(None, None, tools)
     script.act(_chat(record) if "messages" in record else _retrieval(record))
-    gaps = Gaps()
+    gaps, version = Gaps(), record.get("version")
     if not script.steps:
         gaps.add("no_content", "the chat log holds no messages", None, 0, None)
     return Trajectory(
         run_id=run.run_id,
         conversation_id=label(record.get("conversation_id")),
+        version=as_text(version) or None if isinstance(version, str | int | float) else None,
+        labels=labels_of_record(record),
+        start_ns=date_in(record.get("time")),
+        model_calls=_model_calls(record),
         prompt=next((step.text for step in script.steps if step.kind == "user"), None),
         final_answer=next((step.text for step in reversed(script.steps) if step.kind == "said"), None),
         **finish(script, gaps, [] if tools is None else [(None, tools)], [], []),
@@ -41,6 +47,30 @@ def _chat(record: dict[str, Any]) -> list[Part]:
     # Anthropic's API keeps the system prompt beside the messages.
     system = parse_messages(record["system"], "instruction") if record.get("system") else []
     return system + parse_messages(record["messages"])
+
+
+def _model_calls(record: dict[str, Any]) -> list[ModelCall]:
+    """One for each assistant message, where the log names a model or counts tokens."""
+    messages = record.get("messages")
+    listed = messages if isinstance(messages, list) else []
+    replies = [each for each in listed if isinstance(each, dict) and each.get("role") == "assistant"] or [{}]
+    calls = [
+        _model_call(reply.get("model") or record.get("model"), reply.get("usage")) for reply in replies[:-1]
+    ]
+    last = replies[-1]  # A logged response's usage stands beside the messages.
+    calls.append(
+        _model_call(last.get("model") or record.get("model"), last.get("usage") or record.get("usage"))
+    )
+    return calls if any(call.model or call.input_tokens or call.output_tokens for call in calls) else []
+
+
+def _model_call(model: Any, usage: Any) -> ModelCall:
+    tokens = object_in(usage)
+    return ModelCall(
+        model=label(model),
+        input_tokens=count(first_of(tokens, "input_tokens", "prompt_tokens")),
+        output_tokens=count(first_of(tokens, "output_tokens", "completion_tokens")),
+    )
 
 
 def _retrieval(record: dict[str, Any]) -> list[Part]:

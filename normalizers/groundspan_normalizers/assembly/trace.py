@@ -10,10 +10,11 @@ from groundspan_normalizers.assembly import gaps as remedies
 from groundspan_normalizers.assembly.answer import afterthoughts, delivered
 from groundspan_normalizers.assembly.finish import finish
 from groundspan_normalizers.assembly.gaps import Gaps
+from groundspan_normalizers.assembly.labels import labels_of_spans, version_of_span
 from groundspan_normalizers.assembly.runs import RunSpans, encloses, split_runs
 from groundspan_normalizers.assembly.timeline import Timeline
 from groundspan_normalizers.assembly.tree import SCOPES, read_tree
-from groundspan_normalizers.content.values import as_text, label
+from groundspan_normalizers.content.values import label
 from groundspan_normalizers.dialects import Activity
 
 _SERVER = 2
@@ -64,16 +65,12 @@ def _assemble(run: RunSpans) -> Trajectory | None:
         conversation_id=next((each.conversation_id for each in activities if each.conversation_id), None),
         span_id=outermost.span_id,
         name=root.name if root else next(iter(agents), None),
-        version=(root.version if root else None) or label(outermost.resource.get("service.version")),
+        version=(root.version if root else None) or version_of_span(outermost),
         framework=next(
             (label(span.attributes[own.FRAMEWORK]) for span in run.spans if own.FRAMEWORK in span.attributes),
             None,
         ),
-        labels={
-            key.removeprefix(own.LABEL_PREFIX): as_text(attributes[key])
-            for key in sorted(attributes)
-            if key.startswith(own.LABEL_PREFIX)
-        },
+        labels=labels_of_spans(run.spans, outermost),
         start_ns=outermost.start_ns or None,
         end_ns=(last_root.span.end_ns if last_root else max(span.end_ns for span in run.spans)) or None,
         prompt=_prompt(steps, root),

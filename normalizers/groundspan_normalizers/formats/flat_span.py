@@ -12,21 +12,17 @@ from groundspan_core.otlp.batch import (
     enum_number,
 )
 from groundspan_core.span import STATUS_ERROR, STATUS_OK, Span, SpanEvent, SpanLink
-from groundspan_normalizers.dialects import mastra
-from groundspan_normalizers.formats.attributes import from_column, read_attributes
-from groundspan_normalizers.formats.fields import (
+from groundspan_normalizers.content.times import (
     MICROSECOND,
     MILLISECOND,
     SECOND,
-    Fields,
-    as_list,
-    as_object,
-    json_text,
     read_duration,
-    read_id,
     read_time,
     time_unit,
 )
+from groundspan_normalizers.dialects import mastra
+from groundspan_normalizers.formats.attributes import from_column, read_attributes
+from groundspan_normalizers.formats.fields import Fields, as_list, as_object, json_text, read_id
 from groundspan_normalizers.formats.format import content_id
 
 _UNITS = {

@@ -5,8 +5,9 @@ from typing import Any
 
 from groundspan_core.otlp.batch import SPAN_ID_BYTES, TRACE_ID_BYTES
 from groundspan_core.span import LogRecord, Record
+from groundspan_normalizers.content.times import read_time
 from groundspan_normalizers.formats.attributes import read_attributes
-from groundspan_normalizers.formats.fields import Fields, as_list, read_id, read_time
+from groundspan_normalizers.formats.fields import Fields, as_list, read_id
 from groundspan_normalizers.formats.flat_span import ATTRIBUTES, START, ids_of, read_span
 from groundspan_normalizers.formats.format import Reject, Shape, content_id, within
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from groundspan_core.otlp.batch import check_span
 from groundspan_core.span import STATUS_ERROR, STATUS_UNSET, Record, Span
+from groundspan_normalizers.content.times import read_time
 from groundspan_normalizers.formats.attributes import read_attributes
-from groundspan_normalizers.formats.fields import Fields, as_list, as_object, json_text, read_time, unquoted
+from groundspan_normalizers.formats.fields import Fields, as_list, as_object, json_text, unquoted
 from groundspan_normalizers.formats.format import Reject, Shape, content_id
 
 _TYPES = frozenset(
@@ -68,8 +69,8 @@ def _read_trace(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
             reject(f"observation {number}: {error}")
     if spans:
         root = _root(spans, trace.text("name"))
-        told = {f"langfuse.trace.{key}": trace.get(key) for key in ("name", "input", "output")}
-        root.attributes = _filled(told | {"session.id": trace.get("sessionid")}) | root.attributes
+        told = {f"langfuse.trace.{key}": trace.get(key) for key in ("name", "input", "output", "metadata")}
+        root.attributes = _filled(told | _about(trace)) | root.attributes
     yield from spans
 
 
@@ -108,7 +109,7 @@ def _span(observation: Fields, trace_id: str = "") -> Span:
         **{f"metadata.{key}": item for key, item in metadata.items() if key not in _FROM_OTEL},
     }
     attributes = {f"langfuse.observation.{key}": item for key, item in own.items()}
-    attributes["session.id"] = observation.get("sessionid")
+    attributes |= _about(observation)
     failed = observation.text("level").upper() == "ERROR"
     return Span(
         trace_id,
@@ -123,6 +124,11 @@ def _span(observation: Fields, trace_id: str = "") -> Span:
         resource=read_attributes(metadata.get("resourceAttributes")),
         scope=Fields(metadata.get("scope")).text("name"),
     )
+
+
+def _about(row: Fields) -> dict[str, Any]:
+    about = {f"langfuse.{key}": row.first(key) for key in ("version", "release", "environment")}
+    return about | {"session.id": row.get("sessionid"), "user.id": row.first("userid")}
 
 
 def _filled(values: dict[str, Any]) -> dict[str, Any]:

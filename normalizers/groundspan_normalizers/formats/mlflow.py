@@ -18,11 +18,13 @@ def _trace(value: dict[str, Any]) -> dict[str, Any] | None:
 def _read(value: dict[str, Any], reject: Reject) -> Iterator[Record]:
     trace = _trace(value) or {}
     info = Fields(trace["info"])
-    session = read_attributes(info.first("tracemetadata", "requestmetadata")).get("mlflow.trace.session")
+    metadata = read_attributes(info.first("tracemetadata", "requestmetadata"))
+    about = {"session.id": metadata.get("mlflow.trace.session"), "user.id": metadata.get("mlflow.trace.user")}
+    about |= {f"mlflow.trace.tag.{key}": tag for key, tag in read_attributes(info.get("tags")).items()}
     spans = as_list(as_object(trace["data"])["spans"])
     for span in read_spans(spans, reject, info.text("traceid", "requestid") or content_id(spans)):
-        if session and isinstance(span, Span) and span.parent_id is None:
-            span.attributes.setdefault("session.id", session)
+        if isinstance(span, Span) and span.parent_id is None:
+            span.attributes = {key: item for key, item in about.items() if item} | span.attributes
         yield span
 
 

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from groundspan_normalizers.content.times import read_time
 from groundspan_normalizers.formats.attributes import read_attributes
-from groundspan_normalizers.formats.fields import read_id, read_time
+from groundspan_normalizers.formats.fields import read_id
 from support.reading import read_bytes, read_clean
 
 TRACE, ROOT, CHILD = f"{0xAB:032x}", f"{1:016x}", f"{2:016x}"
