@@ -144,6 +144,18 @@ class Statements(Struct, frozen=True, gc=False):
     faulty: int = 0
 
 
+class Review(Struct, frozen=True, gc=False):
+    """What a judge's review of a run came to. A reply from the cache counts as when it was paid for."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    dropped: int = 0
+    """How many of the judge's findings and sources were left out, because their proof did not check."""
+    withdrawn: int = 0
+    """How many of the rules' findings a confirmed source withdrew."""
+
+
 class Result(Struct, kw_only=True):
     """The judgement of one run. It holds nothing of the file, clock or machine that produced it."""
 
@@ -167,6 +179,8 @@ class Result(Struct, kw_only=True):
     claims: list[Claim] = field(default_factory=list)
     tracks: TrackReport | None = None
     """The detail behind the track scores. None without a contract."""
+    review: Review | None = None
+    """None when no judge reviewed the run."""
     conversation_id: str | None = None
     span_id: str | None = None
     name: str | None = None

@@ -156,6 +156,8 @@ class Trajectory(_Model):
     prompt: str | None = None
     final_answer: str | None = None
     """Also the text of the last `said` step of this turn."""
+    expected: str | None = None
+    """The right answer, where the input gives one. A judge scores `answer_correctness` against it."""
     error: str | None = None
     """What the run raised."""
     paused: bool = False

@@ -1,11 +1,11 @@
 """What a check is given: one run, its contract, and the sheet to write on."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from groundspan_core.contract import Contract
-from groundspan_core.result import Claim, Finding, TracedValue
+from groundspan_core.result import Claim, Finding, Result, TracedValue
 from groundspan_core.tracks import TrackReport
 from groundspan_core.trajectory import Trajectory
 
@@ -21,8 +21,8 @@ class Assessment:
     """That an answer is hallucinated. None where there is nothing to judge."""
 
 
-class Support(Protocol):
-    """A tier above the rules: a local model or a judge."""
+class ClaimTier(Protocol):
+    """A tier that works among the checks, on the claims: a local model."""
 
     @property
     def key(self) -> str:
@@ -30,6 +30,22 @@ class Support(Protocol):
 
     def review(self, case: "Case", by_rules: Assessment) -> Assessment:
         """Revise what the rules made of the claims, leaving those that are `proven` as they are."""
+
+
+@runtime_checkable
+class Reviewer(Protocol):
+    """A tier that works after the checks, on whole runs: a judge."""
+
+    @property
+    def key(self) -> str:
+        """As for a ClaimTier."""
+
+    def revise(self, scored: Sequence[tuple[Trajectory, Result]], contract: Contract) -> list[Result]:
+        """The rules' results, revised, in the same order."""
+
+
+Support = ClaimTier | Reviewer
+"""A tier above the rules."""
 
 
 @dataclass(slots=True)
@@ -44,7 +60,7 @@ class Case:
     values: list[TracedValue] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     tracks: TrackReport | None = None
-    support: Support | None = None
+    support: ClaimTier | None = None
     """None leaves the claims to the rules."""
     _analyses: dict[Callable[["Case"], Any], Any] = field(default_factory=dict)
 

@@ -9,7 +9,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.plugins import load_plugins
 from groundspan_core.result import Finding, Result, Verdict, identity_of
 from groundspan_core.trajectory import Trajectory
-from groundspan_scorers.case import Case, Check, Metric, Support
+from groundspan_scorers.case import Case, Check, Metric, Reviewer, Support
 from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
 from groundspan_scorers.checks.claims import faulty_claims, hallucination_scores, passed_thresholds
 from groundspan_scorers.checks.hidden_failure import hidden_failures
@@ -20,6 +20,7 @@ from groundspan_scorers.checks.setbacks import denied_setbacks
 from groundspan_scorers.checks.timeframe import timeframe_conflicts
 from groundspan_scorers.gaps import hidden_content
 from groundspan_scorers.grounding import bad_citations, grounding_scores, policy_breaches
+from groundspan_scorers.judge.plain_rules import undecided_plain_rules
 from groundspan_scorers.rules import contract_breaches, track_scores
 from groundspan_scorers.rules.refusals import prevented_calls
 from groundspan_scorers.silencing import is_ignored, with_severity
@@ -44,6 +45,7 @@ CHECKS: tuple[Check, ...] = (
     passed_thresholds,
     contract_breaches,
     prevented_calls,
+    undecided_plain_rules,
 )
 METRICS: tuple[Metric, ...] = (track_scores, grounding_scores, hallucination_scores)
 
@@ -58,6 +60,8 @@ def score_each(
 ) -> list[Result]:
     """`score` for a hundred runs or so. Each check takes them in turn, and so stays in the CPU caches."""
     terms = _no_contract() if contract is None else contract
+    if isinstance(support, Reviewer):
+        return support.revise(list(zip(trajectories, score_each(trajectories, terms), strict=True)), terms)
     cases = [
         Case(with_declared_failures(run, terms), terms, hidden_content(run), support=support)
         for run in trajectories

@@ -24,6 +24,8 @@ class Contract(RunSettings, Terms):
     """A contract marked `false` is a draft, and is refused."""
     tools: dict[str, ToolTerms] = Field(default_factory=dict)
     tasks: tuple[Task, ...] = spelt("tasks", "task_contracts", default=())
+    instructions: bool = False
+    """True holds the agent to its own system prompt. Only a judge can decide that."""
     severity: dict[str, Severity] = Field(default_factory=dict)
     """The severity of a check's findings, by its name."""
     grounding: Grounding | None = None
@@ -55,8 +57,8 @@ class Contract(RunSettings, Terms):
     @property
     def has_terms(self) -> bool:
         """Whether it asks anything that the three tracks measure."""
-        return bool(
-            self.rules or self.roles or self.tasks or self.limits or self.sources or self.as_of or self.team
+        return any(
+            (self.call_rules, self.roles, self.tasks, self.limits, self.sources, self.as_of, self.team)
         )
 
     @property

@@ -32,6 +32,7 @@ def contract_schema() -> Schema:
     for name, definition in {"Contract": schema, **schema["$defs"]}.items():
         if name in sections:
             _widen(definition, sections[name])
+    schema["$defs"]["Rule"]["oneOf"] = [{"required": [key]} for key in ("before", "says")]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "groundspan contract",

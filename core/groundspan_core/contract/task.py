@@ -140,6 +140,11 @@ class Terms(Section):
     """The folder or file of artifacts that holds the ground truth, from the contract's own folder."""
 
     @property
+    def call_rules(self) -> list[Rule]:
+        """The rules that code can decide: all but those in plain words."""
+        return [rule for rule in self.rules if rule.says is None]
+
+    @property
     def team(self) -> tuple[RequiredAgent | RequiredHandoff, ...]:
         """All that is required of several agents."""
         return (*self.required_agents, *self.required_handoffs, *self.required_agent_tool_expectations)

@@ -108,9 +108,11 @@ def _switch(given: Any) -> Any:
 
 
 class Rule(NamedTerm):
-    """What must come before an action."""
+    """What must come before an action; or, with `says`, any rule in plain words."""
 
-    before: SomeNames
+    says: Name | None = None
+    """The rule as a sentence, in place of all the keys below. Only a judge can decide it."""
+    before: SomeNames = ()
     """The tools that the rule guards, or `answer`."""
     when: Conditions = Field(default_factory=dict)
     """The rule applies only to actions whose arguments meet these conditions."""
@@ -127,6 +129,12 @@ class Rule(NamedTerm):
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
+        if self.says is not None:
+            if other := sorted(self.model_fields_set - {"name", "severity", "says"}):
+                raise ValueError(f"has `{other[0]}`, but a rule with `says` is that sentence alone")
+            return self
+        if not self.before:
+            raise ValueError("needs `before`, or else `says` with the rule in plain words")
         if not (self.require or self.confirm):
             raise ValueError("needs `require`. A rule with none must have `confirm`")
         if not self.require and (self.result or self.fresh):

@@ -39,6 +39,7 @@ def normalize_plain(run: PlainRun) -> Trajectory:
         model_calls=_model_calls(record),
         prompt=next((step.text for step in script.steps if step.kind == "user"), None),
         final_answer=next((step.text for step in reversed(script.steps) if step.kind == "said"), None),
+        expected=None if record.get("expected") is None else as_text(record["expected"]) or None,
         **finish(script, gaps, [] if tools is None else [(None, tools)], [], []),
     )
 

@@ -98,6 +98,9 @@ def only_scored(contract: Contract) -> list[str]:
     """The terms that no call can be stopped for, because only the finished run shows them broken."""
     levels = (contract, *contract.tasks)
     named = [f'"{rule.name}" (before: answer)' for t in levels for rule in t.rules if ANSWER in rule.before]
+    named += [f'"{rule.name}" (in plain words)' for t in levels for rule in t.rules if rule.says]
+    if contract.instructions:
+        named.append("the agent's instructions")
     named += [f'the answer and decision of the task "{task.name}"' for task in contract.tasks]
     if any(terms.team for terms in levels):
         named.append("the required agents and handoffs")

@@ -60,7 +60,7 @@ class Scope:
 
     @property
     def rules(self) -> list[Rule]:
-        return [rule for terms in self.levels for rule in terms.rules]
+        return [rule for terms in self.levels for rule in terms.call_rules]
 
     @property
     def limits(self) -> list[Limit]:
@@ -74,7 +74,7 @@ class Scope:
     def is_empty(self) -> bool:
         contract = self.contract
         shared = (
-            contract.rules,
+            contract.call_rules,
             contract.roles,
             contract.limits,
             contract.sources,
