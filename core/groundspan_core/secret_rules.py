@@ -75,7 +75,7 @@ _SURE = (
 _UNSURE = r"token|authorization|credentials?|pwd"
 _NAME = rf"(?P<name>(?P<sure>{_SURE})|{_UNSURE})"
 _NAME_HINTS = ("pass", "pwd", "secret", "key", "token", "authorization", "credential")
-_NAMES = re.compile(rf"{_NAME}(?![ _-]?key)", re.IGNORECASE)
+_NAMES = re.compile(rf"{_NAME}(?![a-z])", re.IGNORECASE)
 _FIELD = re.compile(rf"{_NAME}\Z", re.IGNORECASE)
 _HARMLESS = re.compile(
     r"(?:(?:page|next|prev|previous|continuation|cursor|sync|pagination|idempotency|client|resume)[_ -]?token"
