@@ -1,11 +1,14 @@
 """What scoring says of a run: a verdict, scores, and findings that point at their proof."""
 
+import re
 import sys
+from collections import Counter
 from functools import lru_cache
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from groundspan_core.tracks import TrackReport
 
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 Severity = Literal["error", "warning", "info"]
 Verdict = Literal["pass", "fail", "unscored"]
 Tier = Literal["rules", "model", "judge"]
+MarkKind = Literal["false_alarm", "confirmed"]
 ClaimStatus = Literal["supported", "contradicted", "unsupported"]
 
 CHECK_NAMES = (
@@ -65,6 +69,16 @@ class Place(Struct, frozen=True, omit_defaults=True, gc=False):
     """What stands there, shortened."""
 
 
+class Marking(Struct, frozen=True, gc=False):
+    """A person's word on a finding."""
+
+    kind: MarkKind
+    scope: Literal["finding", "problem"]
+    was: Severity
+    """The severity that scoring gave."""
+    why: str | None = None
+
+
 class Finding(Struct, kw_only=True, gc=False):
     """One thing that went wrong, or may have."""
 
@@ -90,10 +104,18 @@ class Finding(Struct, kw_only=True, gc=False):
     """Which of the check's faults this is, such as `link` or `total`. Free of ids and values."""
     unfound: bool = False
     """True when it rests on not having found a source, so that a confirmed source withdraws it."""
+    missing: str | None = None
+    """The tool or agent that should have come before."""
+    id: str = ""
+    """Names this finding of this run, also after rescoring. Its result gives it."""
+    problem: str = ""
+    """The same for one cause in any run, and finer than the fingerprint. Always computed."""
+    mark: Marking | None = None
 
     def __post_init__(self) -> None:
         if not self.fingerprint:
             self.fingerprint = fingerprint(self.check, self.rule, self.tool, self.argument)
+        self.problem = problem_key(self.check, self.kind, self.fingerprint)
 
 
 class TracedValue(Struct, omit_defaults=True, gc=False):
@@ -187,6 +209,15 @@ class Result(Struct, kw_only=True):
     version: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     start_ns: int | None = None
+    duration_ms: float | None = None
+    models: list[str] = field(default_factory=list)
+    input_tokens: int | None = None
+    """The agent's own, over all its model calls. None where the trace counts none."""
+    output_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.findings:
+            self.findings = _named(self.run_id, self.findings)
 
     @property
     def errors(self) -> list[Finding]:
@@ -195,9 +226,43 @@ class Result(Struct, kw_only=True):
 
 
 def identity_of(run: "Trajectory") -> dict[str, Any]:
-    """The fields of a Result that say which run it is of."""
+    """The fields of a Result that say which run it is of, and what that took."""
     names = ("run_id", "trace_id", "conversation_id", "span_id", "name", "version", "labels", "start_ns")
-    return {name: getattr(run, name) for name in names}
+    start, end = run.start_ns, run.end_ns
+    return {name: getattr(run, name) for name in names} | {
+        "duration_ms": None if start is None or end is None or end < start else round((end - start) / 1e6, 3),
+        "models": models_of(run),
+        "input_tokens": sum(call.input_tokens or 0 for call in run.model_calls) or None,
+        "output_tokens": sum(call.output_tokens or 0 for call in run.model_calls) or None,
+    }
+
+
+def models_of(run: "Trajectory") -> list[str]:
+    return sorted({call.model for call in run.model_calls if call.model})
+
+
+def _named(run_id: str, findings: list[Finding]) -> list[Finding]:
+    """Marks hold these ids, so the recipe must never change. Wording, kind and severity are no part of it."""
+    alike: Counter[tuple[object, ...]] = Counter()
+    named = []
+    for finding in findings:
+        place = finding.span_id or (finding.at and finding.at.step)
+        parts = (run_id, finding.fingerprint, place, finding.value)
+        alike[parts] += 1
+        named.append(replace(finding, id=sha256(ascii((*parts, alike[parts])).encode()).hexdigest()[:8]))
+    return named
+
+
+@lru_cache(maxsize=4096)
+def problem_key(check: str, kind: str | None, own_fingerprint: str) -> str:
+    """Such as `invented_value.link`, or with a rule, tool or argument `hidden_failure-3fa2c1d0`.
+
+    Users keep these in baselines, contracts and marks, so the recipe must never change.
+    """
+    key = ".".join(re.sub(r"\W", "_", part, flags=re.ASCII) for part in (check, kind) if part)
+    if own_fingerprint == fingerprint(check, None, None, None):
+        return key
+    return f"{key}-{sha256(ascii(own_fingerprint).encode()).hexdigest()[:8]}"
 
 
 @lru_cache(maxsize=4096)

@@ -67,7 +67,7 @@ def score_each(
         for run in trajectories
     ]
     found: list[list[Finding]] = [[] for _ in cases]
-    for check in (*CHECKS, *load_plugins("checks").values()):
+    for check in (*CHECKS, *load_plugins("checks").values(), *(own for _, own in terms.own_checks)):
         for case, findings in zip(cases, found, strict=True):
             _run_check(check, case, findings)
     kept = [_settled(findings, terms) for findings in found]

@@ -30,7 +30,8 @@ def _sets_own_severity(contract: Contract, name: str | None) -> bool:
 
 def _matches(entry: Ignore, finding: Finding) -> bool:
     return (
-        entry.check in (None, finding.check)
+        entry.problem in (None, finding.problem)
+        and entry.check in (None, finding.check)
         and _names(entry.tool, finding.tool)
         and _names(entry.argument, finding.argument)
         and (entry.pattern is None or re.search(entry.pattern, finding.value or finding.message) is not None)

@@ -10,10 +10,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 from groundspan_core.contract.model import Contract
+from groundspan_core.contract.own_checks import CheckFile
 from groundspan_core.contract.task import Task
 from groundspan_core.contract.terms import Role
 from groundspan_core.corpus import AccessPolicy, CorpusAdapter, MemoryCorpus
-from groundspan_core.errors import GroundspanError
+from groundspan_core.errors import GroundspanError, InputError
 from groundspan_core.plugins import load_plugins
 
 CONSENT_VARIABLE = "GROUNDSPAN_RUN_CODE"
@@ -34,8 +35,9 @@ class CodeError(GroundspanError):
 def require_consent(contract: Contract) -> None:
     if os.environ.get(CONSENT_VARIABLE, "").strip().lower() in ("1", "true", "yes", "on"):
         return
-    for key in ("corpus_path", "policy_path"):
-        if path := getattr(contract, key):
+    named = {"corpus_path": contract.corpus_path, "policy_path": contract.policy_path}
+    for key, path in (named | {"checks": ", ".join(contract.checks)}).items():
+        if path:
             raise CodeError(key, f"would run the code at {path}. If you trust it, set {CONSENT_VARIABLE}=1.")
 
 
@@ -78,6 +80,14 @@ def with_own_corpus(contract: Contract, home: Path) -> Contract:
 
     with blamed_on("corpus_path"):
         return contract.with_corpora({None: CopiedCorpus(make)})
+
+
+def with_own_checks(contract: Contract, home: Path) -> Contract:
+    try:
+        files = [CheckFile.read(home / Path(name).expanduser()) for name in contract.checks]
+    except InputError as error:
+        raise CodeError("checks", f"can't be used: {error}") from error
+    return contract.with_checks(files) if files else contract
 
 
 def with_own_policy(contract: Contract, home: Path) -> Contract:

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from pydantic import ValidationError
 
 from groundspan_core.contract.artifacts import with_artifacts
-from groundspan_core.contract.code import CodeError, require_consent, with_own_corpus, with_own_policy
+from groundspan_core.contract.code import (
+    CodeError,
+    require_consent,
+    with_own_checks,
+    with_own_corpus,
+    with_own_policy,
+)
 from groundspan_core.contract.mistakes import Mistake, invalid_parts
 from groundspan_core.contract.model import Contract
 from groundspan_core.contract.references import bad_references
@@ -38,8 +44,8 @@ def load_contract(
     Args:
         source: The contract.
         allow_draft: Take it though it is not reviewed.
-        run_code: Import and run its `corpus_path` and `policy_path`, as `GROUNDSPAN_RUN_CODE=1` does.
-            Without either, a contract that has one is refused.
+        run_code: Import and run its `checks`, `corpus_path` and `policy_path`, as `GROUNDSPAN_RUN_CODE=1`
+            does. Without either, a contract that has one is refused.
         defaults: A file that supplies the top-level keys which the contract's file lacks.
 
     Raises:
@@ -109,7 +115,7 @@ def _parsed(given: Any, place: Place, files: tuple[Path, ...], run_code: bool) -
         if not run_code:
             require_consent(contract)
         contract = with_artifacts(with_own_corpus(contract, home), home, files)
-        return Parsed(with_own_policy(contract, home), place)
+        return Parsed(with_own_checks(with_own_policy(contract, home), home), place)
     except ValidationError as error:
         raise _refusal(invalid_parts(error), place) from None
     except CodeError as error:

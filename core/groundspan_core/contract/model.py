@@ -1,12 +1,14 @@
 """A contract: what an agent must check, and what it may touch."""
 
 import json
+from collections.abc import Callable, Iterable
 from hashlib import sha256
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from groundspan_core.contract.grounding import Grounding
+from groundspan_core.contract.own_checks import CheckFile
 from groundspan_core.contract.sections import ONE_OR_MANY, listed, spelt
 from groundspan_core.contract.settings import Calibration, RunSettings, Scoring, Thresholds
 from groundspan_core.contract.task import Task, Terms
@@ -39,7 +41,12 @@ class Contract(RunSettings, Terms):
         tuple[str | int | float, ...], BeforeValidator(listed), Field(json_schema_extra={ONE_OR_MANY: True})
     ] = ()
     """Values that the agent may state or pass without having seen them."""
+    checks: Annotated[
+        tuple[str, ...], BeforeValidator(listed), Field(json_schema_extra={ONE_OR_MANY: True})
+    ] = ()
+    """Python files with checks of your own, from the contract's own folder."""
 
+    _check_files: tuple[CheckFile, ...] = PrivateAttr(default=())
     _corpora: dict[str | None, MemoryCorpus] = PrivateAttr(default_factory=dict)
     _hidden: dict[str, frozenset[str]] = PrivateAttr(default_factory=dict)
 
@@ -64,10 +71,12 @@ class Contract(RunSettings, Terms):
     @property
     def digest(self) -> str:
         """Names what it and its artifacts say. Layout, comments, key order and defaults don't count."""
-        unsaid = {"reviewed", "artifacts_dir", *RunSettings.model_fields}
+        unsaid = {"reviewed", "artifacts_dir", "checks", *RunSettings.model_fields}
         meaning = self.model_dump(mode="json", exclude_defaults=True, exclude=unsaid)
         if self._corpora:
             meaning["artifacts"] = {name or "": corpus.digest for name, corpus in self._corpora.items()}
+        if self._check_files:
+            meaning["checks"] = [file.source for file in self._check_files]
         if self._hidden:
             meaning["hidden"] = {task: sorted(names) for task, names in self._hidden.items()}
         return sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()[:16]
@@ -82,6 +91,17 @@ class Contract(RunSettings, Terms):
         copy._corpora = {**self._corpora, **corpora}
         return copy
 
+    @property
+    def own_checks(self) -> list[tuple[str, Callable[..., Any]]]:
+        """The checks in its files, each with its name."""
+        return [named for file in self._check_files for named in file.checks().items()]
+
+    def with_checks(self, files: Iterable[CheckFile]) -> Self:
+        """A copy that also has these. A file that is named twice counts once."""
+        copy = self.model_copy()
+        copy._check_files = tuple({file.source: file for file in (*self._check_files, *files)}.values())
+        return copy
+
     def hidden(self, task: Task | None) -> frozenset[str]:
         """The ids of the artifacts that the user's own policy keeps from the task's actor."""
         return self._hidden.get(task.name if task else "", frozenset())
@@ -93,8 +113,8 @@ class Contract(RunSettings, Terms):
 
     @property
     def is_resolved(self) -> bool:
-        """Whether its artifacts have been read, or its policy asked."""
-        return bool(self._corpora or self._hidden)
+        """Whether its artifacts or checks have been read, or its policy asked."""
+        return bool(self._corpora or self._hidden or self._check_files)
 
     def cutoff_of(self, task: Task | None) -> str | None:
         return (task.as_of if task else None) or self.as_of

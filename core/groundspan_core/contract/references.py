@@ -61,9 +61,10 @@ def _unknown_checks(contract: Contract) -> Iterator[Mistake]:
         *((("severity", name), name) for name in contract.severity),
         *((("scoring", "penalties", name), name) for name in contract.scoring.penalties),
     ]
+    own = dict(contract.own_checks)
     for location, name in named:
-        if name and name not in CHECK_NAMES and name not in load_plugins("checks"):
-            advice = did_you_mean(name, [*CHECK_NAMES, *load_plugins("checks")])
+        if name and name not in CHECK_NAMES and name not in own and name not in load_plugins("checks"):
+            advice = did_you_mean(name, [*CHECK_NAMES, *own, *load_plugins("checks")])
             yield location, f"there is no check `{name}`.{advice}"
 
 

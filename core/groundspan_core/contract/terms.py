@@ -186,6 +186,8 @@ class Source(NamedTerm):
 class Ignore(Section):
     """Silences the findings that match every field given."""
 
+    problem: Name | None = None
+    """A key that `groundspan problems` gives, such as `invented_value.link`."""
     check: Name | None = None
     tool: Name | None = None
     argument: Name | None = None
@@ -195,6 +197,8 @@ class Ignore(Section):
 
     @model_validator(mode="after")
     def _is_selective(self) -> Self:
-        if not (self.check or self.tool or self.argument or self.pattern):
-            raise ValueError("would silence every finding: give `check`, `tool`, `argument` or `pattern`")
+        if not (self.problem or self.check or self.tool or self.argument or self.pattern):
+            raise ValueError(
+                "would silence every finding: give `problem`, `check`, `tool`, `argument` or `pattern`"
+            )
         return self

@@ -16,6 +16,7 @@ from groundspan.pipeline.trimming import nothing, outline
 from groundspan_core.contract import Contract, ContractSource, load_contract
 from groundspan_core.errors import GroundspanError, InputError, StoreError
 from groundspan_core.result import Result
+from groundspan_core.selection import Selection
 from groundspan_core.span import Record
 from groundspan_core.store import Store
 from groundspan_core.trajectory import Trajectory
@@ -34,6 +35,7 @@ def score(
     workers: int | None = 1,
     scheduler: str | None = None,
     on_error: OnError | None = None,
+    where: Mapping[str, str] | None = None,
 ) -> Iterator[Result]:
     """Score the runs in files, folders or stores, as `groundspan score` does.
 
@@ -48,6 +50,7 @@ def score(
         scheduler: The address of a Dask cluster to work on.
         on_error: Called for each unreadable part of the input, each run that crashed a scorer, and an
             input with no runs. Without it, these raise a `BatchError` after the last result.
+        where: Keeps the runs with that `version`, `model`, `agent` or label, or between `since` and `until`.
 
     Raises:
         GroundspanError: At once, when the contract, `support` or `store` can't be used.
@@ -60,7 +63,8 @@ def score(
     problems = _Problems(on_error)
     inputs = Inputs(names, problems.note)
     opened = None if store is None else Store(store, create=True)
-    batch = Batch(inputs, problems.note, opened, tier, workers=workers, scheduler=scheduler)
+    chosen = Selection.parse(f"{key}={value}" for key, value in (where or {}).items())
+    batch = Batch(inputs, problems.note, opened, tier, workers=workers, scheduler=scheduler, where=chosen)
     return _results(batch, inputs, terms, problems)
 
 

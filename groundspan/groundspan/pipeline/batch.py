@@ -13,9 +13,12 @@ from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.work import Counts, Done, Job, Trim, Work
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError, StoreError
+from groundspan_core.marks import Marks
 from groundspan_core.result import Result
+from groundspan_core.selection import Selection
 from groundspan_core.span import Record
 from groundspan_core.store import Store
+from groundspan_core.store.marks import read_marks
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support
@@ -32,7 +35,8 @@ class Batch:
 
     Memory follows the largest run. Whatever was given is in the store once the iterator ends or is closed.
     Runs with a conversation id come last, joined to its earlier runs: those here, and any from `earlier`.
-    A batch of `Inputs` takes from the store the results that still hold.
+    A batch of `Inputs` takes from the store the results that still hold. Results are stored as they were
+    scored, and given as the marks leave them: those in this store, and in the stores that are read.
 
     `workers` is a number of processes, or None to fit the input and the machine. `scheduler` is the
     address of a Dask cluster. A `support` tier keeps the work in this process, with its model or its cap.
@@ -48,6 +52,7 @@ class Batch:
         *,
         workers: int | None = 1,
         scheduler: str | None = None,
+        where: Selection | None = None,
     ) -> None:
         if workers is not None and workers < 1:
             raise GroundspanError(f"workers is {workers}; it must be at least 1")
@@ -61,13 +66,19 @@ class Batch:
         self._earlier = earlier
         self._workers = 1 if support or earlier else workers
         self._scheduler = scheduler
+        self._where = where
         self._counts = Counts()
         self._total_bytes = 0
         self._scores = False
 
     @property
     def runs(self) -> int:
-        return self._counts.runs
+        return self._counts.runs - self._counts.unselected
+
+    @property
+    def unselected(self) -> int:
+        """The runs that `where` left out."""
+        return self._counts.unselected
 
     @property
     def skipped_traces(self) -> int:
@@ -85,7 +96,7 @@ class Batch:
         counts = self._counts
         if not self._total_bytes:
             return None
-        return min(1.0, counts.grouped_bytes / self._total_bytes * counts.done / max(counts.runs, 1))
+        return min(1.0, counts.grouped_bytes / self._total_bytes * counts.done / max(self.runs, 1))
 
     def normalize(self) -> Generator[Trajectory, None, None]:
         with closing(self._run(self._job(False, None, None))) as done:
@@ -96,13 +107,29 @@ class Batch:
         self, contract: Contract | None, trim: Trim | None = None
     ) -> Generator[tuple[Trajectory, Result], None, None]:
         """`trim` leaves out of a trajectory what the caller can do without, where that saves sending it."""
-        done = self._run(self._job(True, contract, trim))
-        return cast("Generator[tuple[Trajectory, Result], None, None]", done)
+        return self._marked(self._job(True, contract, trim))
+
+    def _marked(self, job: Job) -> Generator[tuple[Trajectory, Result], None, None]:
+        marks = None
+        with closing(self._run(job)) as done:
+            for run, result in done:
+                marks = marks or self._marks()  # By now the input's stores have been found.
+                yield run, marks.apply(cast("Result", result))
+
+    def _marks(self) -> Marks:
+        stores = [*(self._inputs.stores if self._inputs else ()), *filter(None, [self._store])]
+        try:
+            return read_marks(*(store.location for store in stores))
+        except StoreError as error:
+            self._on_error(error)
+            return Marks()
 
     def _job(self, scores: bool, contract: Contract | None, trim: Trim | None) -> Job:
         self._scores = scores
         is_stored = bool(self._inputs and self._store and self._inputs.are_only(self._store))
-        return Job(scores, contract, self._store, not is_stored, self._support, self._earlier, trim)
+        return Job(
+            scores, contract, self._store, not is_stored, self._support, self._earlier, trim, self._where
+        )
 
     def _run(self, job: Job) -> Generator[Done, None, None]:
         inputs = self._inputs

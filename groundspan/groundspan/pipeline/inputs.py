@@ -41,6 +41,8 @@ class Inputs:
         self.paths = [os.fspath(path) for path in paths]
         self.other_files: list[str] = []
         """Files in folders that neither are named like data nor hold any, such as a README."""
+        self.stores: list[Store] = []
+        """Those among the `pieces`."""
         self._on_error = on_error
         self._visited: set[Location] = set()
         self._tables: list[tuple[Location, Table]] = []
@@ -130,10 +132,12 @@ class Inputs:
         try:
             size = size_of(path)
             suffixes = set(PurePosixPath(path.name.lower()).suffixes)
-            if path.is_dir():
-                yield from (
-                    self._in_store(Store(path), RECORD_TABLES) if is_store(path) else self._in_folder(path)
-                )
+            is_folder = path.is_dir()
+            if is_folder and is_store(path):
+                self.stores.append(Store(path))
+                yield from self._in_store(self.stores[-1], RECORD_TABLES)
+            elif is_folder:
+                yield from self._in_folder(path)
             elif path.is_file() and real.is_file():  # /dev/stdin may lead to a file that has no name
                 size *= _USUAL_COMPRESSION if suffixes & _PACKED_SUFFIXES else 1
                 yield Piece("file" if named or suffixes & _DATA_SUFFIXES else "guess", str(path), real, size)

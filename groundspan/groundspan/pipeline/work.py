@@ -13,6 +13,7 @@ from groundspan.pipeline.runs import normalize_group, score_runs
 from groundspan.pipeline.saving import Saver
 from groundspan_core.contract import Contract
 from groundspan_core.result import Result
+from groundspan_core.selection import Selection
 from groundspan_core.store import Store
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support
@@ -36,12 +37,14 @@ class Job:
     support: Support | None = None
     earlier: Earlier | None = None
     trim: Trim | None = None
+    where: Selection | None = None
 
 
 @dataclass
 class Counts:
     runs: int = 0
     skipped_traces: int = 0
+    unselected: int = 0
     scored: int = 0
     done: int = 0
     grouped_bytes: int = 0
@@ -101,6 +104,10 @@ class Work:
 
     def _finish_stage(self, turns: list[Turn]) -> Iterator[Done]:
         job, saver = self._job, self._saver
+        if job.where:  # Only now, since a run that is left out may be another's history.
+            chosen = [turn for turn in turns if job.where.holds(turn.run)]
+            self._counts.unselected += len(turns) - len(chosen)
+            turns = chosen
         stored = [saver.stored_result(turn) if saver and job.scores else None for turn in turns]
         # What was left undecided may have been a crash, or a judge that was out of reach.
         due = [at for at, known in enumerate(stored) if job.scores and (known is None or known.undecided)]

@@ -134,4 +134,7 @@ class RequiredCheck:
         elif self._latest and rule.same and subject_of(self._latest.call, theirs) != subject:
             evidence = (Place(self._latest.step, quote=about(self._latest.call, theirs)),)
             message += f" (the last was for {about(self._latest.call, theirs)})"
-        return Objection("skipped_precondition", f'{message}, against "{rule.name}"', rule.name, evidence)
+        message += f', against "{rule.name}"'
+        return Objection(
+            "skipped_precondition", message, rule.name, evidence, missing=" or ".join(rule.require)
+        )

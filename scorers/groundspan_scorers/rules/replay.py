@@ -182,4 +182,5 @@ def _finding(trajectory: Trajectory, objection: Objection, index: int, call: Too
         at=Place(index, quote=excerpt(shown) if shown else None) if step else None,
         evidence=objection.evidence,
         prevented=prevented,
+        missing=objection.missing,
     )

@@ -32,6 +32,8 @@ class Objection:
     task: str | None = None
     subsystem: str | None = None
     """The subsystem that was out of bounds."""
+    missing: str | None = None
+    """The tool that should have come before."""
     lowers: tuple[Part, ...] = ()
     """Empty for the trajectory part of its check's track."""
 

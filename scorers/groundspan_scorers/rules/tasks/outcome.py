@@ -134,7 +134,8 @@ class _Judgement:
             return undecided(_UNSUPPORTED if calls else "skipped_precondition", name, evidence.doubt.reason)
         asked = f"{wanted.tool} with {excerpt(wanted.match_args)}" if wanted.match_args else wanted.tool
         if not calls or (mismatch := mismatches[-1]) is None:
-            return Objection("skipped_precondition", f"the run ended with no successful {asked}", name)
+            message = f"the run ended with no successful {asked}"
+            return Objection("skipped_precondition", message, name, missing=wanted.tool)
         held = (
             f"no {mismatch.path}"
             if mismatch.found is ABSENT
