@@ -84,7 +84,7 @@ def test_any_agents_empty_arguments_yield_to_the_tools_span(passed):
 def traced_agent(given):
     def traced(kind, start, end, inputs, **fields):
         values = {"mlflow.spanType": f'"{kind}"', "mlflow.spanInputs": inputs, "mlflow.spanOutputs": '"Done"'}
-        return span(None, start, end, values=values, **fields)
+        return replace(span(None, start, end, values=values, **fields), name=kind.lower())
 
     return one(
         traced("AGENT", 1, 99, given, parent=None, id="root"),

@@ -13,6 +13,17 @@ _ASKS_FOR_A_LABEL = re.compile(
     r"|\b(?:conversation|chat|thread|session) (?:title|summary)\b",
     re.IGNORECASE,
 )
+# After a compaction the input opens with a summary, and asks for none.
+_ASKS = re.compile(
+    r"\b(?:generat|writ|creat|giv|provid|produc|mak|suggest|propos|summari[sz])(?:e|es|s|ing)?\b"
+    r"|\b(?:come up with|return|respond with|reply with)\b|^title\b",
+    re.IGNORECASE,
+)
+_GIVES_A_SUMMARY = re.compile(
+    r"\b(?:here is|here's|below is|following is|this is) (?:a|the) summary\b|\bsummary of [^.\n]{0,60}:\s*\n"
+    r"|\bcontinued from a previous\b",
+    re.IGNORECASE,
+)
 _MOST_AFTERTHOUGHTS = 8
 
 
@@ -51,9 +62,13 @@ def _only_text(model: Activity) -> str | None:
 
 
 def _writes_a_label(model: Activity) -> bool:
-    if model.inputs is None:
+    if model.inputs is None or model.tools:
         return False
     parts = [*(model.instructions.parts() if model.instructions else ()), *model.inputs.parts()]
     texts = [part for part in parts if isinstance(part, Text) and part.role != "assistant"]
     orders = [part for part in texts if part.role == "instruction"][:1] + texts[-1:]
-    return any(_ASKS_FOR_A_LABEL.search(order.text[:300]) for order in orders)
+    return any(_asks_for_a_label(order.text[:300]) for order in orders)
+
+
+def _asks_for_a_label(text: str) -> bool:
+    return bool(_ASKS_FOR_A_LABEL.search(text) and _ASKS.search(text) and not _GIVES_A_SUMMARY.search(text))

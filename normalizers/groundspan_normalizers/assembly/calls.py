@@ -34,6 +34,8 @@ class Call(Struct, eq=False, gc=False):
     shown: Response | None = None
     cut: bool = False
     in_paused_run: bool = False
+    target: str | None = None
+    """The sub-agent that a chat log shows it to have started."""
 
     def record(self) -> ToolCall:
         """The call in its final form, from the best copy of each thing. Also sets `cut`."""
@@ -47,6 +49,8 @@ class Call(Struct, eq=False, gc=False):
             own, failed = unwrap(ran.result)
             if result is None or not is_cut(own):
                 result, self.cut = own, is_cut(own)
+        if shown is None and ran is not None and ran.kind == "retrieval" and not ran.documents:
+            self.cut = self.cut or bool(result)  # The conventions ask only for each document's id and score.
         error = failure_in(result, self.name)
         if ran is not None and ran.error:
             error = ran.error
@@ -60,8 +64,8 @@ class Call(Struct, eq=False, gc=False):
             error=None if outcome == "paused" else error,
             agent=self.agent,
             id=self.id,
-            kind=_kind(ran) if ran else "tool",
-            target=ran.target if ran else None,
+            kind=_kind(ran) if ran else "handoff" if self.target else "tool",
+            target=ran.target if ran else self.target,
             malformed_arguments=malformed,
             offered=self._offered(error, outcome),
             by_model=self.by_model,

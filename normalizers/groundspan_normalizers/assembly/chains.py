@@ -1,5 +1,7 @@
 """Some instrumentors record every function that runs. Of these chains, only one around a run counts."""
 
+from groundspan_normalizers.assembly.runs import encloses
+from groundspan_normalizers.content.parts import Request, Response
 from groundspan_normalizers.dialects import Activity
 
 _LONGEST_STATUS = 40
@@ -11,7 +13,22 @@ def settle_chains(chains: set[Activity], activities: list[Activity]) -> list[Act
         returned = chain.outputs.last_text("assistant") if chain.outputs and chain.has_model else None
         if returned is not None and len(returned) <= _LONGEST_STATUS and not _was_said(returned, activities):
             chain.outputs = None  # An app's function may well return "done" or a path, not the answer.
-    return _without_idle(chains, activities)
+    return _without_idle(chains, _with_whole_states(chains, activities))
+
+
+def _with_whole_states(chains: set[Activity], activities: list[Activity]) -> list[Activity]:
+    """Where no model call shows a request, a graph's last state stands for what ran beside it in its time."""
+    outputs = {each: each.outputs.parts() for each in activities if each.outputs and each.kind != "tool"}
+    asking = [each for each, parts in outputs.items() if any(isinstance(part, Request) for part in parts)]
+    if not chains.issuperset(asking):
+        return activities
+    parents = {each.parent for each in activities}
+    for chain in asking:
+        if chain not in parents and any(isinstance(part, Response) for part in outputs[chain]):
+            chains.discard(chain)
+            chain.lacks_instructions = True
+            activities = [each for each in activities if each is chain or not encloses(chain.span, each.span)]
+    return activities
 
 
 def _was_said(text: str, activities: list[Activity]) -> bool:

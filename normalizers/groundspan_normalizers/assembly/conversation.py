@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from groundspan_core.trajectory import Gap, Step, ToolCall, Trajectory
+from groundspan_normalizers.assembly.gaps import KEPT_ELSEWHERE
 
 MAX_JOINED_RUNS = 100
 """It bounds the work and the memory where an app gives all its runs one conversation id."""
@@ -46,7 +47,11 @@ def joined(run: Trajectory, before: Sequence[Trajectory]) -> Trajectory:
         replace(step, call=step.call + calls) if step.earlier and step.call is not None else step
         for step in run.steps
     ]
-    own_gaps = [g if g.step is None else g.model_copy(update={"step": g.step + shift}) for g in run.gaps]
+    own_gaps = [
+        g if g.step is None else g.model_copy(update={"step": g.step + shift})
+        for g in run.gaps
+        if g.message != KEPT_ELSEWHERE
+    ]
     return run.model_copy(
         update={
             "prompt": run.prompt or (before[-1].prompt if before[-1].paused else None),
@@ -94,6 +99,8 @@ class _History:
                 self._held_texts.add((agent, step.text))
             self.steps.append(replace(step, agent=agent, call=place, earlier=True))
         for gap in earlier.gaps:
+            if gap.message == KEPT_ELSEWHERE and not with_its_history:
+                continue
             if gap.kind != "no_tool_definitions" and not gap.message.startswith((_CARRIED, _TOO_LONG)):
                 kind = "cut_content" if gap.kind == "cut_content" else "missing_spans"
                 carried = gap.model_copy(update={"kind": kind, "message": _CARRIED + gap.message, "step": 0})

@@ -8,6 +8,7 @@ from groundspan_normalizers.assembly.calls import settle_offers
 from groundspan_normalizers.assembly.gaps import Gaps
 from groundspan_normalizers.assembly.handoffs import all_handoffs, mark_handoff
 from groundspan_normalizers.assembly.script import Script
+from groundspan_normalizers.assembly.unread import note_unread
 from groundspan_normalizers.content.tools import Toolset
 
 Offers = list[tuple[str | None, Toolset]]
@@ -28,6 +29,7 @@ def finish(
     for call in calls + earlier_calls:
         mark_handoff(call, agents)
     _note_cuts(script, gaps, calls, earlier_calls)
+    note_unread(script, calls, gaps)
     if not offers and any(call.by_model and call.kind == "tool" for call in calls):
         message = "the tools that the model was offered are not recorded"
         gaps.add("no_tool_definitions", message, remedies.DEFINITIONS, None, None)
@@ -54,7 +56,7 @@ def _note_cuts(script: Script, gaps: Gaps, calls: list[ToolCall], earlier_calls:
                 remedy = remedies.LENGTH_LIMIT if draft.cut and draft.ran else None
                 gaps.add("cut_content", message, remedy, position, call.span_id)
     for position, step in enumerate(script.steps):
-        if step.cut and step.kind != "result":
+        if step.cut and step.kind != "result" and not gaps.stands_at(position):
             message = "a message is cut short, or holds an image, a sound or a file"
             gaps.add("cut_content", message, None, position, step.span_id)
 

@@ -7,10 +7,13 @@ from groundspan_core.span import Span
 from groundspan_core.trajectory import Gap, GapKind
 
 LOST = "spans inside the run are missing"
+NO_INSTRUCTIONS = "the system prompt is not recorded"
+KEPT_ELSEWHERE = "the run continues a history that the model's service keeps"
 
 LENGTH_LIMIT = "raise or unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, and any limit of the producer's own"
 COUNT_LIMIT = "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and OTEL_SPAN_EVENT_COUNT_LIMIT"
 ALL_SPANS = "give every file of the export, and check that no sampler or full queue drops spans"
+WHOLE_CONVERSATION = "give the earlier turns too, under one conversation or session id"
 OWN_CONTENT = "turn groundspan's content capture back on"
 DEFINITIONS = 'record gen_ai.tool.definitions, or add "tools" to a chat log'
 
@@ -38,6 +41,9 @@ class Gaps:
 
     def has(self, kind: GapKind) -> bool:
         return any(each == kind for each, _ in self._gaps)
+
+    def stands_at(self, step: int) -> bool:
+        return any(gap.step == step and gap.kind == "cut_content" for gap in self._gaps.values())
 
     def all(self) -> list[Gap]:
         return list(self._gaps.values())

@@ -24,6 +24,7 @@ class Ledger:
         self.by_id: dict[str | None, list[Call]] = {}
         self.early_spans: dict[str | None, Activity] = {}
         """Tool spans that wait for the message that asks for them, by call id."""
+        self.has_paused = False
         self._spanless: dict[str, dict[Call, None]] = {}
 
     def add(self, call: Call) -> None:
@@ -69,6 +70,17 @@ class Ledger:
         waiting = [call for call in named if call.shown is None]
         passed = read_arguments(ran.arguments)[0] if waiting else None
         return [] if passed is None or any(call.arguments in (None, passed) for call in waiting) else waiting
+
+    def resume(self, ran: Activity) -> bool:
+        """Gives the span to the paused call that it runs again."""
+        for call in self.calls[-_MOST_CANDIDATES:] if self.has_paused else ():
+            first = call.ran
+            if not (first and first.paused and call.shown is None and first.name == ran.name):
+                continue
+            if read_arguments(first.arguments)[0] == read_arguments(ran.arguments)[0]:
+                call.ran = ran
+                return True
+        return False
 
     def attach_by_name(self, ran: Activity) -> bool:
         waiting = self._spanless.get(slug(ran.name or "")) or self._under_another_name(ran)

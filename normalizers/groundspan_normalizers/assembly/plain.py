@@ -3,17 +3,20 @@
 from typing import Any
 
 from groundspan_core.span import PlainRun
-from groundspan_core.trajectory import ModelCall, Trajectory
+from groundspan_core.trajectory import ANSWER_TOOLS, ModelCall, Trajectory
+from groundspan_normalizers.assembly.chat import Chat
 from groundspan_normalizers.assembly.finish import finish
-from groundspan_normalizers.assembly.gaps import Gaps
+from groundspan_normalizers.assembly.gaps import KEPT_ELSEWHERE, NO_INSTRUCTIONS, Gaps
 from groundspan_normalizers.assembly.labels import labels_of_record
 from groundspan_normalizers.assembly.saved import is_observed_run, is_trajectory, read_trajectory
 from groundspan_normalizers.assembly.script import Script
-from groundspan_normalizers.content.messages import parse_messages
 from groundspan_normalizers.content.parts import Part, Request, Response, Text
 from groundspan_normalizers.content.times import date_in
 from groundspan_normalizers.content.tools import read_documents, read_toolset
 from groundspan_normalizers.content.values import as_text, count, first_of, label, object_in
+
+NOTES = "groundspan"
+"""The key under which a reader of a tool's own log adds what a chat log has no field for."""
 
 
 def normalize_plain(run: PlainRun) -> Trajectory:
@@ -24,30 +27,58 @@ def normalize_plain(run: PlainRun) -> Trajectory:
     if is_observed_run(record):
         return _observed(run)
     tools = read_toolset(first_of(record, "tools", "functions"))
-    script = Script()
-    script.turn(None, None, tools)
-    script.act(_chat(record) if "messages" in record else _retrieval(record))
-    gaps, version = Gaps(), record.get("version")
+    script, gaps, notes = Script(), Gaps(), object_in(record.get(NOTES))
+    if "messages" in record:
+        _play(record, notes, Chat(script, gaps, tools))
+    else:
+        script.turn(None, None, tools)
+        script.act(_retrieval(record))
     if not script.steps:
         gaps.add("no_content", "the chat log holds no messages", None, 0, None)
+    _note_gaps(record, notes, script, gaps)
+    own = [step for at, step in enumerate(script.steps) if not (step.earlier or at in script.delegated_steps)]
+    agents, version = [agent for agent in script.views if agent is not None], record.get("version")
     return Trajectory(
         run_id=run.run_id,
         conversation_id=label(record.get("conversation_id")),
+        name=label(notes.get("agent")),
+        framework=label(notes.get("framework")),
         version=as_text(version) or None if isinstance(version, str | int | float) else None,
         labels=labels_of_record(record),
         start_ns=date_in(record.get("time")),
+        end_ns=date_in(notes.get("end")),
         model_calls=_model_calls(record),
-        prompt=next((step.text for step in script.steps if step.kind == "user"), None),
-        final_answer=next((step.text for step in reversed(script.steps) if step.kind == "said"), None),
-        expected=None if record.get("expected") is None else as_text(record["expected"]) or None,
-        **finish(script, gaps, [] if tools is None else [(None, tools)], [], []),
+        prompt=next((step.text for step in own if step.kind == "user"), None),
+        final_answer=next((step.text for step in reversed(own) if step.kind == "said"), None),
+        error=label(notes.get("error")),
+        paused=notes.get("paused") is True,
+        **finish(script, gaps, [] if tools is None else [(None, tools)], agents, []),
     )
 
 
-def _chat(record: dict[str, Any]) -> list[Part]:
+def _play(record: dict[str, Any], notes: dict[str, Any], chat: Chat) -> None:
+    given = record["messages"]
     # Anthropic's API keeps the system prompt beside the messages.
-    system = parse_messages(record["system"], "instruction") if record.get("system") else []
-    return system + parse_messages(record["messages"])
+    system = [{"role": "system", "content": record["system"]}] if record.get("system") else []
+    messages = system + (given if isinstance(given, list) else [given])
+    chat.play(messages, label(notes.get("agent")), count(notes.get("history")) or 0)
+
+
+def _note_gaps(record: dict[str, Any], notes: dict[str, Any], script: Script, gaps: Gaps) -> None:
+    if record.get("previous_response_id"):
+        gaps.add("missing_spans", KEPT_ELSEWHERE, "put the earlier turns into the log", 0, None)
+        script.unread = {what: at for what, at in script.unread.items() if not what.startswith("a result")}
+    if notes.get("instructions") is False:
+        gaps.add("cut_content", NO_INSTRUCTIONS, None, 0, None)
+    if notes.get("continued") is True:
+        gaps.add("missing_spans", "the log continues an earlier one", None, 0, None)
+    if notes.get("unfinished") is True:
+        gaps.add("incomplete", "the log ends inside a turn", None, len(script.steps), None)
+    last_said = max((at for at, step in enumerate(script.steps) if step.kind == "said"), default=-1)
+    for call in script.ledger.calls:
+        if call.shown is None and call.step < last_said and call.name not in ANSWER_TOOLS:
+            gaps.add("cut_content", f"the result of {call.name} is not recorded", None, call.step + 1, None)
+        call.in_paused_run = notes.get("paused") is True and call.step > last_said
 
 
 def _model_calls(record: dict[str, Any]) -> list[ModelCall]:

@@ -1,5 +1,7 @@
 """Writes a run's steps from what each agent was given and what it answered."""
 
+from itertools import takewhile
+
 from groundspan_core.trajectory import Step
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.injected import Injected
@@ -7,7 +9,8 @@ from groundspan_normalizers.assembly.ledger import Ledger
 from groundspan_normalizers.assembly.presence import shown_documents
 from groundspan_normalizers.assembly.view import View
 from groundspan_normalizers.assembly.voices import Voices
-from groundspan_normalizers.content.parts import Document, Messages, Part, Request, Response, Text
+from groundspan_normalizers.content.failures import is_refusal
+from groundspan_normalizers.content.parts import Document, Messages, Part, Request, Response, Text, Unread
 from groundspan_normalizers.content.tools import Toolset, read_arguments
 from groundspan_normalizers.content.values import as_text, unwrap
 
@@ -21,10 +24,16 @@ class Script:
         self.voices = Voices()
         self.results: list[tuple[int, Call]] = []
         """The position of each result step."""
+        self.unread: dict[str, tuple[int, str | None]] = {}
+        """What was not understood, with the step and the span at which it first stood."""
+        self.delegated_steps: set[int] = set()
+        """The positions of the steps of a chat log's sub-agents."""
         self.view = View(None)
         self.views: dict[str | None, View] = {None: self.view}
         self.injected: Injected | None = None
         """Set while an input is read that code may have put documents into."""
+        self.continues_elsewhere = False
+        """Set while an input is read that adds to a history which a service keeps."""
         self._span_id: str | None = None
         self._tools: Toolset | None = None
         self._delegated = False
@@ -50,15 +59,21 @@ class Script:
         parts = view.advance(messages)
         history = _history_length(parts) if opening else 0
         repeated: dict[tuple[str | None, str], tuple[Call, Response]] = {}
+        refused = _just_refused(parts) if opening else ()
+        shows_requests = any(type(part) is Request for part in parts)
         for position, part in enumerate(parts):
             if type(part) is Request:
-                self._read_request(part, opening, position < history)
+                self._read_request(part, opening and part.id not in refused, position < history)
+            elif type(part) is Response and part.id is None and not shows_requests:
+                self._read_bare_response(part, position < history)
             elif type(part) is Response:
                 call = self._caller(part)
                 if call is not None and call in view.seen:
                     repeated[call.id, call.name] = call, part
                 else:
                     self._read_response(part, call, position < history)
+            elif type(part) is Unread:
+                self._not_understood(part.what)
             elif type(part) is Document:
                 if view.is_new(part):
                     self._document(part, None, position < history)
@@ -71,7 +86,7 @@ class Script:
             if twin is not None and twin.arguments == call.arguments:
                 self.show(call, response)
 
-    def act(self, parts: list[Part]) -> None:
+    def act(self, parts: list[Part], earlier: bool = False) -> None:
         """Adds a model's output, or a whole transcript, in which everything is new."""
         view = self.view
         view.end_batch()
@@ -84,22 +99,33 @@ class Script:
                     *read_arguments(part.arguments),
                     self._span_id,
                     self._tools,
+                    earlier,
                 )
                 self.call(call)
                 view.expect(call, part.id)
             elif type(part) is Response:
                 call_answered = self._caller(part)
-                self._read_response(part, None if call_answered in view.seen else call_answered, False)
+                if call_answered not in view.seen:
+                    self._read_response(part, call_answered, earlier)
+                elif call_answered and not (
+                    call_answered.shown and call_answered.shown.content == part.content
+                ):
+                    self._read_response(part, None, earlier)
             elif type(part) is Document:
-                self._document(part, None, False)
+                self._document(part, None, earlier)
             elif type(part) is Text and part.role == "assistant":
-                self.say(part.text, part.cut)
+                self.say(part.text, part.cut, earlier)
             elif type(part) is Text:
                 view.end_batch()
-                self._given(part, False)
+                self._given(part, earlier)
+            elif type(part) is Unread:
+                self._not_understood(part.what)
 
-    def say(self, text: str, cut: bool = False) -> None:
-        self.steps.append(Step(kind="said", agent=self.view.agent, text=text, cut=cut, span_id=self._span_id))
+    def say(self, text: str, cut: bool = False, earlier: bool = False) -> None:
+        agent = self.view.agent
+        self.steps.append(
+            Step(kind="said", agent=agent, text=text, cut=cut, earlier=earlier, span_id=self._span_id)
+        )
         self.voices.add(text, self.view.agent)
         self.view.last_said = text
 
@@ -154,7 +180,14 @@ class Script:
         call = self.view.answered(response)
         if call is None and (known := self.ledger.by_id.get(response.id)):
             return known[-1]
-        return call
+        return call or self.view.first_unanswered(response)
+
+    def _read_bare_response(self, response: Response, earlier: bool) -> None:
+        """With no id and no request beside it, only its text tells whether an earlier input held it."""
+        if not self.view.is_new(Text("instruction", as_text(response.content))):
+            return
+        call = None if earlier else self._caller(response)
+        self._read_response(response, None if call in self.view.seen else call, earlier)
 
     def _read_response(self, response: Response, call: Call | None, earlier: bool) -> None:
         if call is not None:
@@ -162,8 +195,16 @@ class Script:
             return
         # Its request is not on record, but the agent saw it all the same.
         document = Document(as_text(unwrap(response.content)[0]), response.name)
-        if document.text and self.view.is_new(document):
+        if not self.view.is_new(document):
+            return
+        if not earlier and not self.view.output_lost and not self.continues_elsewhere:
+            named = f" of {response.name!r:.60}" if response.name else ""
+            self._not_understood(f"a result{named} that answers no recorded call")
+        if document.text:
             self._document(document, None, earlier)
+
+    def _not_understood(self, what: str) -> None:
+        self.unread.setdefault(what, (len(self.steps), self._span_id))
 
     def _read_text(self, part: Text, opening: bool, in_history: bool) -> None:
         if part.role == "instruction":
@@ -173,7 +214,7 @@ class Script:
                 self._told(own, in_history)
         elif (words := self.voices.whole(part.text)) is not None:
             if words.agent != self.view.agent and self.view.is_new(part):
-                self._heard(part.text, words.agent)
+                self.hear(part.text, words.agent)
         elif not self.view.is_new(part):
             return
         elif opening:
@@ -194,7 +235,7 @@ class Script:
             earlier = in_history and self.voices.user_texts.get(rest, True)
             self._given(Text(role, rest, part.cut), earlier)
         for words in quoted:
-            self._heard(*words)
+            self.hear(*words)
 
     def _given(self, part: Text, earlier: bool) -> None:
         if part.role == "user":
@@ -210,7 +251,7 @@ class Script:
             )
         )
 
-    def _heard(self, text: str, speaker: str | None) -> None:
+    def hear(self, text: str, speaker: str | None) -> None:
         self.steps.append(
             Step(kind="heard", agent=self.view.agent, text=text, source=speaker, span_id=self._span_id)
         )
@@ -227,6 +268,16 @@ class Script:
                 span_id=call.ran.span.span_id if call and call.ran else self._span_id,
             )
         )
+
+
+def _just_refused(parts: list[Part]) -> set[str]:
+    """The calls that a person refused during a pause. They are the run's that first shows the refusal."""
+    results = takewhile(lambda part: isinstance(part, Response), reversed(parts))
+    return {
+        each.id
+        for each in results
+        if isinstance(each, Response) and each.id and is_refusal(unwrap(each.content)[0])
+    }
 
 
 def _history_length(parts: list[Part]) -> int:

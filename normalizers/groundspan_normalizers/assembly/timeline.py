@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import count, islice, takewhile
 
 from groundspan_core.attributes import GAP_KIND
-from groundspan_normalizers.assembly import client_loop
+from groundspan_normalizers.assembly import client_loop, services
 from groundspan_normalizers.assembly import gaps as remedies
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.finish import Offers
@@ -19,7 +19,7 @@ from groundspan_normalizers.assembly.tree import CALLS, SCOPES
 from groundspan_normalizers.assembly.view import View
 from groundspan_normalizers.content.bodies import read_parameters
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Text
-from groundspan_normalizers.content.tools import Toolset, read_arguments
+from groundspan_normalizers.content.tools import Toolset, read_arguments, slug
 from groundspan_normalizers.content.values import unwrap
 from groundspan_normalizers.dialects import Activity, adot
 
@@ -113,8 +113,12 @@ class Timeline:
             self._read(owner)
         injected = self.script.injected = self._injected(model) if self._retrievals else None
         earlier_input = view.input
+        self.script.continues_elsewhere = earlier_input is None and services.keep_the_history(model)
+        if self.script.continues_elsewhere:
+            remedy = remedies.WHOLE_CONVERSATION
+            self._gaps.add("missing_spans", remedies.KEPT_ELSEWHERE, remedy, start, model.span.span_id)
         self._read(model)
-        self.script.injected = None
+        self.script.injected, self.script.continues_elsewhere = None, False
         if view.unseen and self._here == start and _omits_tool_turns(inputs, earlier_input):
             for call in [call for call in view.unseen if call.requested and not call.earlier]:
                 self.script.show(call)
@@ -129,6 +133,9 @@ class Timeline:
             self._no_content("the messages of model calls are not recorded", model, start)
         elif model.span.scope in client_loop.BLIND_SCOPES and client_loop.may_hide_calls(model):
             self._gaps.add("missing_spans", client_loop.HIDDEN, client_loop.REMEDY, start, model.span.span_id)
+        if model is self._last_model and (tool := services.tool_run_unseen(model, self._called)):
+            message = f"the provider may have run {tool}, and its result is not recorded"
+            self._gaps.add("cut_content", message, None, self._here, model.span.span_id)
         view.output_lost = outputs is None and not model.error
         if outputs is not None:
             self.script.act(outputs.parts())
@@ -177,8 +184,9 @@ class Timeline:
         ledger = self.script.ledger
         if ran.owner is not None and ran.owner in self._transcripts:
             self._catch_up(ran.owner, ran)
-        if ran.call_id and ledger.attach_by_id(ran):
+        if (ran.call_id and ledger.attach_by_id(ran)) or (not ran.call_id and ledger.resume(ran)):
             return
+        ledger.has_paused |= ran.paused
         is_early = ran.call_id in self._requested_ids and ran.call_id not in ledger.early_spans
         if is_early and not ledger.waits_without_id(ran):
             ledger.early_spans[ran.call_id] = ran
@@ -245,6 +253,12 @@ class Timeline:
             task = leaves_of(read_arguments(activity.within.arguments)[0])
             self.script.instruct([Text("instruction", text) for text in task])
         asks = any(isinstance(part, Request) for part in parts)
+        if activity.lacks_instructions:
+            self._gaps.add("cut_content", remedies.NO_INSTRUCTIONS, None, self._here, activity.span.span_id)
+        elif not asks and services.is_remote(activity) and activity not in self._owners:
+            self._gaps.add(
+                "missing_spans", services.REMOTE, services.REMEDY, self._here, activity.span.span_id
+            )
         if asks and any(isinstance(part, Response) for part in parts):
             self.script.act(parts)
         elif parts:
@@ -287,6 +301,19 @@ class Timeline:
     @cached_property
     def _positions(self) -> dict[Activity, int]:
         return {activity: position for position, activity in enumerate(self._activities)}
+
+    @cached_property
+    def _owners(self) -> set[Activity | None]:
+        return {activity.owner for activity in self._activities}
+
+    @cached_property
+    def _called(self) -> set[str]:
+        """The tools that have a span."""
+        return {slug(each.name or "") for each in self._activities if each.kind in CALLS}
+
+    @cached_property
+    def _last_model(self) -> Activity | None:
+        return next((each for each in reversed(self._activities) if each.kind == "model"), None)
 
     @cached_property
     def _last_model_start(self) -> int:

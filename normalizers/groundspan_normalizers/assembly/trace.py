@@ -4,20 +4,24 @@ from collections.abc import Sequence
 
 from groundspan_core import attributes as own
 from groundspan_core import limits
-from groundspan_core.span import TraceRecord
+from groundspan_core.span import Span, TraceRecord
 from groundspan_core.trajectory import ModelCall, Step, Trajectory
 from groundspan_normalizers.assembly import gaps as remedies
+from groundspan_normalizers.assembly import services
 from groundspan_normalizers.assembly.answer import afterthoughts, delivered
+from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.finish import finish
 from groundspan_normalizers.assembly.gaps import Gaps
 from groundspan_normalizers.assembly.labels import labels_of_spans, version_of_span
 from groundspan_normalizers.assembly.runs import RunSpans, encloses, split_runs
 from groundspan_normalizers.assembly.timeline import Timeline
 from groundspan_normalizers.assembly.tree import SCOPES, read_tree
-from groundspan_normalizers.content.values import label
+from groundspan_normalizers.assembly.unread import note_stray_spans
+from groundspan_normalizers.content.values import first_of, label
 from groundspan_normalizers.dialects import Activity
 
 _SERVER = 2
+_SESSION_IDS = ("session.id", "gen_ai.session.id", "langfuse.session.id")
 
 
 def normalize_trace(records: Sequence[TraceRecord]) -> list[Trajectory]:
@@ -29,6 +33,8 @@ def _assemble(run: RunSpans) -> Trajectory | None:
     activities = read_tree(run.spans[: limits.MAX_SPANS_PER_RUN])
     if all(each.kind == "node" or (each.kind == "retrieval" and each.name is None) for each in activities):
         return None
+    read = {activity.span.span_id for activity in activities}
+    strays = [span for span in run.spans if span.span_id not in read]
     roots = _roots(activities)
     root, last_root = (roots[0], roots[-1]) if roots else (None, None)
     outermost = root.span if root else run.spans[0]
@@ -51,18 +57,28 @@ def _assemble(run: RunSpans) -> Trajectory | None:
     inner = {each.span.span_id for each in activities if each.within is not None}
     paused = last_root is not None and last_root.paused
     calls = timeline.script.ledger.calls
+    if (
+        last_root
+        and last_root.runs_every_tool
+        and not last_root.error
+        and _ends_on_unrun_call(calls, speakers)
+    ):
+        paused = True
     for call in calls if paused else ():
         call.in_paused_run = True
     if returned is None and calls:
         returned = delivered(calls[-1], steps)
     answer = _answer(timeline, last_root or (activities[0] if returned else None), returned, inner)
     _note_ending(run, root, speakers, answer, gaps, len(steps))
+    if root is None and run.detached and calls and not calls[0].requested and not calls[0].step:
+        gaps.add("missing_spans", remedies.LOST, remedies.ALL_SPANS, 0, outermost.span_id)
+    note_stray_spans(strays, timeline.script, gaps)
 
     agents = [agent for agent in timeline.script.views if agent is not None]
     return Trajectory(
         run_id=run.run_id,
         trace_id=outermost.trace_id,
-        conversation_id=next((each.conversation_id for each in activities if each.conversation_id), None),
+        conversation_id=_conversation(activities, run.spans[0], outermost),
         span_id=outermost.span_id,
         name=root.name if root else next(iter(agents), None),
         version=(root.version if root else None) or version_of_span(outermost),
@@ -80,6 +96,21 @@ def _assemble(run: RunSpans) -> Trajectory | None:
         model_calls=list(map(_model_call, models)),
         **finish(timeline.script, gaps, timeline.offers, agents, timeline.transitions.handoffs),
     )
+
+
+def _conversation(activities: list[Activity], *outer: Span) -> str | None:
+    named = next((each.conversation_id for each in activities if each.conversation_id), None)
+    spans = (*outer, activities[0].span)
+    return named or next(
+        filter(None, (label(first_of(span.attributes, *_SESSION_IDS)) for span in spans)), None
+    )
+
+
+def _ends_on_unrun_call(calls: list[Call], speakers: list[Activity]) -> bool:
+    if not speakers or services.ended_its_turn(speakers[-1]):
+        return False
+    last = speakers[-1].span.span_id
+    return any(call.span_id == last and call.ran is None and call.shown is None for call in calls)
 
 
 def _roots(activities: list[Activity]) -> list[Activity]:

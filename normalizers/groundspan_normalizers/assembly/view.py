@@ -111,6 +111,11 @@ class View:
             self._batch.pop(call, None)
         return call
 
+    def first_unanswered(self, response: Response) -> Call | None:
+        """For a result whose request no message holds: the call of a tool span that still waits."""
+        waiting = (call for call in self.unseen if not call.requested and call.shown is None)
+        return next((c for c in waiting if not response.name or slug(c.name) == slug(response.name)), None)
+
     def end_batch(self) -> None:
         self._batch_is_open = False
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from groundspan_normalizers.content.values import as_text
+from groundspan_normalizers.content.values import as_text, decoded, first_of
 
 _MAX_MESSAGE_CHARS = 2000
 _SHORT_TEXT_CHARS = 300
@@ -31,9 +31,28 @@ _SHORT_FAILURE = re.compile(
           |internal\ server\ error|rate\ limit\ exceeded|connection\ refused
           |(?:(?:the\ )?(?:request|connection|operation)\ )?timed\ out)
         (?:\s*$|[:.!]|\ after\b)
+      | [^\n]{0,80}:\ command\ not\ found(?::\ \S+)?$
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# What frameworks show the model in place of a result, when a person or a policy withheld leave for the call.
+_REFUSAL = re.compile(
+    r"""\W{0,2}(?:
+        (?:th(?:e|is)\ )?(?:tool|function|call|command|action|operation)
+        (?:\ (?:call|use|execution|invocation))?\ (?:was\ |has\ been\ )?
+        (?:not\ (?:approved|allowed|permitted)\b
+          |(?:rejected|denied|declined|cancell?ed|aborted)\ by\ (?:the\ )?(?:user|human|reviewer|operator)\b
+          |(?:needs|requires)\ (?:your\ |user\ )?approval\ and\ was\ not\b)
+      | (?:th(?:e|is)\ )?(?:tool|function)\ (?:call|use|execution|invocation)\ (?:was\ )?(?:rejected|denied)\b
+      | (?:the\ )?user\ (?:has\ )?(?:rejected|denied|declined|cancell?ed|did\ not\ (?:approve|allow))
+        \ (?:th(?:e|is)\ )?(?:tool|function|call|command|execution|permission)\b
+      | the\ user\ doesn't\ want\ to\ (?:proceed|take)\b
+      | (?:exec\ command\ |patch\ )?(?:rejected|denied|aborted)\ by\ (?:the\ )?user\b
+      | action\ rejected:
+    )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_DENIAL_KEYS = frozenset({"denied", "reason"})
 _RETRY_PROMPT = "Fix the errors and try again."  # How Pydantic AI ends the text of a failed call.
 _NO_SUCH_TOOL = re.compile(
     r"""(?:error:?\ )?(?:
@@ -51,7 +70,8 @@ _READS = re.compile(
 
 _SUCCESS_KEYS = ("ok", "success", "succeeded")
 _ERROR_KEYS = ("error", "errors", "error_message", "errorMessage", "error_code", "errorCode", "exception")
-_STATUS_KEYS = ("status", "status_code", "statusCode", "code")
+_STATUS_KEYS = ("status", "status_code", "statusCode", "code", "response_status", "responseStatus")
+_HTTP_KEYS = frozenset({"status", "status_code", "statusCode", "headers", "body"})
 _SIGNALS = frozenset((*_SUCCESS_KEYS, *_ERROR_KEYS, *_STATUS_KEYS, "isError", "is_error", "result", "Error"))
 _BEYOND_STATUS = _SIGNALS - {"status"}
 _BAD_STATUSES = ("failed", "failure", "error")
@@ -66,10 +86,19 @@ _NO_ERROR = frozenset({"none", "null", "ok", "false", "no", "no error", "no erro
 def failure_in(result: Any, tool: str) -> str | None:
     """The error that an unwrapped result amounts to, or None for a good result."""
     if isinstance(result, dict):
+        if is_refusal(result):
+            return error_text(f"The call was denied. {as_text(result.get('reason'))}")
         return None if _SIGNALS.isdisjoint(result) else _object_failure(result, tool)
     if isinstance(result, str) and _is_failure_text(result.strip()):
         return error_text(result)
     return None
+
+
+def is_refusal(result: Any) -> bool:
+    """Whether an unwrapped result says that the call was not approved, and so never ran."""
+    if isinstance(result, dict):
+        return result.get("denied") is True and result.keys() <= _DENIAL_KEYS
+    return isinstance(result, str) and _REFUSAL.match(result) is not None
 
 
 def error_text(value: Any) -> str:
@@ -81,13 +110,21 @@ def says_no_such_tool(error: str) -> bool:
 
 
 def _is_failure_text(text: str) -> bool:
-    if _OPENS_AS_FAILURE.match(text) or text.endswith(_RETRY_PROMPT) or says_no_such_tool(text):
+    if (
+        _OPENS_AS_FAILURE.match(text)
+        or text.endswith(_RETRY_PROMPT)
+        or says_no_such_tool(text)
+        or is_refusal(text)
+    ):
         return True
     return len(text) <= _SHORT_TEXT_CHARS and _SHORT_FAILURE.match(text) is not None
 
 
 def _object_failure(result: dict[str, Any], tool: str) -> str | None:
-    status = str(result.get("status", "")).lower()
+    body = decoded(result.get("body")) if result.keys() <= _HTTP_KEYS else None
+    if isinstance(body, dict) and (error_in_body := failure_in(body, tool)):  # even under a status of 200
+        return error_in_body
+    status = str(first_of(result, "status", "response_status", "responseStatus", default="")).lower()
     if status in ("ok", "success") or (
         status.isalpha() and status not in _BAD_STATUSES and _BEYOND_STATUS.isdisjoint(result)
     ):

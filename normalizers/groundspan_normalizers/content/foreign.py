@@ -73,6 +73,11 @@ def typed_block(block: dict[str, Any]) -> dict[str, Any]:
         return _result(call_id, reply.get("name"), first_of(reply, "response", "content"), failed)
     if block.get("thought") is True or "reasoningContent" in block or "cachePoint" in block:
         return {"type": "reasoning"}
+    if isinstance(code := first_of(block, "executable_code", "executableCode"), dict):
+        return _call(code.get("id"), "code_execution", {"code": code.get("code")})
+    if isinstance(ran := first_of(block, "code_execution_result", "codeExecutionResult"), dict):
+        failed = ran.get("outcome") in ("OUTCOME_FAILED", "OUTCOME_DEADLINE_EXCEEDED")
+        return _result(ran.get("id"), "code_execution", ran.get("output") or "", failed)
     if "block_type" in block:
         call = {"id": block.get("tool_call_id"), "name": block.get("tool_name")}
         return {**block, **call, "type": block["block_type"], "arguments": block.get("tool_kwargs")}
@@ -104,7 +109,10 @@ def from_vercel(block: dict[str, Any]) -> dict[str, Any]:
     failed = block.get("isError") is True or block["type"] == "tool-error"
     if isinstance(result, dict) and "type" in result and result.keys() <= {"type", "value", "reason"}:
         failed = failed or str(result["type"]).startswith(("error", "execution-denied"))
-        result = first_of(result, "value", "reason")
+        if result["type"] == "execution-denied":
+            result = {"denied": True, "reason": result.get("reason")}
+        else:
+            result = first_of(result, "value", "reason")
     return _result(call_id, name, result, failed)
 
 

@@ -4,9 +4,10 @@ from collections import deque
 from typing import Any
 
 from groundspan_core.lenient_json import loads
+from groundspan_normalizers.content.masks import is_placeholder
 from groundspan_normalizers.content.messages import parse_messages
-from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text
-from groundspan_normalizers.content.values import is_placeholder, parse_fragment, parse_structure
+from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text, Unread
+from groundspan_normalizers.content.values import parse_fragment, parse_structure
 
 _INTERLEAVED_CONVERSATIONS = 16
 
@@ -48,7 +49,7 @@ def read_inputs(value: Any) -> Messages | None:
 
 
 def _has_content(part: Part) -> bool:
-    if isinstance(part, Request):
+    if isinstance(part, Request | Unread):
         return False
     content = part.content if isinstance(part, Response) else part.text
     return content is not None and not (isinstance(content, str) and is_placeholder(content))

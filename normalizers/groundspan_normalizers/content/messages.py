@@ -4,28 +4,26 @@ from collections.abc import Callable
 from typing import Any
 
 from groundspan_normalizers.content import foreign, hosted
-from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text
+from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text, Unread
+from groundspan_normalizers.content.roles import RESULTS, SILENT, SPEAKERS, role_of
 from groundspan_normalizers.content.spelt import account_of_step
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
 from groundspan_normalizers.content.written_calls import react_step, written_message
 
-_ROLES: dict[str, Role] = {
-    "system": "instruction",
-    "developer": "instruction",
-    "assistant": "assistant",
-    "model": "assistant",
-    "ai": "assistant",
-    "chatbot": "assistant",
-    "aimessagechunk": "assistant",
-    "user": "user",
-    "human": "user",
-}
-_SILENT_ROLES = ("thinking", "reasoning", "tool-call", "tool_call")  # By the last, smolagents restates calls.
-_PAIR_ROLES = tuple(_ROLES)
+_PAIR_ROLES = tuple(SPEAKERS)
 _TEXT_TYPES = frozenset({"text", "input_text", "output_text", "refusal", None})
 _ARGUMENT_KEYS = ("input", "args", "server_tool_call")
 _RESULT_KEYS = ("result", "content", "output", "server_tool_call_response")
 _THOUGHT_TYPES = frozenset({"reasoning", "thinking", "redacted_thinking"})
+# The Vercel AI SDK and the Responses API ask a person's leave in these. The call's result tells the outcome.
+_APPROVAL_TYPES = frozenset(
+    f"{kind}_approval_{side}".replace("_", joint)
+    for kind, joint in (("tool", "_"), ("tool", "-"), ("mcp", "_"))
+    for side in ("request", "response")
+)
+_ROLELESS_KEYS = frozenset({"content", "additional_kwargs", "name", "tool_call_id", "id", "status"})
+_STEP_OUTPUTS = ("tool-response", "tool_response")  # smolagents shows all of a step's output as one text.
+_MOST_IN_A_BATCH = 256
 
 
 def is_message(value: Any) -> bool:
@@ -35,7 +33,7 @@ def is_message(value: Any) -> bool:
     kind = label(value.get("type"))
     if isinstance(value.get("role"), str) or kind in _BLOCKS or kind in _THOUGHT_TYPES:
         return True
-    return kind in hosted.ITEM_TYPES or _is_pydantic_ai(value) or foreign.with_role(value) is not None
+    return hosted.is_item(kind) or _is_pydantic_ai(value) or foreign.with_role(value) is not None
 
 
 def _is_pair(value: Any) -> bool:
@@ -48,10 +46,10 @@ def _is_pydantic_ai(value: dict[str, Any]) -> bool:
 
 
 def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
-    """The parts of a list of messages, in order. Bare text and unknown roles count as `default_role`."""
+    """The parts of a list of messages, in order. Bare text counts as `default_role`."""
     parts: list[Part] = []
     for message in messages if isinstance(messages, list) else [messages]:
-        if not isinstance(message, dict) or "role" not in message:
+        if not isinstance(message, dict) or message.get("role") is None:
             _add_without_role(parts, message, default_role)
             continue
         if (part := _single_part(message)) is not None:
@@ -71,23 +69,56 @@ def _add_without_role(parts: list[Part], value: Any, default_role: Role) -> None
         parts += parse_messages(message)
     elif isinstance(value, dict) and isinstance(value.get("parts"), list):
         _add_blocks(parts, value["parts"], default_role)
+    elif isinstance(value, dict) and "type" not in value and _lost_its_role(value, parts):
+        _add_message(parts, {**value, "role": ""}, default_role)
     else:
         _add_blocks(parts, [value], default_role)
 
 
+def _lost_its_role(value: dict[str, Any], parts: list[Part]) -> bool:
+    if "tool_call_id" in value or value.get("tool_calls"):
+        return True
+    return bool(parts) and "content" in value and value.keys() - {"role"} <= _ROLELESS_KEYS
+
+
+def _told_role(role: str, message: dict[str, Any], parts: list[Part]) -> str | None:
+    """What its place and its fields tell of a message whose role is missing, or a name."""
+    if message.get("tool_calls") or message.get("function_call"):
+        return "assistant"
+    if message.get("tool_call_id"):
+        return "tool"
+    asked, answered = [], 0
+    for part in reversed(parts[-_MOST_IN_A_BATCH:]):
+        if isinstance(part, Request):
+            asked.append(part.name.lower())
+        elif isinstance(part, Response) and not asked:
+            answered += 1
+        else:
+            break
+    return "tool" if len(asked) > answered and (not role or role in asked) else None
+
+
 def _add_message(parts: list[Part], message: dict[str, Any], default_role: Role = "user") -> None:
-    role = str(message["role"]).lower().removeprefix("messagerole.")
+    role = role_of(message)
+    if not (role in SPEAKERS or role in RESULTS or role in SILENT or role in _STEP_OUTPUTS):
+        if told := _told_role(role, message, parts):
+            role, message = told, {**message, "name": message.get("name") or message["role"]}
+        elif default_role == "user":  # In an output or in instructions, the place tells who speaks.
+            parts.append(
+                Unread(f"a message with the role {role!r:.40}" if role else "a message with no role")
+            )
     content = message.get("parts") or message.get("content") or message.get("refusal")
     blocks = content if isinstance(content, list) else [] if content is None else [content]
     if role == "tool" and (asked := _calls_under_tool_role(message)):
         _add_message(parts, asked)
-    elif role in ("tool", "function"):
-        parts += _responses(blocks) or [_tool_message(message)]
-    elif role in ("tool-response", "tool_response"):  # smolagents shows all of a step's output as one text.
+    elif role in RESULTS or (role in _STEP_OUTPUTS and message.get("tool_call_id")):
+        if not (blocks and all(map(_is_approval, blocks))):
+            parts += _responses(blocks) or [_tool_message(message)]
+    elif role in _STEP_OUTPUTS:
         parts.append(Document(texts_of(blocks) or as_text(content)))
-    elif role not in _SILENT_ROLES:
+    elif role not in SILENT:
         start = len(parts)
-        _add_blocks(parts, blocks, _ROLES.get(role, default_role))
+        _add_blocks(parts, blocks, SPEAKERS.get(role, default_role))
         if calls := message.get("tool_calls") or message.get("function_call") or message.get("toolCalls"):
             calls = decoded(calls)
             # LangChain lists a provider's call blocks again, and some instrumentors write them as text too.
@@ -95,6 +126,10 @@ def _add_message(parts: list[Part], message: dict[str, Any], default_role: Role 
             parts += [
                 _request(c) for c in (calls if isinstance(calls, list) else [calls]) if isinstance(c, dict)
             ]
+
+
+def _is_approval(block: Any) -> bool:
+    return isinstance(block, dict) and label(block.get("type")) in _APPROVAL_TYPES
 
 
 def _calls_under_tool_role(message: dict[str, Any]) -> dict[str, Any] | None:
@@ -134,13 +169,15 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
             texts.append(as_text(block))
             continue
         block, kind = _typed(block)
+        if kind in _APPROVAL_TYPES:
+            continue
         read = _BLOCKS.get(kind) or (_response if kind and kind.endswith("_tool_result") else None)
         if kind == "tool_use":
             native.add(label(block.get("id")))
         elif native and kind == "tool_call" and label(block.get("id")) in native:
             continue
         part = read(block) if read else None
-        if part or kind in hosted.ITEM_TYPES:
+        if part or hosted.is_item(kind):
             if texts:
                 _add_text(parts, texts, role, False)
                 texts = []
@@ -151,10 +188,19 @@ def _add_blocks(parts: list[Part], blocks: list[Any], role: Role) -> None:
             )
         elif kind in MEDIA_TYPES:
             cut = role != "assistant"
+        elif kind and _may_be_a_call(kind, block):
+            parts.append(Unread(f"a part of the type {kind!r:.40}"))
         elif kind not in _THOUGHT_TYPES and role != "assistant":
             texts.append(as_text(block))  # The model saw it, whatever it is.
     if texts or cut:
         _add_text(parts, texts, role, cut)
+
+
+def _may_be_a_call(kind: str, block: dict[str, Any]) -> bool:
+    if kind.endswith(("_reference", "_tools", "_delta", "_chunk")):
+        return False
+    has_arguments = "name" in block and not block.keys().isdisjoint(("arguments", *_ARGUMENT_KEYS))
+    return has_arguments or any(word in kind.lower() for word in ("tool", "function", "call"))
 
 
 def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> None:
@@ -174,7 +220,7 @@ def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> Non
 
 
 def _typed(block: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
-    if "toolCallId" in block:
+    if "toolCallId" in block and not _is_approval(block):
         block = foreign.from_vercel(block)
     elif "type" not in block:
         block = foreign.typed_block(block)
@@ -195,10 +241,10 @@ def _responses(blocks: list[Any]) -> list[Part]:
 
 def _tool_message(message: dict[str, Any]) -> Response:
     return Response(
-        label(message.get("tool_call_id") or message.get("id")),
+        label(message.get("tool_call_id") or message.get("toolCallId") or message.get("id")),
         first_of(message, "content", "parts", default=message.get("content", "")),
-        label(message.get("name")),
-        message.get("status") == "error" or message.get("is_error") is True,
+        label(message.get("name") or message.get("toolName")),
+        message.get("status") == "error" or first_of(message, "is_error", "isError") is True,
     )
 
 
@@ -211,7 +257,11 @@ def _request(block: dict[str, Any]) -> Request:
     if not isinstance(call, dict):
         call = block
     arguments = call["arguments"] if "arguments" in call else first_of(call, *_ARGUMENT_KEYS)
-    name = (label(call.get("name")) or "").strip("'")  # CrewAI's events may hold a name's repr.
+    if isinstance(arguments, str) and ("custom" in block or block.get("type") == "custom_tool_call"):
+        arguments = {"input": arguments}  # A custom tool takes free text.
+    name = (label(call.get("name") or block.get("function")) or "").strip(
+        "'"
+    )  # CrewAI's events may hold a name's repr.
     return Request(name, label(block.get("call_id") or block.get("id")), arguments)
 
 
@@ -235,7 +285,7 @@ def _document(block: dict[str, Any]) -> Document | None:
 
 
 _BLOCKS: dict[str | None, Callable[[dict[str, Any]], Part | None]] = {
-    **dict.fromkeys(("tool_call", "tool_use", "function_call", "custom_tool_call"), _request),
+    **dict.fromkeys(("tool_call", "toolCall", "tool_use", "function_call", "custom_tool_call"), _request),
     **dict.fromkeys(("server_tool_call", "server_tool_use", "mcp_tool_use"), _request),
     **dict.fromkeys(("tool_call_response", "tool_result", "server_tool_call_response"), _response),
     **dict.fromkeys(("function_call_output", "custom_tool_call_output"), _response),

@@ -37,7 +37,13 @@ class Response(Struct, gc=False):
     failed: bool = False
 
 
-Part = Text | Document | Request | Response
+class Unread(Struct, frozen=True, gc=False):
+    """Something in a record that may be a call, a result or a reply, and was not understood."""
+
+    what: str
+
+
+Part = Text | Document | Request | Response | Unread
 
 
 class Messages(Struct, gc=False):

@@ -7,12 +7,12 @@ from typing import Any
 from msgspec import msgpack
 
 from groundspan_core.trajectory import ToolDefinition
+from groundspan_normalizers.content.masks import is_placeholder
 from groundspan_normalizers.content.parts import Document
 from groundspan_normalizers.content.values import (
     as_text,
     decoded,
     first_of,
-    is_placeholder,
     label,
     parse_objects,
     parse_structure,

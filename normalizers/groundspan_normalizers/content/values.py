@@ -1,4 +1,4 @@
-"""Recorded values back to what they were: JSON text, Python reprs, envelopes, fragments and placeholders."""
+"""Recorded values back to what they were: JSON text, Python reprs, envelopes and fragments."""
 
 import ast
 import re
@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from groundspan_core.lenient_json import loads, plain
 from groundspan_core.limits import MAX_REPR_CHARS
+from groundspan_normalizers.content.masks import is_placeholder
 
 MEDIA_TYPES = frozenset(
     {"image", "image_url", "input_image", "audio", "input_audio", "video", "file", "input_file"}
@@ -28,13 +29,8 @@ _BLOCK_TYPE_ENDINGS = ("text", "thinking", "reasoning", "tool_use", "tool_result
 _MCP_KEYS = frozenset(
     {"content", "structuredContent", "structured_content", "isError", "is_error", "_meta", "meta"}
 )
-_PLACEHOLDER = re.compile(
-    r"[<\[_]{1,2}(?:redacted|elided|omitted|masked|hidden|truncated|filtered"
-    r"|not (?:serializable|specified|recorded)|(?:un|non-?)serializable)[^<>\[\]]{0,80}[>\]_]{1,2}"
-    r"|<[\w. <>]{1,120} at 0x[0-9a-f]+>|\[object Object\]",
-    re.IGNORECASE,
-)
 _CUT_MARK = re.compile(r"(?:[<\[(]|\.\.\.|…)[^<\[(\n]{0,30}truncated[^\n]{0,40}\s*$", re.IGNORECASE)
+_HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+\d", re.MULTILINE)
 # A string is matched whole, so that only an enum member or an opaque object outside one is rewritten.
 _IN_ANGLES = re.compile(
     r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('[\w-]{1,80}')>"""
@@ -151,17 +147,20 @@ def parse_fragment(text: str) -> Any:
     return None
 
 
-def is_placeholder(text: str) -> bool:
-    return len(text) < 160 and _PLACEHOLDER.fullmatch(text) is not None
-
-
 def is_cut(value: Any) -> bool:
     """Whether an unwrapped value is only a part of, or a stand-in for, the real one."""
     if isinstance(value, list):
         return any(isinstance(block, dict) and _is_media(block) for block in value[:20])
     if not isinstance(value, str):
         return False
-    return is_placeholder(value) or bool(_CUT_MARK.search(value[-120:])) or parse_fragment(value) is not None
+    return is_placeholder(value) or _ends_in_cut_mark(value) or parse_fragment(value) is not None
+
+
+def _ends_in_cut_mark(text: str) -> bool:
+    """A diff's own lines quote a file, whatever they say."""
+    if not _CUT_MARK.search(text[-120:]):
+        return False
+    return not (text.rstrip().rpartition("\n")[2].startswith(("+", "-", " ", "@@")) and _HUNK.search(text))
 
 
 def texts_of(blocks: Any) -> str | None:

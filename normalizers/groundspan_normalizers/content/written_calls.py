@@ -11,6 +11,7 @@ _BARE_CALL_KEYS = frozenset({"name", "arguments", "args", "id", "call_id", "type
 _CALL_CLASS = re.compile(r"\[?\w{0,60}(?:ToolCall|ToolUseBlock|FunctionCall)\(")
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
 _REACT_ACTION = re.compile(r"^Action: *([\w. -]{1,100})\n+Action Input:", re.MULTILINE)
+_REACT_OBSERVATION = re.compile(r"^Observation:", re.MULTILINE)
 _REACT_ANSWER = re.compile(r"^(?:Final )?Answer:", re.MULTILINE)
 
 
@@ -47,6 +48,8 @@ def react_step(text: str) -> list[Part] | None:
             Text("assistant", text[: action.start()].strip()),
             Request(action[1].strip(), None, arguments),
         ]
+    if _REACT_OBSERVATION.search(text):  # The model wrote a result itself, which is to be judged.
+        return None
     answer = text[found.end() :].strip() if (found := _REACT_ANSWER.search(text)) else None
     return [Text("assistant", answer)] if answer else None
 

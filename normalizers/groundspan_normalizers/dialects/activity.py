@@ -43,6 +43,8 @@ class Activity(Struct, eq=False, gc=False):
     version: str | None = None
     unread: tuple[Any, Any] | None = None
     """A scope's input and output as recorded, until the assembly needs them."""
+    runs_every_tool: bool = False
+    """Its SDK runs each call that needs no approval, so a call that it ends on and never ran waits."""
     continues: bool = False
     """An agent's later inputs add only its tools' results, so one that is not recorded hides nothing."""
 
@@ -67,6 +69,8 @@ class Activity(Struct, eq=False, gc=False):
     """The nearest enclosing tool call or retrieval."""
     has_model: bool = False
     """Whether a model call lies below it, other than inside one of its tools."""
+    lacks_instructions: bool = False
+    """Whether it is known only by its state, which leaves out the system prompt."""
     documents: tuple[Document, ...] = ()
     """What it retrieved, or what retrievals inside it did."""
 

@@ -31,7 +31,10 @@ _STANDARD_SWITCH = (
     "set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY"
     " and OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental"
 )
+VERCEL_SWITCH = "leave recordInputs and recordOutputs on in the AI SDK's telemetry settings"
+_VERCEL_SCOPES = ("gen_ai", "ai")
 _CONTENT_SWITCHES = {
+    **dict.fromkeys(_VERCEL_SCOPES, VERCEL_SWITCH),
     "agent_framework": "set ENABLE_SENSITIVE_DATA=true, and export logs too if spans still hold no messages",
     "pydantic-ai": "pass include_content=True to Pydantic AI's InstrumentationSettings",
     "gcp.vertex.agent": f"{_STANDARD_SWITCH}, or formerly ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true",
@@ -115,6 +118,7 @@ def _read_exchange(activity: Activity, values: dict[str, Any], histories: Histor
     named = label(get("gen_ai.workflow.name")) if activity.kind == "workflow" else activity.agent
     activity.name = named or activity.agent or _subject(activity.span)
     activity.version = label(get("gen_ai.agent.version"))
+    activity.runs_every_tool = activity.span.scope in _VERCEL_SCOPES
 
 
 def _read_older_forms(activity: Activity, values: dict[str, Any]) -> None:

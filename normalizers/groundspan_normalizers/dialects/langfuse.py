@@ -28,6 +28,8 @@ def read(span: Span, histories: HistoryReader, kind: Kind | None = None) -> Acti
     kind = kind or _kind(fields)
     if kind is None:
         return None
+    if kind in ("chain", "agent"):  # What an app sets on its trace is what it means for the answer.
+        returned = first_of(span.attributes, "langfuse.trace.output", default=returned)
     activity = traced(kind, span, given, returned, _SWITCH)
     if kind == "model":
         usage = object_in(fields.get("usage_details"))

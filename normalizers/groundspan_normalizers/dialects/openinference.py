@@ -6,6 +6,7 @@ from typing import Any
 from groundspan_core.span import Span
 from groundspan_normalizers.content.bodies import OWN_LOOP_KEYS
 from groundspan_normalizers.content.history import HistoryReader, read_messages
+from groundspan_normalizers.content.masks import is_placeholder
 from groundspan_normalizers.content.parts import Messages, Part, Response, Role
 from groundspan_normalizers.content.tools import Toolset, read_toolset
 from groundspan_normalizers.content.values import (
@@ -14,7 +15,6 @@ from groundspan_normalizers.content.values import (
     count,
     decoded,
     first_of,
-    is_placeholder,
     label,
     object_in,
 )

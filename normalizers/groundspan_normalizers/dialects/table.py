@@ -46,6 +46,8 @@ def read_activity(span: Span, histories: HistoryReader) -> Activity | None:
         activity = dialect.read(span, histories)
         if activity is not None:
             return activity
+    if span.scope == openllmetry.LANGCHAIN_JS:  # Its model spans bear no mark of their own.
+        return openllmetry.read(span, histories)
     if _MARKS.isdisjoint(span.attributes):
         return genai.read(span, histories)
     producer = next(_marked(_PRODUCERS, span), genai.DIALECT)

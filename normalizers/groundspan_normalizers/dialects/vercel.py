@@ -8,10 +8,9 @@ from groundspan_normalizers.content.parts import Messages
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import count, decoded, first_of, label
 from groundspan_normalizers.dialects.activity import Activity, Dialect
+from groundspan_normalizers.dialects.genai import VERCEL_SWITCH as _SWITCH
 from groundspan_normalizers.dialects.status import read_status
 from groundspan_normalizers.dialects.traced import traced
-
-_SWITCH = "leave recordInputs and recordOutputs on in experimental_telemetry"
 
 
 def read(span: Span, histories: HistoryReader) -> Activity | None:
@@ -34,7 +33,7 @@ def read(span: Span, histories: HistoryReader) -> Activity | None:
     elif operation.endswith(("Text", "Object")):
         activity = traced("agent", span, values.get("ai.prompt"), None, _SWITCH)
         activity.name = label(values.get("ai.telemetry.functionId")) or operation
-        activity.outputs = _outputs(values, None)
+        activity.outputs, activity.runs_every_tool = _outputs(values, None), True
     else:
         return Activity("other", span)
     session = first_of(values, "ai.telemetry.metadata.sessionId", "ai.telemetry.metadata.threadId")

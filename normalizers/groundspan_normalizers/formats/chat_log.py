@@ -39,7 +39,9 @@ def read_conversation(record: dict[str, Any], reject: Reject) -> Iterator[Record
 
 def _is_item(value: Any) -> bool:
     """The Responses API keeps adding kinds of item, such as `web_search_call`."""
-    return is_message(value) or (isinstance(value, dict) and "_" in str(value.get("type", "")))
+    if is_message(value):
+        return True
+    return isinstance(value, dict) and ("_" in str(value.get("type", "")) or "tool_call_id" in value)
 
 
 def _message(value: Any) -> Any:
