@@ -65,6 +65,8 @@ class ModelRequest:
     tools: Sequence[OfferedTool] = ()
     forced_tool: str | None = None
     """The tool that the model must call. Small models don't always obey."""
+    reply_schema: Mapping[str, Any] | None = None
+    """The JSON Schema of the reply's text. A client may ignore it, so describe the form in words too."""
     max_tokens: int = 4096
     temperature: float | None = None
     """None leaves it to the provider. Several recent models refuse any other value."""

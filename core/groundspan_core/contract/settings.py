@@ -100,7 +100,7 @@ class RunSettings(Section):
     api_key_env: Name | None = None
     base_url: Name | None = Field(default=None, repr=False)
     temperature: Annotated[float, Field(ge=0)] = 0
-    max_tokens: Annotated[int, Field(gt=0)] = 1024
+    max_tokens: Annotated[int, Field(gt=0)] = 8192
     max_retries: Annotated[int, Field(ge=0)] = 3
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
     """Seconds that each request to the model may take."""

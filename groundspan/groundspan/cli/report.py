@@ -7,15 +7,7 @@ import typer
 
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
 from groundspan.cli.options import AllowDraftOption, ContractOption, Paths, chosen_contract
-from groundspan.cli.support import (
-    JudgeUrlOption,
-    MaxCallsOption,
-    ModelOption,
-    NoCacheOption,
-    SupportOption,
-    Tier,
-    chosen_support,
-)
+from groundspan.cli.support import BatchSupportOptions, chosen_support, with_support_options
 
 if TYPE_CHECKING:
     from groundspan_exporters.page import PageReport
@@ -23,6 +15,7 @@ if TYPE_CHECKING:
 _PARTLY_READ = "Some of the input could not be processed, so runs may be missing here."
 
 
+@with_support_options
 def report(
     paths: Paths,
     output: Annotated[
@@ -37,11 +30,8 @@ def report(
     allow_unscored: Annotated[
         bool, typer.Option("--allow-unscored", help="Don't exit with 2 for runs that gaps left unjudged.")
     ] = False,
-    support: SupportOption = Tier.rules,
-    support_model: ModelOption = None,
-    judge_url: JudgeUrlOption = None,
-    judge_max_calls: MaxCallsOption = None,
-    no_cache: NoCacheOption = False,
+    *,
+    support: BatchSupportOptions,
 ) -> int:
     """Write one offline page that shows each run with the proof for its verdict.
 
@@ -54,7 +44,7 @@ def report(
     terms = chosen_contract(contract, allow_draft)
     check_page(output, [*paths, str(contract or "")])
     page = PageReport(max_runs)
-    with chosen_support(support, support_model, judge_url, judge_max_calls, no_cache) as tier:
+    with chosen_support(support, [*paths, str(contract or "")]) as tier:
         paging = Paging(page, paths)
         unjudged = paging.add_kept() if terms is None and tier is None else paths
         if unjudged:

@@ -15,15 +15,7 @@ from groundspan.cli.options import (
     chosen_contract,
 )
 from groundspan.cli.reports import Format, Forwarding, Reports
-from groundspan.cli.support import (
-    JudgeUrlOption,
-    MaxCallsOption,
-    ModelOption,
-    NoCacheOption,
-    SupportOption,
-    Tier,
-    chosen_support,
-)
+from groundspan.cli.support import BatchSupportOptions, chosen_support, with_support_options
 from groundspan.cli.thresholds import (
     AllowUnscoredOption,
     BaselineOption,
@@ -35,6 +27,7 @@ from groundspan.cli.thresholds import (
 )
 
 
+@with_support_options
 def score(
     paths: Paths,
     contract: ContractOption = None,
@@ -61,11 +54,8 @@ def score(
     allow_unscored: AllowUnscoredOption = False,
     baseline: BaselineOption = None,
     write_baseline: WriteBaselineOption = None,
-    support: SupportOption = Tier.rules,
-    support_model: ModelOption = None,
-    judge_url: JudgeUrlOption = None,
-    judge_max_calls: MaxCallsOption = None,
-    no_cache: NoCacheOption = False,
+    *,
+    support: BatchSupportOptions,
 ) -> int:
     """Judge each run in trace dumps, chat logs or stores.
 
@@ -85,7 +75,7 @@ def score(
     terms = chosen_contract(contract, allow_draft)
     known = baseline or write_baseline
     accepting = None if known is None else Accepting(known, rewrite=baseline is None)
-    with chosen_support(support, support_model, judge_url, judge_max_calls, no_cache) as tier:
+    with chosen_support(support, [*paths, str(contract or "")]) as tier:
         reading = Reading(paths, store, tier, workers, scheduler)
         forwarding = None if forward is None else Forwarding(forward)
         inputs = [*paths, *(str(path) for path in (contract, known) if path)]

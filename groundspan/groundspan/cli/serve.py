@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import PASSED
-from groundspan.cli.support import SupportOption, Tier
+from groundspan.cli.support import SupportOptions, with_support_options
 from groundspan_core.errors import GroundspanError
 from groundspan_core.text import saved_text
 
@@ -15,13 +15,13 @@ _MIB = 2**20
 _DAY = 86_400
 
 
+@with_support_options
 def serve(
     store: Annotated[Path, typer.Option(metavar="DIR", help="Where spans and results are kept.")],
     contract: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The contract to score by. It is reloaded when edited."),
     ] = None,
-    support: SupportOption = Tier.rules,
     forward: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
     ] = None,
@@ -62,6 +62,8 @@ def serve(
     max_backlog: Annotated[
         int, typer.Option(min=0, metavar="TRACES", help="Have senders retry while more are overdue.")
     ] = 200_000,
+    *,
+    support: SupportOptions,
 ) -> int:
     """Receive OTLP over HTTP and gRPC, and store, score and count each run."""
     from groundspan.server.settings import Scoring, Settings
@@ -73,7 +75,8 @@ def serve(
     scoring = Scoring(
         store=os.path.expanduser(store),  # noqa: PTH111 - unlike Path's, it never raises
         contract=None if contract is None else str(contract),
-        support=support.value,
+        support=support.support.value,
+        support_options=support.for_tier,
         forward=forward,
         quiet=quiet_period,
         timeout=max(run_timeout, quiet_period),

@@ -16,7 +16,7 @@ from groundspan_core.result import Result
 from groundspan_core.selection import Selection
 from groundspan_core.store import Store
 from groundspan_core.trajectory import Trajectory
-from groundspan_scorers.case import Support
+from groundspan_scorers.case import Reviewer, Support
 
 Done = tuple[Trajectory, Result | None]
 Emit = Callable[[Item], None]
@@ -25,6 +25,8 @@ _Sized = TypeVar("_Sized", Group, Turn)
 
 _STAGE_BYTES = 2 << 20
 """A hundred runs or so go through each step together, which keeps its code in the CPU's caches."""
+_RUNS_FOR_A_JUDGE = 64
+"""Enough to keep its requests under way side by side."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,9 @@ class Work:
         return [Turn(run, digest, stored) for run in found or ()]
 
     def _finish(self, stages: Iterable[list[Turn]]) -> Generator[Done, None, None]:
-        if self._job.support:  # A tier takes seconds for a run, and each result should show at once.
-            stages = ([turn] for turns in stages for turn in turns)
+        if self._job.support:  # A tier takes seconds for a run, and results should show soon.
+            size = _RUNS_FOR_A_JUDGE if isinstance(self._job.support, Reviewer) else 1
+            stages = (turns[at : at + size] for turns in stages for at in range(0, len(turns), size))
         try:
             for turns in stages:
                 yield from self._finish_stage(turns)

@@ -1,22 +1,33 @@
 """What the clients share: one request through an SDK, with every failure turned into a ModelError."""
 
-import json
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from groundspan.providers.endpoint import Endpoint
-from groundspan_core.model_client import ModelError, ModelReply, ModelRequest, RequestedCall
+from groundspan.providers.formats.common import UNREADABLE
+from groundspan_core.model_client import ModelError, ModelReply, ModelRequest
 
 
 class SdkClient(ABC):
-    """The SDK does the retrying, with backoff and the server's Retry-After."""
+    """The SDK does the retrying, with backoff and the server's Retry-After.
+
+    Behind a gateway, neither a host's name nor a model's tells what it takes. So a client learns that from
+    the server's refusals, and asks again in the way that they call for.
+    """
 
     sdk_error: ClassVar[type[Exception]]
+    refusals: ClassVar[Mapping[str, str]] = {
+        "unforced": "tool_choice",
+        "no_schema": "response_format|json_schema|output_config|output format|structured output",
+    }
+    """Each way of asking differently, and the words of a refusal that calls for it."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._can_force = True
+        self._ways: frozenset[str] = frozenset()
 
     @property
     def provider(self) -> str:
@@ -31,50 +42,32 @@ class SdkClient(ABC):
         return self.endpoint.address
 
     def complete(self, request: ModelRequest) -> ModelReply:
-        """Some models, such as those that always think, refuse to be forced to a tool. They are asked to."""
-        if not request.forced_tool:
-            return self._complete(request)
-        if self._can_force:
+        ways = self._ways
+        while True:
             try:
-                return self._complete(request)
+                return self._complete(_adapted(request, ways), ways)
             except ModelError as error:
-                if "tool_choice" not in str(error):
+                untried = (way for way in self.refusals if way not in ways)
+                if not (way := next((w for w in untried if re.search(self.refusals[w], str(error))), None)):
                     raise
-            self._can_force = False
-        asking = f"{request.instructions or ''}\n\nReply by calling the tool {request.forced_tool}."
-        return self._complete(replace(request, instructions=asking.lstrip(), forced_tool=None))
+            self._ways = ways = ways | self._ways | {way}
 
-    def _complete(self, request: ModelRequest) -> ModelReply:
+    def _complete(self, request: ModelRequest, ways: frozenset[str]) -> ModelReply:
         try:
-            return self._read(self._send(request), request)
+            return self._exchange(request, ways)
         except self.sdk_error as error:
             failure = self.endpoint.failure(error)
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
-            # The SDKs don't validate a reply, so a proxy's page or a half-compatible server ends up here.
+        except UNREADABLE:  # The SDKs don't validate a reply.
             failure = self.endpoint.unreadable()
         raise failure
 
     @abstractmethod
-    def _send(self, request: ModelRequest) -> Any: ...
-
-    @abstractmethod
-    def _read(self, response: Any, request: ModelRequest) -> ModelReply: ...
+    def _exchange(self, request: ModelRequest, ways: frozenset[str]) -> ModelReply: ...
 
 
-def requested_call(call_id: str, name: str | None, arguments: object) -> RequestedCall:
-    """Arguments come as JSON text or already parsed, and from a weak model as neither."""
-    parsed = arguments
-    if isinstance(arguments, str):
-        try:
-            parsed = json.loads(arguments.strip() or "{}")
-        except (ValueError, RecursionError):
-            parsed = arguments
-    if arguments is None or isinstance(parsed, dict):
-        return RequestedCall(call_id, name or "", parsed if isinstance(parsed, dict) else {})
-    written = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    return RequestedCall(call_id, name or "", None, written)
-
-
-def sendable(text: str) -> str:
-    """A trace can hold half a surrogate pair, which UTF-8 can't carry."""
-    return text.encode(errors="replace").decode()
+def _adapted(request: ModelRequest, ways: frozenset[str]) -> ModelRequest:
+    """Some models, such as those that always think, refuse to be forced to a tool. They are asked to."""
+    if "unforced" in ways and request.forced_tool:
+        asking = f"{request.instructions or ''}\n\nReply by calling the tool {request.forced_tool}."
+        request = replace(request, instructions=asking.lstrip(), forced_tool=None)
+    return replace(request, reply_schema=None) if "no_schema" in ways else request

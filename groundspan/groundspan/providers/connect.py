@@ -28,16 +28,7 @@ def connect(
     Raises:
         GroundspanError: When the key, the SDK or a setting is missing or wrong.
     """
-    prefix, colon, rest = model.partition(":")
-    if colon and prefix in PROVIDERS:
-        if provider not in (None, prefix):
-            raise GroundspanError(f"The model {model!r} names another provider than {provider!r}")
-        provider, model = prefix, rest
-    provider = provider or ("anthropic" if model.startswith("claude") else "openai")
-    if provider not in PROVIDERS:
-        raise GroundspanError(f"The provider is {provider!r}; it must be {' or '.join(PROVIDERS)}")
-    if not model.strip():
-        raise GroundspanError("The model's name is empty")
+    provider, model = provider_and_name(model, provider)
     url = find_url(provider, base_url)
     endpoint = Endpoint(provider, model, url, find_key(provider, url, api_key), timeout, retries)
     try:
@@ -52,3 +43,17 @@ def connect(
         if error.name != provider:
             raise
         raise MissingExtraError(f"A model behind an {provider} endpoint", "llm") from None
+
+
+def provider_and_name(model: str, provider: str | None = None) -> tuple[str, str]:
+    prefix, colon, rest = model.partition(":")
+    if colon and prefix in PROVIDERS:
+        if provider not in (None, prefix):
+            raise GroundspanError(f"The model {model!r} names another provider than {provider!r}")
+        provider, model = prefix, rest
+    provider = provider or ("anthropic" if model.startswith("claude") else "openai")
+    if provider not in PROVIDERS:
+        raise GroundspanError(f"The provider is {provider!r}; it must be {' or '.join(PROVIDERS)}")
+    if not model.strip():
+        raise GroundspanError("The model's name is empty")
+    return provider, model

@@ -28,10 +28,6 @@ class Endpoint:
     retries: int
 
     @property
-    def host(self) -> str:
-        return urlsplit(self.url).hostname or ""
-
-    @property
     def address(self) -> str:
         """The URL without its user, password and query, any of which may be a secret."""
         parts = urlsplit(self.url)

@@ -81,7 +81,7 @@ def _check(settings: Settings) -> None:
     if settings.scoring.support != "rules":
         from groundspan.pipeline.support import load_support
 
-        load_support(settings.scoring.support)
+        load_support(settings.scoring.support, **settings.scoring.support_options)
     if settings.scoring.forward is not None:
         from groundspan_exporters.forwarding import check_endpoint
 

@@ -1,8 +1,9 @@
 """How a server is set up."""
 
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from groundspan_core.addresses import is_loopback
 from groundspan_core.errors import GroundspanError
@@ -15,6 +16,8 @@ class Scoring(Struct, frozen=True, kw_only=True):
     store: str
     contract: str | None = None
     support: Tier = "rules"
+    support_options: dict[str, Any] = field(default_factory=dict)
+    """The arguments of `model_tier` or `judge_tier`."""
     forward: str | None = None
     quiet: float = 2
     timeout: float = 300

@@ -42,7 +42,7 @@ class Worker:
         self._settings = settings
         self._index = Index(Store(settings.store))
         self._pending = Pending(self._index.database, settings.quiet, settings.timeout)
-        support = load_support(settings.support)
+        support = load_support(settings.support, **settings.support_options)
         self._scorer = ArrivalScorer(self._index, self._pending, _report, support, _rearm)
         self._contract = None if settings.contract is None else ContractFile(settings.contract)
         self._forwarder = (

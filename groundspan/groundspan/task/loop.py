@@ -17,7 +17,7 @@ MOST_CALLS_A_TURN = 50
 def run_loop(session: TaskSession) -> str | None:
     """The answer, or None when the model gave none."""
     messages: list[Message] = [UserTurn(session.prompt)]
-    was_reminded = False
+    was_reminded = was_cut = False
     for turn in range(1, session.max_steps + 1):
         is_last = was_reminded or turn == session.max_steps
         submitted: list[str] = []
@@ -27,6 +27,11 @@ def run_loop(session: TaskSession) -> str | None:
             forced_tool=SUBMIT if is_last else None,
             reading=partial(_without_submission, submitted=submitted, is_last=is_last),
         )
+        if reply.stop == "cut":  # It is asked once more, as reasoning is rarely as long twice.
+            if was_cut:
+                break
+            was_cut = True
+            continue
         messages.append(reply)
         for position, call in enumerate(reply.calls):
             messages.append(session.call(call, refusal=_refusal(position, is_last)))
@@ -51,7 +56,10 @@ def _without_submission(reply: ModelReply, submitted: list[str], is_last: bool) 
     """To submit is to answer, and is no tool call: the answer becomes the reply's text.
 
     An answer sent beside other calls was written before their results, so it waits for another turn.
+    Nothing of a reply that was cut off is held against the model.
     """
+    if reply.stop == "cut":
+        return replace(reply, text="", calls=())
     answers = [_answer_in(call) for call in reply.calls if call.name == SUBMIT]
     others = tuple(call for call in reply.calls if call.name != SUBMIT)
     if not answers or (others and not is_last):

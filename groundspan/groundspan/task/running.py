@@ -145,9 +145,7 @@ class Plan:
             cause = str(error) if isinstance(error, GroundspanError) else describe_crash(error)
             return mask(self._without_keys(cause))
         if session.was_cut:
-            self._warn(
-                f"{task.name}: a reply was cut off at {self.contract.max_tokens} tokens; raise `max_tokens`"
-            )
+            self._warn(f"{task.name}: {self._cut_off}")
         return None
 
     def _answer(self, session: TaskSession) -> str | None:
@@ -155,12 +153,18 @@ class Plan:
             answer = self._runner(session)
             if inspect.iscoroutine(answer):
                 answer = asyncio.run(answer)
+            if session.was_cut and not answer:
+                raise ModelError(self._cut_off)
         except BaseException:
             _flag_run(INTERRUPTED)
             raise
         if session.budget_exceeded:
             _flag_run(BUDGET_EXCEEDED)
         return None if answer is None else as_text(answer)
+
+    @property
+    def _cut_off(self) -> str:
+        return f"a reply was cut off at {self.contract.max_tokens} tokens; raise `max_tokens`"
 
     def _client(self) -> ModelClient:
         if self._stopped.is_set():

@@ -1,4 +1,4 @@
-"""What a tier is given to work on: each answer, the claims that the rules left open, and the evidence."""
+"""What the local model is given: each answer, the claims that the rules left open, and the evidence."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +8,6 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.claims import Answer, Ruling, by_rules, passages_before
 from groundspan_scorers.claims.judge import PROVEN_DOUBT
 from groundspan_scorers.tiers.premise import PassageIndex
-
-_LONGEST_REQUEST = 1000
 
 
 @dataclass
@@ -33,12 +31,6 @@ class OpenAnswer:
     @cached_property
     def index(self) -> PassageIndex:
         return PassageIndex(passages_before(self.case, self.ruled.step))
-
-    @property
-    def request(self) -> str:
-        """The user's latest turn."""
-        before = reversed(self.case.trajectory.steps[: self.ruled.step])
-        return next((step.text or "" for step in before if step.kind == "user"), "")[:_LONGEST_REQUEST]
 
     def bounded(self, chance: float) -> float:
         """A tier's probability, unless it would argue with a proof."""

@@ -58,13 +58,6 @@ class PassageIndex:
                 characters -= len(self.passages[position].text)
         return chosen
 
-    def for_all(self, claims: Sequence[str], characters: int) -> list[Passage]:
-        """In the order seen: everything if it fits, else an equal share for each claim."""
-        if sum(len(passage.text) for passage in self.passages) <= characters:
-            return self.passages
-        chosen = {at for claim in claims for at in self.select(claim, characters // len(claims))}
-        return [self.passages[at] for at in sorted(chosen)]
-
     def _best(self, worth: dict[str, float], chosen: list[int], room: int | None) -> int | None:
         totals: defaultdict[int, float] = defaultdict(float)
         for term, value in worth.items():

@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 import groundspan
 from groundspan.cli.app import app
-from support.model_server import KEY, Fail, Say, model_server
+from support.judging import finding, says
+from support.model_server import KEY, Fail, model_server
 
 RECORD = {
     "id": "policy",
@@ -16,7 +17,7 @@ RECORD = {
     "evidence": ["Returns are accepted within a month of delivery."],
     "answer": "Returns are accepted within a month.",
 }
-UNSUPPORTED = Say(calls=[("report_verdicts", {"verdicts": [{"claim": 1, "verdict": "unsupported"}]})])
+UNSUPPORTED = says(finding(2, "within a month", "unsupported_claim", evidence={1: "of delivery"}))
 
 
 @pytest.fixture(autouse=True)
@@ -44,9 +45,9 @@ def test_the_judge_from_python_is_set_up_by_the_environment(runs, monkeypatch):
         monkeypatch.setenv("GROUNDSPAN_JUDGE_MODEL", "scripted")
         (result,) = groundspan.score(runs, support="judge")
     assert [(f.check, f.severity, f.tier) for f in result.findings] == [
-        ("unsupported_claim", "warning", "judge")
+        ("unsupported_claim", "error", "judge")
     ]
-    assert result.verdict == "pass"
+    assert result.verdict == "fail"
     assert not next(groundspan.score(runs)).findings
 
 
@@ -56,7 +57,10 @@ def test_the_command_caches_unless_told_not_to(runs):
         outputs = [
             score_command(runs, *judge, "--format", "jsonl", *more) for more in ([], [], ["--no-cache"])
         ]
-    assert [json.loads(output.stdout)["claims"][0]["tier"] for output in outputs] == ["judge"] * 3
+    assert json.loads(outputs[0].stdout)["findings"][0]["tier"] == "judge"
+    assert len({output.stdout for output in outputs}) == 1
+    assert "1 run in 1 request, with 30 tokens in and 7 out" in outputs[0].stderr
+    assert "0 requests, with 0 tokens in and 0 out; 1 more came from the cache" in outputs[1].stderr
     assert len(server.bodies) == 2
 
 
@@ -74,7 +78,7 @@ def test_an_observed_agent_is_judged():
     def policy():
         return RECORD["evidence"][0]
 
-    with model_server(UNSUPPORTED) as server:
+    with model_server(says(finding(3, "within a month", evidence={2: "of delivery"}))) as server:
 
         @groundspan.observe(support=groundspan.judge_tier(server.client()))
         def agent(question):
@@ -83,7 +87,7 @@ def test_an_observed_agent_is_judged():
 
         with groundspan.capture() as captured:
             agent(RECORD["question"])
-    assert [claim.tier for claim in captured.results[0].claims] == ["judge"]
+    assert [[error.tier for error in result.errors] for result in captured.results] == [["judge"]]
 
 
 @pytest.mark.parametrize(
@@ -94,6 +98,13 @@ def test_an_observed_agent_is_judged():
         (["--support", "model"], "groundspan[model]"),
         (["--support-model", "gpt-x"], "needs --support"),
         (["--support", "model", "--judge-max-calls", "3"], "needs --support judge"),
+        (["--judge-replies", "replies.jsonl"], "needs --support judge"),
+        (["--support", "judge", "--judge-sample", "5"], "such as 5% or 0.05"),
+        (["--support", "judge", "--judge-max-bytes", "10"], "at least 4000"),
+        (
+            ["--support", "judge", "--judge-replies", "absent.jsonl"],
+            "absent.jsonl: the judge's replies can't be read",
+        ),
     ],
 )
 def test_a_tier_that_cannot_work_is_refused_before_any_run(runs, monkeypatch, flags, complaint):

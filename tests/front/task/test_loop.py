@@ -97,16 +97,27 @@ def test_a_bad_call_is_a_finding_and_the_model_may_go_on(play, call, check):
         Say(calls=[("submit_answer", json.dumps({"answer": ANSWER})[:70])], stop="cut"),
         Say(calls=[("submit_answer", {})], stop="cut"),
         Say("The vendor is", stop="cut"),
+        Say(stop="cut"),
+    ],
+)
+def test_a_model_that_runs_out_of_tokens_is_unscored(play, ending):
+    run, bodies = play(FETCH, ending)
+    assert (run.result.verdict, len(bodies)) == ("unscored", 3)
+    assert "raise `max_tokens`" in run.error
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
         Say("Shall I go on?"),
         Say(stop="refused"),
         Say(calls=[("submit_answer", {"answer": {"should_act": True}})]),
     ],
 )
-def test_a_cut_off_or_unstructured_answer_fails(play, ending, caplog):
+def test_an_unstructured_answer_fails(play, ending):
     run, _ = play(FETCH, ending)
     assert (run.error, run.result.verdict) == (None, "fail")
     assert "unsupported_decision" in failed_checks(run)
-    assert ("raise `max_tokens`" in caplog.text) == (ending.stop == "cut")
 
 
 @pytest.mark.parametrize(
