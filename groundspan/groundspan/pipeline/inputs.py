@@ -19,11 +19,12 @@ from groundspan_core.store import Store, is_store
 from groundspan_core.store.folder import table_files
 from groundspan_core.store.tables import RECORD_TABLES, Table
 from groundspan_normalizers.formats import is_divisible, join_turns
+from groundspan_normalizers.formats.folders import events_in, is_named_as_log, layout_of, with_subagents
 
 PathLike = str | os.PathLike[str]
 
 _T = TypeVar("_T")
-_PACKED_SUFFIXES = {".parquet", ".gz", ".zst", ".zstd"}
+_PACKED_SUFFIXES = {".parquet", ".gz", ".zst", ".zstd", ".eval"}
 _DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".otlp", ".pb", ".binpb", *_PACKED_SUFFIXES}
 _USUAL_COMPRESSION = 16
 # `observe` writes these beside `observed_run.json`, and they repeat its run.
@@ -124,7 +125,7 @@ class Inputs:
                 yield from read(found, self._on_error)
                 self.settle(found)
 
-    def _walk(self, path: Location, named: bool) -> Iterator[Piece]:
+    def _walk(self, path: Location, named: bool, is_tools_own: bool = False) -> Iterator[Piece]:
         real = resolved(path)
         if real in self._visited:  # named twice, or a link that leads back
             return
@@ -136,11 +137,14 @@ class Inputs:
             if is_folder and is_store(path):
                 self.stores.append(Store(path))
                 yield from self._in_store(self.stores[-1], RECORD_TABLES)
+            elif parts := events_in(path) or (named and with_subagents(path)):
+                yield self._split_log(path, parts)
             elif is_folder:
-                yield from self._in_folder(path)
+                yield from self._in_folder(path, is_tools_own)
             elif path.is_file() and real.is_file():  # /dev/stdin may lead to a file that has no name
                 size *= _USUAL_COMPRESSION if suffixes & _PACKED_SUFFIXES else 1
-                yield Piece("file" if named or suffixes & _DATA_SUFFIXES else "guess", str(path), real, size)
+                is_data = is_named_as_log(path.name) if is_tools_own else suffixes & _DATA_SUFFIXES
+                yield Piece("file" if named or is_data else "guess", str(path), real, size)
             elif named:
                 yield Piece("pipe", str(path), path)
             else:  # a pipe or socket could block for ever
@@ -150,14 +154,22 @@ class Inputs:
         except OSError as error:
             self._on_error(InputError(str(path), error.strerror or str(error)))
 
-    def _in_folder(self, folder: Location) -> Iterator[Piece]:
+    def _split_log(self, path: Location, parts: list[Location]) -> Piece:
+        files = tuple(map(resolved, parts))
+        self._visited.update(files)
+        return Piece("file", str(path), resolved(path), sum(map(size_of, parts)), parts=files)
+
+    def _in_folder(self, folder: Location, is_tools_own: bool) -> Iterator[Piece]:
         paths: dict[str, Location] = {path.name: path for path in folder.iterdir()}
+        layout = layout_of(folder, paths)
         for name, path in sorted(paths.items()):
             again = _OBSERVED_AGAIN.fullmatch(name)
-            if again and f"observed_run{again[1] or ''}.json" in paths:
+            if name in layout.passed_over or (again and f"observed_run{again[1] or ''}.json" in paths):
                 continue
-            if not name.startswith((".", "__MACOSX")) or is_store(path):
-                yield from self._walk(path, named=False)
+            if name in layout.together:
+                yield self._split_log(path, layout.together[name])
+            elif not name.startswith((".", "__MACOSX")) or is_store(path):
+                yield from self._walk(path, False, is_tools_own or layout.is_tools_own)
 
     def _in_store(self, store: Store, tables: Iterable[Table]) -> Iterator[Piece]:
         for table in tables:
@@ -195,7 +207,7 @@ def divided(pieces: Iterable[Piece], size: int) -> Iterator[list[Piece]]:
 
 
 def _ranges(piece: Piece, size: int) -> list[Piece]:
-    if piece.size <= size or piece.kind not in ("file", "guess") or piece.location is None:
+    if piece.size <= size or piece.parts or piece.kind not in ("file", "guess") or piece.location is None:
         return [piece]
     with suppress(OSError), piece.location.open("rb") as file:
         if is_divisible(file):

@@ -13,7 +13,7 @@ from groundspan_core.errors import GroundspanError, InputError, StoreError
 from groundspan_core.locations import Location
 from groundspan_core.span import Record
 from groundspan_core.store import read_table_file
-from groundspan_normalizers.formats import LineRange, read_stream, reporting_failure
+from groundspan_normalizers.formats import LineRange, read_stream, read_together, reporting_failure
 
 _T = TypeVar("_T")
 _MOST_HELD_ERRORS = 100
@@ -32,6 +32,8 @@ class Piece:
     """About its bytes as plain JSON."""
     start: int = 0
     end: int | None = None
+    parts: tuple[Location, ...] = ()
+    """The files of a log that its agent has split, which are read in the place of `location`."""
 
 
 @dataclass
@@ -77,6 +79,10 @@ class Found:
             self.is_idle = False
             on_error(InputError(self.piece.name, cause, line))
 
+        if self.piece.parts:
+            self.is_idle = False
+            yield from read_together(self.piece.parts, on_error)
+            return
         with reporting_failure(report), self._open() as file:
             if self.piece.kind == "range":
                 lines = LineRange(file, self.piece.start, self.piece.end)

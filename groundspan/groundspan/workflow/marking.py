@@ -1,6 +1,5 @@
 """Marks a contract as reviewed, changing only the words that say so."""
 
-import codecs
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,25 +9,18 @@ from ruamel.yaml.nodes import MappingNode, Node
 
 from groundspan.workflow.files import write_bytes
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-
 
 def mark_reviewed(path: Path) -> None:
     """The file must be a valid contract. Its comments, layout, encoding and line ends stay as they are."""
     data = path.read_bytes()
-    mark = next((mark for mark in _BYTE_ORDER_MARKS if data.startswith(mark)), b"")
-    encoding = _BYTE_ORDER_MARKS.get(mark) or json.detect_encoding(data)
-    text = data[len(mark) :].decode(encoding)
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding)
     # JSON may be indented with tabs, which YAML refuses.
     is_json = text.lstrip().startswith("{")
     root = YAML(typ="base", pure=True).compose(text.replace("\t", " ") if is_json else text)
     for start, end, words in sorted(_edits(root, text), reverse=True):
         text = text[:start] + words + text[end:]
-    write_bytes(path, mark + text.encode(encoding))
+    write_bytes(path, text.encode(encoding))
 
 
 def _edits(root: Node, text: str) -> Iterator[tuple[int, int, str]]:

@@ -76,6 +76,8 @@ class Chat:
 
     def _delegate(self, entry: dict[str, Any], earlier: bool) -> None:
         script, name = self._script, label(entry.get("name")) or SUBAGENT
+        if name in script.views:  # Each one starts afresh, and so has evidence of its own.
+            name = f"{name} {len(script.views)}"
         call = script.ledger.by_id.get(label(entry.get("tool_call_id")), [None])[-1]
         messages = entry.get("messages")
         if not isinstance(messages, list):

@@ -1,12 +1,13 @@
 """Chat logs, retrieval records and saved runs to trajectories."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, cast, get_args
 
 from groundspan_core.span import PlainRun
-from groundspan_core.trajectory import ANSWER_TOOLS, ModelCall, Trajectory
-from groundspan_normalizers.assembly.chat import Chat
+from groundspan_core.trajectory import ANSWER_TOOLS, GapKind, ModelCall, Trajectory
+from groundspan_normalizers.assembly.chat import SUBAGENT, Chat
 from groundspan_normalizers.assembly.finish import finish
-from groundspan_normalizers.assembly.gaps import KEPT_ELSEWHERE, NO_INSTRUCTIONS, Gaps
+from groundspan_normalizers.assembly.gaps import KEPT_ELSEWHERE, Gaps
 from groundspan_normalizers.assembly.labels import labels_of_record
 from groundspan_normalizers.assembly.saved import is_observed_run, is_trajectory, read_trajectory
 from groundspan_normalizers.assembly.script import Script
@@ -68,12 +69,12 @@ def _note_gaps(record: dict[str, Any], notes: dict[str, Any], script: Script, ga
     if record.get("previous_response_id"):
         gaps.add("missing_spans", KEPT_ELSEWHERE, "put the earlier turns into the log", 0, None)
         script.unread = {what: at for what, at in script.unread.items() if not what.startswith("a result")}
-    if notes.get("instructions") is False:
-        gaps.add("cut_content", NO_INSTRUCTIONS, None, 0, None)
-    if notes.get("continued") is True:
-        gaps.add("missing_spans", "the log continues an earlier one", None, 0, None)
-    if notes.get("unfinished") is True:
-        gaps.add("incomplete", "the log ends inside a turn", None, len(script.steps), None)
+    for gap in map(object_in, listed if isinstance(listed := notes.get("gaps"), list) else []):
+        kind, message = gap.get("kind"), as_text(gap.get("message"))
+        if kind in get_args(GapKind):
+            gaps.add(
+                cast(GapKind, kind), message, None, len(script.steps) if kind == "incomplete" else 0, None
+            )
     last_said = max((at for at, step in enumerate(script.steps) if step.kind == "said"), default=-1)
     for call in script.ledger.calls:
         if call.shown is None and call.step < last_said and call.name not in ANSWER_TOOLS:
@@ -83,26 +84,26 @@ def _note_gaps(record: dict[str, Any], notes: dict[str, Any], script: Script, ga
 
 def _model_calls(record: dict[str, Any]) -> list[ModelCall]:
     """One for each assistant message, where the log names a model or counts tokens."""
-    messages = record.get("messages")
-    listed = messages if isinstance(messages, list) else []
-    replies = [each for each in listed if isinstance(each, dict) and each.get("role") == "assistant"] or [{}]
+    *replies, last = list(_replies(record.get("messages"))) or [{}]
+    replies.append({"usage": record.get("usage")} | last)  # A logged response's usage stands beside them.
     calls = [
-        _model_call(reply.get("model") or record.get("model"), reply.get("usage")) for reply in replies[:-1]
+        ModelCall(
+            model=label(reply.get("model") or record.get("model")),
+            input_tokens=count(first_of(tokens, "input_tokens", "prompt_tokens")),
+            output_tokens=count(first_of(tokens, "output_tokens", "completion_tokens")),
+        )
+        for reply in replies
+        for tokens in [object_in(reply.get("usage"))]
     ]
-    last = replies[-1]  # A logged response's usage stands beside the messages.
-    calls.append(
-        _model_call(last.get("model") or record.get("model"), last.get("usage") or record.get("usage"))
-    )
     return calls if any(call.model or call.input_tokens or call.output_tokens for call in calls) else []
 
 
-def _model_call(model: Any, usage: Any) -> ModelCall:
-    tokens = object_in(usage)
-    return ModelCall(
-        model=label(model),
-        input_tokens=count(first_of(tokens, "input_tokens", "prompt_tokens")),
-        output_tokens=count(first_of(tokens, "output_tokens", "completion_tokens")),
-    )
+def _replies(messages: Any) -> Iterator[dict[str, Any]]:
+    for message in messages if isinstance(messages, list) else ():
+        if isinstance(message, dict) and message.get("role") == "assistant":
+            yield message
+        elif isinstance(message, dict) and message.get("role") == SUBAGENT:
+            yield from _replies(message.get("messages"))
 
 
 def _retrieval(record: dict[str, Any]) -> list[Part]:

@@ -76,7 +76,8 @@ def _unique_spans(records: Sequence[TraceRecord]) -> dict[str, Span]:
         if isinstance(record, LogRecord):
             logs.setdefault(record.span_id, []).append(record)
         elif (twin := spans.setdefault(record.span_id, record)) is not record and twin != record:
-            spans[record.span_id] = max(twin, record, key=_fullness)
+            older, newer = sorted((twin, record), key=_fullness)
+            spans[record.span_id] = _patched(older, newer) if newer.scope == "langsmith" else newer
     if logs:
         _put_content_back(logs, spans)
         _move_to_model_calls(logs, spans)
@@ -121,6 +122,17 @@ def _fullness(span: Span) -> tuple[int, int, str]:
     """Of two differing copies the later and fuller one stands, whichever came first."""
     text = repr(span)
     return span.end_ns, len(text), text
+
+
+def _patched(post: Span, patch: Span) -> Span:
+    """LangSmith's SDK sends a run's start and its end apart, each with some of the fields."""
+    return msgspec.structs.replace(
+        patch,
+        name=patch.name or post.name,
+        parent_id=patch.parent_id or post.parent_id,
+        start_ns=post.start_ns or patch.start_ns,
+        attributes=post.attributes | patch.attributes,
+    )
 
 
 def _as_events(logs: list[LogRecord]) -> list[SpanEvent]:

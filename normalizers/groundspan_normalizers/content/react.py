@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeGuard
 
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset
@@ -22,8 +22,7 @@ def with_observations(parts: list[Part], tools: Toolset | None) -> list[Part]:
     read: list[Part] = []
     for part in _without_appended(parts):
         before = read[-1] if read else None
-        found = isinstance(part, Text) and isinstance(before, Text) and _OBSERVATION.match(part.text)
-        if not (found and isinstance(part, Text) and isinstance(before, Text) and before.role == "assistant"):
+        if not (isinstance(part, Text) and _is_said(before) and (found := _OBSERVATION.match(part.text))):
             read.append(part)
             continue
         seen = part.text[found.end() :].strip()
@@ -42,15 +41,15 @@ def _without_appended(parts: list[Part]) -> Iterator[Part]:
     An observation that the model went on from in the same message is its own words.
     """
     for part, following in zip_longest(parts, parts[1:]):
-        is_step = _is_said(part) and _is_said(following) and "\nAction Input:" in part.text
-        asked, mark, seen = part.text.partition("\nObservation:") if is_step else ("", "", "")
-        if mark and _ACTION.search(asked) and not _GOES_ON.search(seen):
+        text = part.text if _is_said(part) and _is_said(following) else ""
+        asked, mark, seen = text.partition("\nObservation:")
+        if mark and "\nAction Input:" in asked and _ACTION.search(asked) and not _GOES_ON.search(seen):
             yield from (Text("assistant", asked), Text("user", mark + seen))
         else:
             yield part
 
 
-def _is_said(part: Part | None) -> bool:
+def _is_said(part: Part | None) -> TypeGuard[Text]:
     return isinstance(part, Text) and part.role == "assistant"
 
 

@@ -37,7 +37,7 @@ def _find_header(head: bytes) -> _Header | None:
         if line.startswith((b"|", b"#")) and not line.startswith((b"#,", b"#;")):  # Markdown, or a comment
             continue
         for delimiter in _DELIMITERS:
-            names = _decoded(line).split(delimiter)
+            names = line.decode(errors="replace").split(delimiter)
             if len(names) > 1 and (
                 names_a_record(names)
                 or _LOG_COLUMN in names
@@ -139,10 +139,13 @@ class _Lines:
 
 
 def _decoded(line: bytes) -> str:
-    try:
-        return line.decode()
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")  # Excel's plain "CSV"
+    """Excel's plain "CSV" is in Windows-1252."""
+    from bs4.dammit import UnicodeDammit
+
+    return (
+        UnicodeDammit(line, known_definite_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup
+        or ""
+    )
 
 
 CONTAINER = Container(claims=_find_header, read=_read)

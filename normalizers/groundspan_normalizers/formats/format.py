@@ -35,6 +35,17 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Log:
+    """A kind of log whose entries make sense only together. They are read once their file has ended."""
+
+    claims: Callable[[dict[str, Any]], object]
+    """Asked before any shape. From then on the log also gets each entry that has a `type` and is no span."""
+    read: Callable[[list[dict[str, Any]]], Iterable[Record]]
+    is_bookkeeping: Callable[[dict[str, Any]], object] = lambda entry: False
+    """Tells its lesser entries, which may stand before any that it claims."""
+
+
+@dataclass(frozen=True)
 class Container:
     """A kind of file, told by its first bytes. The objects in it go to the shapes."""
 
@@ -44,7 +55,7 @@ class Container:
 
 @dataclass(frozen=True)
 class Wrapping:
-    """A compression or text encoding round a container, told by its first bytes."""
+    """A compression round a container, told by its first bytes."""
 
     mark: re.Pattern[bytes]
     unwrap: Callable[[BufferedReader, Reject], Iterator[bytes]]

@@ -1,5 +1,6 @@
 """Reads a file of JSON lines a range of bytes at a time, so that several processes can share it."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -10,7 +11,7 @@ from groundspan_normalizers.formats.json_texts import LINES_TO_TELL, json_lines
 from groundspan_normalizers.formats.objects import Objects
 from groundspan_normalizers.formats.reader import limiting_faults
 from groundspan_normalizers.formats.streams import chunks_of, stream_of, with_head
-from groundspan_normalizers.formats.table import CONTAINERS, SHAPES, WRAPPINGS
+from groundspan_normalizers.formats.table import SHAPES, TEXT_CONTAINERS
 
 _LONGEST_FIRST_LINE = 16 << 20
 
@@ -18,9 +19,9 @@ _LONGEST_FIRST_LINE = 16 << 20
 def is_divisible(file: BinaryIO) -> bool:
     """Whether it is plain JSON lines that open with a record."""
     head, stream = with_head(file)
-    if not head.startswith(b"{") or any(wrapping.mark.match(head) for wrapping in WRAPPINGS):
+    if not head.startswith(b"{") or json.detect_encoding(head) != "utf-8":
         return False
-    if next((each for each in CONTAINERS if each.claims(head)), None) is not json_values.CONTAINER:
+    if next((each for each in TEXT_CONTAINERS if each.claims(head)), None) is not json_values.CONTAINER:
         return False
     faults: list[str] = []
     objects = Objects(SHAPES)
@@ -30,7 +31,7 @@ def is_divisible(file: BinaryIO) -> bool:
             return False
         records = json_values.read_texts([(number, line)], objects, lambda cause, _: faults.append(cause))
         if next(records, None) is not None or faults:
-            return not faults
+            return not faults and not objects.loose_turns
     return False
 
 

@@ -1,5 +1,7 @@
 """Byte streams that can be looked into and transformed, also where the source is a pipe."""
 
+import codecs
+import json
 from collections.abc import Iterator
 from io import BufferedReader, RawIOBase
 from itertools import chain
@@ -69,6 +71,19 @@ def with_head(stream: BinaryIO) -> tuple[bytes, BufferedReader]:
         stream.seek(0)
         return head, stream
     return head, stream_of(chain([head], chunks_of(stream)))
+
+
+def as_utf8(head: bytes, stream: BufferedReader) -> tuple[bytes, BufferedReader]:
+    """Like `with_head`, for text in any of Unicode's encodings."""
+    encoding = json.detect_encoding(head)
+    if encoding in (
+        "utf-8",
+        "utf-8-sig",
+    ):  # Its readers pass over a mark, and report a bad byte with its line.
+        return head.removeprefix(codecs.BOM_UTF8), stream
+    return with_head(
+        stream_of(text.encode() for text in codecs.iterdecode(chunks_of(stream), encoding, "replace"))
+    )
 
 
 def read_up_to(stream: BinaryIO, size: int) -> bytearray:

@@ -5,7 +5,6 @@ from groundspan_normalizers.formats import (
     compression,
     console,
     csv_table,
-    encodings,
     flat_spans,
     jaeger,
     json_values,
@@ -18,29 +17,32 @@ from groundspan_normalizers.formats import (
     retrieval_record,
     saved_run,
 )
+from groundspan_normalizers.formats.agents import inspect_ai
+from groundspan_normalizers.formats.agents import table as agents
 from groundspan_normalizers.formats.format import Container, Shape, Wrapping
 
-WRAPPINGS: tuple[Wrapping, ...] = (compression.GZIP, compression.ZSTD, *encodings.WRAPPINGS)
+WRAPPINGS: tuple[Wrapping, ...] = (compression.GZIP, compression.ZSTD)
 
-CONTAINERS: tuple[Container, ...] = (
+BINARY_CONTAINERS: tuple[Container, ...] = (
     parquet.CONTAINER,
+    inspect_ai.ARCHIVE,
     otlp_protobuf.MESSAGE,
     otlp_protobuf.LENGTH_PREFIXED,
-    console.CONTAINER,
-    csv_table.CONTAINER,
-    json_values.CONTAINER,
 )
+TEXT_CONTAINERS: tuple[Container, ...] = (console.CONTAINER, csv_table.CONTAINER, json_values.CONTAINER)
 
 SHAPES: tuple[Shape, ...] = (
     otlp_json.SHAPE,
     saved_run.TRAJECTORY,
     saved_run.OBSERVED_RUN,
     saved_run.RESULT,
+    *agents.SHAPES,
     chat_log.SHAPE,
     retrieval_record.SHAPE,
     langfuse.TRACE,
     langfuse.OBSERVATION,
     langsmith.SHAPE,
+    langsmith.BATCH,
     mlflow.SHAPE,
     jaeger.SHAPE,
     flat_spans.LOG,
@@ -52,7 +54,6 @@ SHAPES: tuple[Shape, ...] = (
 )
 
 NOT_READ = {
-    b"PK\x03\x04": "a zip archive or a workbook; unpack it, or save the sheet as CSV",
     b"\xfd7zXZ\0": "compressed with xz; decompress it, or use gzip or zstd",
     b"BZh9": "compressed with bzip2; decompress it, or use gzip or zstd",
     b"SQLite format 3": "an SQLite database; export its traces with the tool that wrote it",
