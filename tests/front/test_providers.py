@@ -1,6 +1,7 @@
 import json
 import sys
 import traceback
+from dataclasses import replace
 
 import pytest
 
@@ -228,3 +229,68 @@ def test_a_missing_sdk_gives_the_install_line(provider, monkeypatch):
     monkeypatch.delitem(sys.modules, f"groundspan.providers.{provider}", raising=False)
     with model_server(Say()) as server, pytest.raises(MissingExtraError, match=r"groundspan\[llm\]"):
         server.client(provider)
+
+
+def test_the_token_limit_is_named_as_the_server_asks():
+    def reply(body):
+        refusal = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        return Fail(400, refusal) if "max_tokens" in body else Say("Hi.")
+
+    with model_server(reply) as server:
+        client = server.client()
+        assert [client.complete(HELLO).text for _ in range(2)] == ["Hi.", "Hi."]
+    assert [body.get("max_completion_tokens") for body in server.bodies] == [None, 4096, 4096]
+
+
+@both
+def test_a_schema_is_sent_unless_the_server_refuses_it(provider):
+    key = {"openai": "response_format", "anthropic": "output_config"}[provider]
+    request = ModelRequest(messages=HELLO.messages, reply_schema=SEARCH.parameters)
+    with model_server(lambda body: Fail(400, f"Unknown field {key}") if key in body else Say("{}")) as server:
+        assert server.client(provider).complete(request).text == "{}"
+    assert json.dumps(SEARCH.parameters) in json.dumps(server.bodies[0][key])
+
+
+def test_a_refusal_that_stays_is_an_error():
+    with (
+        model_server(Fail(400, "Bad tool_choice")) as server,
+        pytest.raises(ModelError, match="Bad tool_choice"),
+    ):
+        server.client().complete(HELLO)
+    assert len(server.bodies) == 2
+
+
+def reasoning_model(*replies):
+    """It takes tools only on the Responses API."""
+    refusal = (
+        "Function tools with reasoning_effort are not supported in /v1/chat/completions. Use /v1/responses."
+    )
+    return model_server(Fail(400, refusal), *replies)
+
+
+def test_a_reasoning_model_gets_its_tools_and_its_reasoning_back_on_the_responses_api():
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2VhbGVk"}
+    with reasoning_model(Say(calls=[("search", {"query": "a"})], thinking=[thought]), Say("Done.")) as server:
+        client = server.client()
+        reply = client.complete(ModelRequest(messages=HELLO.messages, tools=[SEARCH]))
+        for sent in (reply, replace(reply, text="Rewritten.")):
+            messages = [*HELLO.messages, sent, CallResult(reply.calls[0].id, "1 hit")]
+            last = client.complete(ModelRequest(messages=messages, tools=[SEARCH], forced_tool="search"))
+    assert (reply.calls[0].arguments, last) == ({"query": "a"}, ModelReply("Done.", (), "done", 30, 7))
+    as_it_came, rewritten = (body["input"] for body in server.bodies[2:])
+    assert as_it_came[1] == thought
+    assert as_it_came[3] == {
+        "type": "function_call_output",
+        "call_id": as_it_came[2]["call_id"],
+        "output": "1 hit",
+    }
+    assert [item.get("type") for item in rewritten] == [None, None, "function_call", "function_call_output"]
+    body = server.bodies[2]
+    assert (body["store"], body["tool_choice"]) == (False, {"type": "function", "name": "search"})
+    assert body["tools"] == [{"type": "function", **vars(SEARCH), "strict": False}]
+
+
+@pytest.mark.parametrize("stop", ["cut", "refused"])
+def test_the_responses_api_tells_why_it_stopped(stop):
+    with reasoning_model(Say(stop=stop)) as server:
+        assert server.client().complete(HELLO).stop == stop

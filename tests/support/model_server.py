@@ -25,7 +25,7 @@ class Say:
     stop: str = "done"
     tokens: tuple = (30, 7)
     thinking: tuple = ()
-    """Anthropic's blocks, which come first."""
+    """Anthropic's blocks, or the Responses API's items, which come first."""
 
 
 @dataclass
@@ -83,7 +83,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         number, reply = self.server.reply_to(body, {k.lower(): v for k, v in self.headers.items()})
-        render = {"/v1/chat/completions": _completion, "/v1/messages": _message}.get(self.path)
+        render = {
+            "/v1/chat/completions": _completion,
+            "/v1/responses": _response,
+            "/v1/messages": _message,
+        }.get(self.path)
         if render is None:
             reply = Fail(404, f"No route {self.path}")
         if isinstance(reply, Fail):
@@ -130,6 +134,22 @@ def _completion(reply, number):
         "created": 0,
         "choices": [{"index": 0, "message": message, "finish_reason": reasons[reply.stop]}],
         "usage": {"prompt_tokens": sent, "completion_tokens": received, "total_tokens": sent + received},
+    }
+
+
+def _response(reply, number):
+    output = list(reply.thinking)
+    if reply.text:
+        content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+        output.append({"type": "message", "id": f"msg_{number}", "role": "assistant", "content": content})
+    for call in _completion(reply, number)["choices"][0]["message"].get("tool_calls", ()):
+        output.append({"type": "function_call", "call_id": call["id"], **call["function"]})
+    reason = {"cut": "max_output_tokens", "refused": "content_filter"}.get(reply.stop)
+    return {
+        "object": "response",
+        "output": output,
+        "incomplete_details": reason and {"reason": reason},
+        "usage": dict(zip(("input_tokens", "output_tokens"), reply.tokens, strict=True)),
     }
 
 

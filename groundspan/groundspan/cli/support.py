@@ -160,7 +160,7 @@ def _batch_judge(options: BatchSupportOptions, inputs: list[str]) -> Iterator["S
     if (
         path
         and path.exists()
-        and any(Path(given).exists() and path.samefile(given) for given in (*inputs, *replies))
+        and any(Path(given).exists() and path.samefile(given) for given in (*inputs, *map(str, replies)))
     ):
         raise GroundspanError(f"{path} is an input, and the judge's requests would overwrite it")
     chosen = options.for_tier

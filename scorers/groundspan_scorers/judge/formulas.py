@@ -43,15 +43,17 @@ class Calculation:
     value: float
     operands: tuple[float, ...]
     """The quoted numbers that it uses."""
+    quoted: tuple[float, ...]
+    """The last number of each quotation, used or not."""
 
     def __str__(self) -> str:
         return f"{self.expression} = {self.value:.10g}"
 
     @property
     def rivals(self) -> list[float]:
-        """What the same operands give in the other plain calculations."""
+        """What the same evidence gives in the other plain calculations."""
         operands = self.operands
-        rivals = [math.fsum(operands), fmean(operands)] if len(operands) > 1 else []
+        rivals = [work(each) for each in (operands, self.quoted) if len(each) > 1 for work in (sum, fmean)]
         if len(operands) == 2 and all(operands):
             first, second = operands
             rivals += [first - second, first * second, first / second, second / first]
@@ -72,7 +74,8 @@ def calculate(formula: str, quotations: Sequence[str]) -> Calculation:
         raise UnprovenError("its formula works nothing out from the quoted evidence")
     if result and not any(figure.may_stand_for(value) for figure in figures_in(result.rpartition("=")[2])):
         raise UnprovenError(f"its formula gives {value:.10g}")
-    return Calculation(expression, value, tuple(evaluation.operands))
+    quoted = tuple(figures[-1].value for figures in map(figures_in, quotations) if figures)
+    return Calculation(expression, value, tuple(evaluation.operands), quoted)
 
 
 class _Evaluation:

@@ -12,7 +12,7 @@ from groundspan_scorers.judge.formulas import calculate
 from groundspan_scorers.judge.plain_rules import PlainRule
 from groundspan_scorers.judge.quotations import find
 from groundspan_scorers.judge.reply import CHECKS, KINDS, Accusation, UnprovenError
-from groundspan_scorers.judge.transcript import Passage, Transcript
+from groundspan_scorers.judge.transcript import Passage, Transcript, apart
 
 _ACTS = ("said", "call")
 _LONGEST_WORDS = 200
@@ -115,7 +115,7 @@ def _arithmetic(accusation: Accusation, words: Passage, evidence: Sequence[Passa
         if accusation.kind == "calculation":
             raise UnprovenError("a finding of the kind calculation needs a formula")
         return "", True
-    calculation = calculate(accusation.formula, [passage.text for passage in evidence])
+    calculation = calculate(accusation.formula, [passage.text for passage in apart(evidence)])
     if accusation.kind not in (
         "calculation",
         "count",

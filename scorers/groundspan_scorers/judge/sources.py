@@ -7,7 +7,7 @@ from groundspan_scorers.judge.figures import figures_in, is_figure, numbers_in
 from groundspan_scorers.judge.formulas import calculate
 from groundspan_scorers.judge.quotations import find
 from groundspan_scorers.judge.reply import Source, UnprovenError
-from groundspan_scorers.judge.transcript import Passage, Transcript
+from groundspan_scorers.judge.transcript import Passage, Transcript, apart
 
 _UNTRACED = ("unverified", "unseen")
 _SOURCE_KINDS = ("instruction", "user", "document", "result")
@@ -79,7 +79,7 @@ def _how(value: OpenValue, source: Source, passages: list[Passage], transcript: 
         raise UnprovenError("its evidence does not hold the value")
     figures = figures_in(text)
     if source.formula:
-        calculation = calculate(source.formula, _apart(own))
+        calculation = calculate(source.formula, [passage.text for passage in apart(own)])
         if not any(figure.is_rounding_of(calculation.value) for figure in figures):
             raise UnprovenError(f"its formula gives {calculation.value:.10g}")
         return "calculated"
@@ -87,15 +87,6 @@ def _how(value: OpenValue, source: Source, passages: list[Passage], transcript: 
     if not any(figure.is_rounding_of(number) for figure in figures for number in quoted):
         raise UnprovenError("its evidence does not hold the value, and it has no formula")
     return "rounded"
-
-
-def _apart(passages: list[Passage]) -> list[str]:
-    """Their texts. Words that are quoted twice count once."""
-    kept: list[Passage] = []
-    for passage in sorted(passages, key=lambda each: (each.step, each.start, -each.end)):
-        if not kept or kept[-1].step != passage.step or kept[-1].end <= passage.start:
-            kept.append(passage)
-    return [passage.text for passage in kept]
 
 
 def _is_echo(transcript: Transcript, passage: Passage, text: str) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +53,15 @@ class Passage:
     text: str
     """As the transcript has it."""
     places: tuple[Place, ...]
+
+
+def apart(passages: Iterable[Passage]) -> list[Passage]:
+    """Without those that lie within another, so that words which are quoted twice count once."""
+    kept: list[Passage] = []
+    for passage in sorted(passages, key=lambda each: (each.step, each.start, -each.end)):
+        if not kept or kept[-1].step != passage.step or kept[-1].end < passage.end:
+            kept.append(passage)
+    return kept
 
 
 class Transcript:
@@ -171,7 +181,8 @@ def _place(step: int, text: str, within: _Field, start: int, end: int) -> Place:
         is_unchanged = text[first:last] == within.original
         span = (start - first, end - first) if is_unchanged else find(words, within.original)
         words = within.original[span[0] : span[1]] if span else words
-    return Place(step, within.path, *(span or (None, None)), _shortened(words))
+    offsets = span or (None, None)
+    return Place(step, within.path, offsets[0], offsets[1], _shortened(words))
 
 
 def _shortened(text: str) -> str:
