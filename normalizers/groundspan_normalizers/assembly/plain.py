@@ -51,6 +51,7 @@ def normalize_plain(run: PlainRun) -> Trajectory:
         model_calls=_model_calls(record),
         prompt=next((step.text for step in own if step.kind == "user"), None),
         final_answer=next((step.text for step in reversed(own) if step.kind == "said"), None),
+        expected=None if record.get("expected") is None else as_text(record["expected"]) or None,
         error=label(notes.get("error")),
         paused=notes.get("paused") is True,
         **finish(script, gaps, [] if tools is None else [(None, tools)], agents, []),
