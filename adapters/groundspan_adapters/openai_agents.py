@@ -4,18 +4,15 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from agents import run as runner
 from agents import tool as tooling
 from agents.agent import Agent
-from agents.exceptions import ToolTimeoutError
 from agents.items import ItemHelpers, ToolCallOutputItem
-from agents.mcp.server import MCPServer
 from agents.models.fake_id import FAKE_RESPONSES_ID
 from agents.models.interface import Model
-from agents.run_internal import run_loop, tool_execution, turn_resolution
 from agents.run_internal.run_steps import NextStepRunAgain, SingleStepResult
 from agents.run_state import RunState
 
+from groundspan_adapters.hooks import Hook, spans
 from groundspan_adapters.recorder import (
     ModelSpan,
     Opening,
@@ -27,7 +24,6 @@ from groundspan_adapters.recorder import (
     is_watched,
     mark,
     open_agent,
-    patch,
     tool_definition,
 )
 from groundspan_adapters.responses import hides_results, messages_of, text_of
@@ -35,27 +31,6 @@ from groundspan_adapters.turns import Team, Within
 from groundspan_core.gate import Block, Replace, Ungated
 
 Arguments = dict[str, Any]
-
-
-def install() -> None:
-    for name in ("run", "run_streamed"):
-        patch(runner.AgentRunner, name, _begin_run, when=lambda _runner: True)
-    patch(runner, "start_streaming", lambda _module, _given: _Run.current())
-    for module, name in ((runner, "run_single_turn"), (run_loop, "run_single_turn_streamed")):
-        patch(module, name, _begin_turn)
-        patch(module, "resolve_interrupted_turn", _begin_turn)
-    for name in ("get_response", "stream_response"):
-        patch(Model, name, _begin_request, overrides=True)
-    patch(tool_execution._FunctionToolBatchExecutor, "_execute_single_tool_body", _begin_call)
-    patch(turn_resolution, "execute_handoffs", _begin_handoff)
-    # The SDK turns each of these failures into a text that looks like any other result.
-    patch(
-        tooling, "maybe_invoke_function_tool_failure_error_function", lambda _, given: _fail(given["error"])
-    )
-    patch(ToolTimeoutError, "__init__", lambda _error, _given: _fail("The tool timed out."))
-    patch(MCPServer, "call_tool", _begin_served_call, overrides=True)
-    for module in (tool_execution, turn_resolution):
-        patch(module, "function_rejection_item", _record_rejection)
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
@@ -217,8 +192,8 @@ class _Call(Visit):
         """The SDK would check it against the tool's output schema, and may have filed the real result."""
         result = _result_of(decision)
         key = id(self._state.tool_run)
-        self._executor.schema_bypassed_tool_runs.add(key)
-        if filed := self._executor.output_items_by_tool_run.get(key):
+        getattr(self._executor, "schema_bypassed_tool_runs", set()).add(key)  # Both are new in 0.20.
+        if filed := getattr(self._executor, "output_items_by_tool_run", {}).get(key):
             filed.output, filed.raw_item["output"] = result, _output(self._call, result)
         return result
 
@@ -292,3 +267,53 @@ def _record_rejection(_module: object, given: Arguments) -> None:
         _span_of(parent, given["tool_call"]).fail(
             given.get("rejection_message") or "The call was not approved."
         )
+
+
+_LOOP = "agents.run_internal.run_loop"
+_EXECUTION = "agents.run_internal.tool_execution"
+_RESOLUTION = "agents.run_internal.turn_resolution"
+_starts = spans(_begin_run, when=lambda _runner: True)
+_REQUEST = ("system_instructions", "input", "tools", "handoffs")
+_HANDOFF = (
+    "run_handoffs",
+    "public_agent",
+    "original_input",
+    "new_response",
+    "pre_step_items",
+    "new_step_items",
+)
+
+HOOKS = (
+    Hook("agents.run:AgentRunner.run", _starts, "run", ("starting_agent", "input")),
+    Hook("agents.run:AgentRunner.run_streamed", _starts, "run", ("starting_agent", "input")),
+    Hook("agents.run:start_streaming", spans(lambda _module, _given: _Run.current()), "run"),
+    Hook("agents.run:run_single_turn", spans(_begin_turn), reads=("bindings",)),
+    Hook("agents.run:resolve_interrupted_turn", spans(_begin_turn), reads=("bindings",)),
+    Hook(f"{_LOOP}:run_single_turn_streamed", spans(_begin_turn), reads=("bindings",)),
+    Hook(f"{_LOOP}:resolve_interrupted_turn", spans(_begin_turn), reads=("bindings",)),
+    Hook("agents.models.interface:Model.get_response", spans(_begin_request, overrides=True), reads=_REQUEST),
+    Hook(
+        "agents.models.interface:Model.stream_response", spans(_begin_request, overrides=True), reads=_REQUEST
+    ),
+    Hook(
+        f"{_EXECUTION}:_FunctionToolBatchExecutor._execute_single_tool_body",
+        spans(_begin_call),
+        reads=("tool_call", "task_state"),
+    ),
+    Hook(f"{_RESOLUTION}:execute_handoffs", spans(_begin_handoff), reads=_HANDOFF),
+    # The SDK turns each of these failures into a text that looks like any other result.
+    Hook(
+        "agents.tool:maybe_invoke_function_tool_failure_error_function",
+        spans(lambda _module, given: _fail(given["error"])),
+        "detail",
+        ("error",),
+    ),
+    Hook(
+        "agents.exceptions:ToolTimeoutError.__init__",
+        spans(lambda *_: _fail("The tool timed out.")),
+        "detail",
+    ),
+    Hook("agents.mcp.server:MCPServer.call_tool", spans(_begin_served_call, overrides=True), "detail"),
+    Hook(f"{_EXECUTION}:function_rejection_item", spans(_record_rejection), "detail", ("tool_call",)),
+    Hook(f"{_RESOLUTION}:function_rejection_item", spans(_record_rejection), "detail", ("tool_call",)),
+)

@@ -8,13 +8,13 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from pydantic_ai import Agent, DeferredToolRequests, _agent_graph
+from pydantic_ai import Agent, DeferredToolRequests
 from pydantic_ai import messages as pai
 from pydantic_ai.agent import WrapperAgent
 from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, ModelRetry, ToolRetryError
-from pydantic_ai.tool_manager import ToolManager
 
 from groundspan_adapters import recorder
+from groundspan_adapters.hooks import Hook, spans
 from groundspan_adapters.recorder import (
     AgentSpan,
     Message,
@@ -34,14 +34,6 @@ from groundspan_adapters.recorder.content import as_text, is_opaque
 from groundspan_core.gate import Block, Replace, Ungated
 
 _UNREADABLE = {"type": "file"}
-
-
-def install() -> None:
-    recorder.patch_context(Agent, "iter", _begin_run, when=recorder.is_watched)
-    recorder.patch(_agent_graph, "model_request", _begin_request)
-    recorder.patch_context(_agent_graph, "model_request_stream", _begin_request)
-    recorder.patch(ToolManager, "execute_tool_call", _begin_tool)
-    recorder.patch(ToolManager, "execute_output_tool_call", _begin_output_function)
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
@@ -239,3 +231,23 @@ def _begin_output_function(manager: Any, arguments: dict[str, Any]) -> Opening:
 def _runs_code(output_tool: Any) -> bool:
     """Whether `output_type` names a function here, rather than a type."""
     return output_tool.toolset.processors[output_tool.tool_def.name]._function_schema is not None
+
+
+_REQUEST = ("request_context", "run_context")
+_TOOLS = "pydantic_ai.tool_manager:ToolManager"
+
+HOOKS = (
+    Hook(
+        "pydantic_ai:Agent.iter",
+        partial(recorder.patch_context, begin=_begin_run, when=recorder.is_watched),
+        "run",
+    ),
+    Hook("pydantic_ai._agent_graph:model_request", spans(_begin_request), reads=_REQUEST),
+    Hook(
+        "pydantic_ai._agent_graph:model_request_stream",
+        partial(recorder.patch_context, begin=_begin_request),
+        reads=_REQUEST,
+    ),
+    Hook(f"{_TOOLS}.execute_tool_call", spans(_begin_tool), reads=("validated",)),
+    Hook(f"{_TOOLS}.execute_output_tool_call", spans(_begin_output_function), reads=("validated",)),
+)

@@ -11,11 +11,10 @@ from functools import lru_cache
 from typing import Any
 
 from crewai.agents.parser import AgentAction, OutputParserError, parse
-from crewai.utilities.agent_utils import extract_tool_call_info, is_tool_call_list
-from crewai.utilities.i18n import I18N_DEFAULT
-from crewai.utilities.string_utils import sanitize_tool_name
+from crewai.utilities.i18n import I18N
 from pydantic import BaseModel
 
+from groundspan_adapters.hooks import if_present
 from groundspan_adapters.recorder import (
     Message,
     message,
@@ -28,9 +27,19 @@ from groundspan_adapters.recorder.content import Part, as_text
 from groundspan_adapters.recorder.recording import new_id
 
 _OBSERVATION = "Observation:"
-_LISTED_TOOL = re.compile(r"^Tool Name: (\S+)\nTool Arguments: ", re.MULTILINE)
+_LISTED_TOOL = re.compile(r"^Tool Name: (.+)\nTool Arguments: ", re.MULTILINE)
 # Every third result ends with a reminder of the tools and the format.
-_REMINDER = "\n\n" + I18N_DEFAULT.slice("tools").partition("{")[0]
+_REMINDER = "\n\n" + I18N().slice("tools").partition("{")[0]
+
+
+def _plain_name(name: str) -> str:
+    """As later versions spell a tool's name, so that one contract serves them all."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", words.lower()))
+
+
+sanitize_tool_name = if_present("crewai.utilities.string_utils:sanitize_tool_name", _plain_name)
+extract_tool_call_info = if_present("crewai.utilities.agent_utils:extract_tool_call_info", lambda _call: None)
 
 
 class Conversation:
@@ -77,13 +86,14 @@ class Conversation:
             functions = [schema.get("function", schema) for schema in schemas if isinstance(schema, Mapping)]
         else:
             prompt = "\n".join(_text(turn.get("content")) for turn in as_turns(sent)[: self._opening])
-            functions = [{"name": name} for name in dict.fromkeys(_LISTED_TOOL.findall(prompt))]
+            listed = map(sanitize_tool_name, _LISTED_TOOL.findall(prompt))
+            functions = [{"name": name} for name in dict.fromkeys(listed)]
         return [self._definition(function) for function in functions if "name" in function]
 
     def reply(self, response: Any, *, is_parsed: bool) -> Message:
         """`is_parsed` says that CrewAI will look in the text for an action or a final answer."""
-        if isinstance(response, list) and is_tool_call_list(response):
-            return message("assistant", *_native_calls(response))
+        if isinstance(response, list) and (calls := _native_calls(response)):
+            return message("assistant", *calls)
         text = "" if response is None else as_text(response)
         try:
             step = parse(text) if is_parsed and isinstance(response, str) else None
@@ -121,6 +131,10 @@ class Conversation:
 
 def as_turns(sent: Any) -> list[Mapping[str, Any]]:
     return [{"role": "user", "content": sent}] if isinstance(sent, str) else list(sent or ())
+
+
+def without_reminder(result: str | None) -> str | None:
+    return result and result.partition(_REMINDER)[0]
 
 
 def as_arguments(written: Any) -> Any:

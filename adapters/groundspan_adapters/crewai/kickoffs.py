@@ -2,17 +2,15 @@
 
 from typing import Any
 
-from crewai import Agent, Crew
-from crewai.flow.async_feedback import HumanFeedbackPending
-from crewai.flow.conversational_mixin import _ConversationalMixin
-from crewai.flow.runtime import Flow
+from crewai import Agent, Flow
 from crewai.lite_agent import LiteAgent
-from crewai.types.streaming import StreamingOutputBase, StreamSessionBase
+from crewai.types.streaming import StreamingOutputBase
 from pydantic import BaseModel
 
-from groundspan_adapters.crewai import visits
+from groundspan_adapters.crewai import open_calls
 from groundspan_adapters.crewai.conversation import Conversation
 from groundspan_adapters.crewai.observed import opener_of
+from groundspan_adapters.hooks import if_present
 from groundspan_adapters.plain import input_messages
 from groundspan_adapters.recorder import (
     AgentSpan,
@@ -21,34 +19,21 @@ from groundspan_adapters.recorder import (
     ToolSpan,
     Visit,
     current_span,
-    patch,
     spanning,
 )
 from groundspan_adapters.recorder.content import as_text
 
-_ENTRIES: dict[type, tuple[str, ...]] = {
-    Crew: ("kickoff", "kickoff_async", "akickoff"),
-    Flow: ("kickoff", "kickoff_async", "resume_async", "stream_events", "astream"),
-    _ConversationalMixin: ("handle_turn", "stream_turn"),
-    Agent: ("kickoff", "kickoff_async", "execute_task", "aexecute_task"),
-    LiteAgent: ("kickoff",),
-}
+_Waiting = if_present("crewai.flow.async_feedback:HumanFeedbackPending")
+_STREAMS = (StreamingOutputBase, if_present("crewai.types.streaming:StreamSessionBase"))
 # An agent's loop and its memory are flows too, but none that the user wrote.
-_OWN_FLOWS = ("crewai.agents.", "crewai.memory.")
-
-
-def install() -> None:
-    for owner, names in _ENTRIES.items():
-        for name in names:
-            patch(owner, name, _begin, when=_is_watched)
-    patch(Flow, "_execute_method", _begin_step, when=_is_watched)
+_OWN_FLOWS = ("crewai.agents.", "crewai.experimental.agent_executor", "crewai.memory.")
 
 
 class Step(Visit):
     """One visit to a flow's method."""
 
     def raised(self, error: BaseException) -> None:
-        if isinstance(error, HumanFeedbackPending):
+        if isinstance(error, _Waiting):
             self.span.pause()
         else:
             self.span.fail(error)
@@ -65,7 +50,7 @@ class Kickoff(Step):
         self.conversation = conversation
 
     def gave(self, value: Any) -> Any:
-        if isinstance(value, HumanFeedbackPending):
+        if isinstance(value, _Waiting):
             self.raised(value)
         elif self.span.is_open:
             self._name_conversation()
@@ -77,7 +62,7 @@ class Kickoff(Step):
         super().raised(error)
 
     def takes_over(self, value: Any) -> bool:
-        is_stream = isinstance(value, StreamingOutputBase | StreamSessionBase)
+        is_stream = isinstance(value, _STREAMS)
         if is_stream and not self._release:
             self._follow(value)
         return is_stream
@@ -98,7 +83,7 @@ class Kickoff(Step):
         for name in ("_sync_iterator", "_async_iterator"):
             if items := getattr(stream, name):
                 setattr(stream, name, spanning(lambda given: given, lambda *_: self.span)(items))
-        clean_up = stream._on_cleanup
+        clean_up = getattr(stream, "_on_cleanup", None)
 
         def closed() -> None:
             if clean_up:
@@ -110,20 +95,20 @@ class Kickoff(Step):
 
 
 def current_conversation() -> Conversation | None:
-    kickoff = visits.current(Kickoff)
+    kickoff = open_calls.current(Kickoff)
     return kickoff.conversation if kickoff else None
 
 
-def _is_watched(subject: object) -> bool:
+def is_watched(subject: object) -> bool:
     return bool(current_span() or opener_of(subject)) and not type(subject).__module__.startswith(_OWN_FLOWS)
 
 
-def _begin(subject: Any, arguments: dict[str, Any]) -> Kickoff | None:
-    ongoing = visits.current(Kickoff)
+def begin(subject: Any, arguments: dict[str, Any]) -> Kickoff | None:
+    ongoing = open_calls.current(Kickoff)
     if ongoing and ongoing.subject is subject:
         return ongoing
     is_agent = isinstance(subject, Agent | LiteAgent)
-    name = (subject.role if is_agent else subject.name or type(subject).__name__).strip()
+    name = (subject.role if is_agent else getattr(subject, "name", None) or type(subject).__name__).strip()
     inputs = _inputs(arguments)
     conversation = _conversation(subject, arguments) if is_agent else None
     parent = current_span()
@@ -137,7 +122,7 @@ def _begin(subject: Any, arguments: dict[str, Any]) -> Kickoff | None:
     if isinstance(parent, ToolSpan) and parent.call.kind == "handoff":
         parent.hands_off_to(span.agent or name)  # The model may have spelt the role loosely.
     kickoff = Kickoff(span, subject, conversation)
-    visits.register(kickoff)
+    open_calls.register(kickoff)
     return kickoff
 
 
@@ -156,6 +141,6 @@ def _inputs(arguments: dict[str, Any]) -> list[Message]:
     return input_messages(said or dict(arguments.get("inputs") or {}))
 
 
-def _begin_step(_flow: Any, arguments: dict[str, Any]) -> Step | None:
+def begin_step(_flow: Any, arguments: dict[str, Any]) -> Step | None:
     parent = current_span()
     return Step(NodeSpan(parent, str(arguments["method_name"]))) if parent else None

@@ -5,14 +5,9 @@ from typing import Any
 
 from crewai.knowledge.knowledge import Knowledge
 
-from groundspan_adapters.recorder import RetrievalSpan, Visit, current_span, document, patch
+from groundspan_adapters.recorder import RetrievalSpan, Visit, current_span, document
 from groundspan_adapters.recorder.content import as_text
 from groundspan_core.gate import Block, Replace
-
-
-def install() -> None:
-    for name in ("query", "aquery"):
-        patch(Knowledge, name, _begin)
 
 
 class _Search(Visit):
@@ -28,7 +23,7 @@ class _Search(Visit):
         return _as_hits(replacement.result) if replacement else hits
 
 
-def _begin(_knowledge: Knowledge, arguments: dict[str, Any]) -> _Search | Replace | None:
+def begin(_knowledge: Knowledge, arguments: dict[str, Any]) -> _Search | Replace | None:
     parent, query = current_span(), arguments["query"]
     if parent is None:
         return None

@@ -1,54 +1,41 @@
 """Spans for model calls, of CrewAI's providers and of a user's own `BaseLLM` alike."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import wrapt
-from crewai import Agent
 from crewai.events.types.llm_events import LLMCallCompletedEvent
 from crewai.llms.base_llm import BaseLLM
-from crewai.memory.encoding_flow import EncodingFlow
-from crewai.memory.recall_flow import RecallFlow
-from crewai.memory.unified_memory import Memory
 from crewai.types.usage_metrics import UsageMetrics
-from crewai.utilities.reasoning_handler import AgentReasoning
 
-from groundspan_adapters.crewai import visits
+from groundspan_adapters.crewai import open_calls
 from groundspan_adapters.crewai.conversation import Conversation
 from groundspan_adapters.crewai.kickoffs import current_conversation
+from groundspan_adapters.hooks import if_present
 from groundspan_adapters.plain import record_tool
 from groundspan_adapters.recorder import (
     ModelSpan,
     Visit,
     current_span,
-    leave_unrecorded,
+    each_subclass,
     message,
     patch,
-    safely,
     tool_call_part,
 )
 
-_CALLS = ("call", "acall")
-# These ask a model to draft a plan, reword a search or file a memory. Its replies are no acts of the
-# agent's, and the function through which it hands in a plan is no tool for a contract to allow.
-_HOUSEKEEPING = (
-    (Agent, "_get_knowledge_search_query"),
-    (AgentReasoning, "handle_agent_reasoning"),
-    (Memory, "extract_memories"),
-    (EncodingFlow, "kickoff"),
-    (RecallFlow, "kickoff"),
-)
+_read_usage = if_present("crewai.types.usage_metrics:UsageMetrics.from_provider_dict", None)
 
 
-def install() -> None:
-    # CrewAI imports a provider on first use, and calls this for each new subclass.
-    wrapt.wrap_function_wrapper(BaseLLM, "_wrap_call_method", _on_new_class)
-    for provider in set(_subclasses(BaseLLM)):
-        for name in _CALLS:
-            _patch_call(provider, name)
-    for owner, name in _HOUSEKEEPING:
-        leave_unrecorded(owner, name)
+def hook_providers(base: type, name: str) -> None:
+    """CrewAI imports a provider on first use."""
+
+    def hook(provider: type) -> None:
+        if provider is not base and inspect.isfunction(vars(provider).get(name)):
+            wrapt.wrap_function_wrapper(provider, name, _gate_functions)
+            patch(provider, name, _begin)
+
+    each_subclass(base, hook)
 
 
 class ModelCall(Visit):
@@ -63,13 +50,14 @@ class ModelCall(Visit):
         self._details: dict[str, Any] = {}
 
     def hear(self, event: object) -> None:
-        if isinstance(event, LLMCallCompletedEvent) and event.usage:
-            usage = UsageMetrics.from_provider_dict(event.usage) or UsageMetrics()
-            self._details = {
-                "input_tokens": usage.prompt_tokens,
-                "output_tokens": usage.completion_tokens,
-                "response_id": event.response_id,
-            }
+        if isinstance(event, LLMCallCompletedEvent) and (usage := getattr(event, "usage", None)):
+            self.count(usage)
+            self._details["response_id"] = getattr(event, "response_id", None)
+
+    def count(self, usage: dict[str, Any]) -> None:
+        counts = vars(_read_usage(usage) or UsageMetrics()) if _read_usage else usage
+        self._details["input_tokens"] = counts.get("prompt_tokens") or counts.get("input_tokens")
+        self._details["output_tokens"] = counts.get("completion_tokens") or counts.get("output_tokens")
 
     def gave(self, value: Any) -> Any:
         self.span.finish([self.conversation.reply(value, is_parsed=self.is_parsed)], **self._details)
@@ -87,26 +75,15 @@ class ModelCall(Visit):
         return run
 
 
-def _subclasses(base: type[Any]) -> Iterator[type[Any]]:
-    for subclass in base.__subclasses__():
-        yield subclass
-        yield from _subclasses(subclass)
-
-
-def _on_new_class(wrap: Callable[[str], None], provider: type, args: Any, kwargs: Any) -> None:
-    wrap(*args, **kwargs)
-    safely(_patch_call)(provider, *args, **kwargs)
-
-
-def _patch_call(provider: type, name: str) -> None:
-    if inspect.isfunction(vars(provider).get(name)):
-        wrapt.wrap_function_wrapper(provider, name, _gate_functions)
-        patch(provider, name, _begin)
+def note_usage(_llm: BaseLLM, arguments: dict[str, Any]) -> None:
+    """For versions whose events have no tokens."""
+    if call := open_calls.current(ModelCall):
+        call.count(arguments["usage_data"])
 
 
 def _begin(llm: BaseLLM, arguments: dict[str, Any]) -> ModelCall | None:
     parent = current_span()
-    if parent is None or visits.current(ModelCall) is not None:
+    if parent is None or open_calls.current(ModelCall) is not None:
         return None  # A subclass calls its base, or a provider calls itself again.
     of_agent = current_conversation()
     conversation = of_agent or Conversation()
@@ -114,12 +91,12 @@ def _begin(llm: BaseLLM, arguments: dict[str, Any]) -> ModelCall | None:
     inputs = conversation.inputs(sent)
     span = ModelSpan(parent, llm.model, inputs, conversation.offered(sent, schemas), provider=llm.provider)
     call = ModelCall(span, conversation, is_parsed=bool(of_agent) and not schemas)
-    visits.register(call)
+    open_calls.register(call)
     return call
 
 
 def _gate_functions(call: Callable[..., Any], _llm: BaseLLM, args: Any, kwargs: Any) -> Any:
-    functions, model_call = kwargs.get("available_functions"), visits.current(ModelCall)
+    functions, model_call = kwargs.get("available_functions"), open_calls.current(ModelCall)
     if functions and model_call:
         gated = {name: model_call.gated(name, function) for name, function in functions.items()}
         kwargs = {**kwargs, "available_functions": gated}

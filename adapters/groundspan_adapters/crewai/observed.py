@@ -9,9 +9,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-import wrapt
-from crewai import Agent, Crew
-from crewai.flow.runtime import Flow
+from crewai import Agent, Crew, Flow
 from crewai.lite_agent import LiteAgent
 
 from groundspan_adapters.registry import RunOpener
@@ -20,14 +18,6 @@ _RUNNABLE = (Crew, Flow, Agent, LiteAgent)
 _CREW_CLASS_MARKS = ("is_agent", "is_task")
 
 _openers: dict[int, RunOpener] = {}
-
-
-def install() -> None:
-    for owner in (Crew, Agent):
-        wrapt.wrap_function_wrapper(owner, "copy", _copy)
-    for owner in _RUNNABLE:  # type: ignore[assignment]
-        for name in ("__copy__", "__deepcopy__"):
-            wrapt.wrap_function_wrapper(owner, name, _copy)
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
@@ -57,7 +47,7 @@ def _mark(target: object, open_run: RunOpener) -> None:
     _openers[id(target)] = open_run
 
 
-def _copy(copy: Callable[..., Any], original: object, args: Any, kwargs: Any) -> Any:
+def keep_mark(copy: Callable[..., Any], original: object, args: Any, kwargs: Any) -> Any:
     """`kickoff_for_each` runs copies, which are as observed as their original."""
     duplicate = copy(*args, **kwargs)
     if open_run := _openers.get(id(original)):

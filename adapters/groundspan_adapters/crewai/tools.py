@@ -1,39 +1,26 @@
 """Spans for tool calls, native or written as text, and their way through the gate."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import wrapt
-from crewai import lite_agent
-from crewai.agents import agent_executor, step_executor
-from crewai.events.types.tool_usage_events import (
-    ToolFailureDetectedEvent,
-    ToolUsageErrorEvent,
-    ToolUsageFinishedEvent,
-)
-from crewai.hooks import tool_hooks
-from crewai.hooks.dispatch import HookAborted, InterceptionPoint
-from crewai.tools.tool_failure import detect_tool_failure
-from crewai.utilities.agent_utils import extract_tool_call_info
+from crewai.events.types.tool_usage_events import ToolUsageErrorEvent, ToolUsageFinishedEvent
 
-from groundspan_adapters.crewai import visits
-from groundspan_adapters.crewai.conversation import Conversation, as_arguments
+from groundspan_adapters.crewai import open_calls
+from groundspan_adapters.crewai.conversation import (
+    Conversation,
+    as_arguments,
+    extract_tool_call_info,
+    sanitize_tool_name,
+    without_reminder,
+)
 from groundspan_adapters.crewai.kickoffs import current_conversation
-from groundspan_adapters.recorder import OpenSpan, ToolSpan, Visit, current_span, patch, safely
+from groundspan_adapters.hooks import if_present
+from groundspan_adapters.recorder import OpenSpan, ToolSpan, Visit, current_span
 from groundspan_core.gate import Block, Replace
 
 _DELEGATIONS = ("delegate_work_to_coworker", "ask_question_to_coworker")
-
-
-def install() -> None:
-    patch(agent_executor.AgentExecutor, "_execute_single_native_tool_call", _begin_native)
-    patch(step_executor, "execute_single_native_tool_call", _begin_native)
-    for module in (agent_executor, step_executor, lite_agent):
-        patch(module, "execute_tool_and_check_finality", _begin_text)
-    # Not a registered hook: `clear_all_tool_call_hooks()` would remove the gate, and a later hook could
-    # change the arguments that it had let through.
-    wrapt.wrap_function_wrapper(tool_hooks, "dispatch", _around_hooks)
+_FailureEvent = if_present("crewai.events.types.tool_usage_events:ToolFailureDetectedEvent")
+_detect_failure = if_present("crewai.tools.tool_failure:detect_tool_failure", lambda _result: None)
 
 
 class ToolCall(Visit):
@@ -41,7 +28,7 @@ class ToolCall(Visit):
 
     span: ToolSpan
 
-    def __init__(self, parent: OpenSpan, call_id: str, name: str, written: Any) -> None:
+    def __init__(self, parent: OpenSpan, call_id: str | None, name: str, written: Any) -> None:
         arguments = as_arguments(written)
         known = arguments if isinstance(arguments, dict) else {}
         target = str(known.get("coworker") or "coworker") if name in _DELEGATIONS else None
@@ -52,28 +39,31 @@ class ToolCall(Visit):
         self._decision: Block | Replace | None = None
         self._results: list[Any] = []
         self._error: BaseException | str | None = None
-        visits.register(self)
+        open_calls.register(self)
 
-    def may_run(self, context: tool_hooks.ToolCallHookContext) -> bool:
+    def may_run(self, context: Any) -> bool:
         """The gate judges what would really run: CrewAI mends near-miss names, and hooks edit arguments."""
-        self._tool = context.tool
-        self.span.call = replace(self.span.call, name=context.tool_name, arguments=context.tool_input)
-        self.span.set("gen_ai.tool.name", context.tool_name)
+        self._tool, name = context.tool, sanitize_tool_name(context.tool_name)
+        self.span.call = replace(self.span.call, name=name, arguments=context.tool_input)
+        self.span.set("gen_ai.tool.name", name)
         self._decision = self.span.before()
         return self._decision is None
 
-    def note_result(self, context: tool_hooks.ToolCallHookContext, before_hooks: str | None) -> None:
-        is_rewritten = context.tool_result != before_hooks
-        self._results.append(context.tool_result if is_rewritten else context.raw_tool_result)
-        if failure := detect_tool_failure(context.raw_tool_result):
+    def note_result(self, context: Any, before_hooks: str | None) -> None:
+        raw = (
+            context.raw_tool_result if hasattr(context, "raw_tool_result") else without_reminder(before_hooks)
+        )
+        self._results.append(context.tool_result if context.tool_result != before_hooks else raw)
+        if failure := _detect_failure(raw):
             self._error = failure.message
 
-    def hear(self, event: object) -> None:
+    def hear(self, event: Any) -> None:
+        failure = getattr(event, "failure", None)
         if isinstance(event, ToolUsageErrorEvent):
             self._error = event.error if isinstance(event.error, BaseException) else str(event.error)
         elif isinstance(event, ToolUsageFinishedEvent):  # Perhaps after a retry.
-            self._error = event.failure.message if event.failure else None
-        elif isinstance(event, ToolFailureDetectedEvent):
+            self._error = failure.message if failure else None
+        elif isinstance(event, _FailureEvent):
             self._error = self._error or event.failure.message
 
     def gave(self, outcome: Any) -> Any:
@@ -92,7 +82,7 @@ class ToolCall(Visit):
         if isinstance(decision, Block):
             text, ends_task = decision.reason, False
         else:
-            as_shown = self._tool.format_output_for_agent if self._tool else str
+            as_shown = getattr(self._tool, "format_output_for_agent", str)
             text = decision.result if isinstance(decision.result, str) else as_shown(decision.result)
             ends_task = bool(self._tool and self._tool.result_as_answer)
         fields["result"] = text
@@ -107,26 +97,16 @@ class ToolCall(Visit):
             fields["original_tool"] = None
 
 
-def _begin_native(_executor: Any, arguments: dict[str, Any]) -> ToolCall | None:
-    parent, request = current_span(), extract_tool_call_info(arguments["tool_call"])
+def begin_native(_executor: Any, arguments: dict[str, Any]) -> ToolCall | None:
+    parent = current_span()
+    if "tool_call" in arguments:
+        request = extract_tool_call_info(arguments["tool_call"])
+    else:
+        request = arguments["call_id"], arguments["func_name"], arguments["func_args"]
     return ToolCall(parent, *request) if parent and request else None
 
 
-def _begin_text(_module: Any, arguments: dict[str, Any]) -> ToolCall | None:
+def begin_text(_module: Any, arguments: dict[str, Any]) -> ToolCall | None:
     call = (current_conversation() or Conversation()).take_up(arguments["agent_action"])
     parent = current_span()
     return ToolCall(parent, call["id"], call["name"], call["arguments"]) if parent else None
-
-
-def _around_hooks(dispatch: Callable[..., Any], _module: Any, args: Any, kwargs: Any) -> Any:
-    call = visits.current(ToolCall)
-    if call is None:
-        return dispatch(*args, **kwargs)
-    point, context = args
-    before_hooks = context.tool_result
-    dispatched = dispatch(*args, **kwargs)
-    if point is InterceptionPoint.POST_TOOL_CALL:
-        safely(call.note_result)(context, before_hooks)
-    elif not safely(call.may_run)(context) and call.span.gate:
-        raise HookAborted(reason="stopped by groundspan")
-    return dispatched

@@ -1,5 +1,5 @@
 """The adapter for LangGraph, and for the LangChain models, tools and retrievers that it runs."""
 
-from groundspan_adapters.langgraph.hooks import attach, install
+from groundspan_adapters.langgraph.hooks import HOOKS, attach
 
-__all__ = ["attach", "install"]
+__all__ = ["HOOKS", "attach"]

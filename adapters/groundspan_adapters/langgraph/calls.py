@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any, cast
 
-import wrapt
 from langchain_core.documents import Document
 from langchain_core.messages import ToolMessage, convert_to_messages
 from langchain_core.runnables.config import ensure_config
@@ -30,14 +28,12 @@ _OUTPUT = "langgraph.output"
 _CallOpener = Callable[[OpenSpan, Any, tuple[Any, ...], dict[str, Any]], OpenSpan | Replace | None]
 
 
-def patch_tools(base_tool: type) -> None:
-    for method in ("run", "arun"):
-        wrapt.wrap_function_wrapper(base_tool, method, partial(_recorded, _open_tool))
+def record_tool(method: Any, tool: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return _recorded(_open_tool, method, tool, args, kwargs)
 
 
-def patch_retrievers(base_retriever: type) -> None:
-    for method in ("invoke", "ainvoke"):
-        wrapt.wrap_function_wrapper(base_retriever, method, partial(_recorded, _open_retrieval))
+def record_retrieval(method: Any, retriever: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return _recorded(_open_retrieval, method, retriever, args, kwargs)
 
 
 def _recorded(
@@ -74,9 +70,12 @@ def _tell_history(span: OpenSpan, history: list[Any]) -> None:
 @safely
 def _model_arguments(tool: Any, given: Any) -> dict[str, Any]:
     """Without the state, store and runtime that LangGraph injects."""
-    if isinstance(given, dict):
+    if not isinstance(given, dict):
+        return {next(iter(tool.args), "input"): given}
+    if hasattr(tool, "_filter_injected_args"):
         return dict(tool._filter_injected_args(given))
-    return {next(iter(tool.args), "input"): given}
+    injected = tool.args.keys() - getattr(tool.tool_call_schema, "model_fields", tool.args).keys()
+    return {name: value for name, value in given.items() if name not in injected}
 
 
 class _ToolRun(ToolSpan):

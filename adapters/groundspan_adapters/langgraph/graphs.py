@@ -1,12 +1,12 @@
 """A span for each invocation of a compiled graph. Every way of running one leads to `stream` or `astream`."""
 
 import weakref
+from functools import cache
 from typing import Any
 
-import wrapt
 from langchain_core.runnables.config import merge_configs, var_child_runnable_config
-from langgraph.callbacks import GraphCallbackHandler
 
+from groundspan_adapters.hooks import if_present
 from groundspan_adapters.langgraph.messages import inputs_in
 from groundspan_adapters.langgraph.steps import GraphRun, is_command, parent_for, steps_of
 from groundspan_adapters.recorder import AgentSpan, OpenSpan, ToolSpan, current_span, safely, spanning
@@ -15,22 +15,17 @@ from groundspan_core import attributes as ours
 
 _FRAMEWORK = "langgraph"
 _UNNAMED = "LangGraph"
+_PREBUILDERS = ("langchain.agents.factory", "langgraph.prebuilt.chat_agent_executor")
 
 
-def patch_graphs(pregel: type) -> None:
-    wrapt.wrap_function_wrapper(pregel, "stream", _stream)
-    wrapt.wrap_function_wrapper(pregel, "astream", _stream)
-    wrapt.wrap_function_wrapper(pregel, "copy", _copy)
-
-
-def _copy(copy: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def keep_mark(copy: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     copied = copy(*args, **kwargs)
     if open_run := opener_of(graph):
         mark(copied, type(copied), open_run)
     return copied
 
 
-def _stream(stream: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def record_stream(stream: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     if not is_watched(graph):
         return stream(*args, **kwargs)
     call = {**dict(zip(("input", "config"), args, strict=False)), **kwargs}
@@ -47,9 +42,7 @@ def _stream(stream: Any, graph: Any, args: tuple[Any, ...], kwargs: dict[str, An
 def _start(graph: Any, call: dict[str, Any]) -> GraphRun | None:
     config = call.get("config") or {}
     resumes = call["input"] is None or is_command(call["input"])
-    is_prebuilt = ((graph.config or {}).get("metadata") or {}).get(
-        "ls_integration"
-    ) == "langchain_create_agent"
+    is_prebuilt = _is_prebuilt(graph)
     if parent := current_span():
         inherited = var_child_runnable_config.get() or {}
         parent = parent_for(parent, config.get("callbacks") or inherited.get("callbacks"))
@@ -74,9 +67,17 @@ def _start(graph: Any, call: dict[str, Any]) -> GraphRun | None:
         span.recording.resume()
     run = GraphRun(span, span.recording.hold(), is_prebuilt, tool_names)
     steps_of(span).starting[span] = run
-    if _has_breakpoints(graph, call):
-        call["config"] = merge_configs(call.get("config"), {"callbacks": [_Breakpoints()]})
+    if _has_breakpoints(graph, call) and (handler := _breakpoint_handler()):
+        call["config"] = merge_configs(call.get("config"), {"callbacks": [handler()]})
     return run
+
+
+def _is_prebuilt(graph: Any) -> bool:
+    """Made by `create_agent`, or by the `create_react_agent` before it."""
+    if ((graph.config or {}).get("metadata") or {}).get("ls_integration") == "langchain_create_agent":
+        return True
+    nodes = (getattr(graph.nodes.get(name), "bound", None) for name in ("model", "agent"))
+    return any(getattr(getattr(node, "func", None), "__module__", None) in _PREBUILDERS for node in nodes)
 
 
 def _own_name(graph: Any) -> str | None:
@@ -98,7 +99,14 @@ def _has_breakpoints(graph: Any, call: dict[str, Any]) -> bool:
     return bool(declared or call.get("interrupt_before") or call.get("interrupt_after"))
 
 
-class _Breakpoints(GraphCallbackHandler):
+@cache
+def _breakpoint_handler() -> Any:
+    """Made late, since LangGraph may be half imported when this module loads. None in older versions."""
+    base = if_present("langgraph.callbacks:GraphCallbackHandler")
+    return type("Breakpoints", (_Breakpoints, base), {}) if base else None
+
+
+class _Breakpoints:
     """A breakpoint raises through no node, and LangGraph tells only the handlers named in the config."""
 
     run_inline = True

@@ -1,55 +1,34 @@
-"""When each hook goes in. LangChain may be used without LangGraph, so no module of either is forced in."""
+"""Where the hooks go. LangChain may be used without LangGraph, whose hooks wait for its import."""
 
-from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
-import wrapt
-
-from groundspan_adapters.langgraph import calls
+from groundspan_adapters.hooks import Hook, around
+from groundspan_adapters.langgraph import calls, graphs
 from groundspan_adapters.langgraph.callbacks import HandlerInRuns
 from groundspan_adapters.langgraph.steps import loaded_class
-from groundspan_adapters.recorder import mark, safely
-from groundspan_adapters.registry import RunOpener
+from groundspan_adapters.recorder import RunOpener, mark
 
-_PREGEL_MODULE = "langgraph.pregel.main"
-
-
-def install() -> None:
-    hooks: dict[str, Callable[[Any], object]] = {
-        "langchain_core.tracers.context": lambda found: found.register_configure_hook(HandlerInRuns(), True),
-        "langchain_core.tools.base": lambda found: calls.patch_tools(found.BaseTool),
-        "langchain_core.retrievers": lambda found: calls.patch_retrievers(found.BaseRetriever),
-        _PREGEL_MODULE: _patch_graphs_when_defined,
-    }
-    register: Callable[..., None] = wrapt.register_post_import_hook
-    for name, hook in hooks.items():
-        register(safely(hook), name)
+_PREGEL = "langgraph.pregel"
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
-    graphs = loaded_class(_PREGEL_MODULE, "Pregel")
-    return isinstance(target, graphs) and mark(target, graphs, open_run)
+    pregel = loaded_class(_PREGEL, "Pregel")
+    return isinstance(target, pregel) and mark(target, pregel, open_run)
 
 
-def _patch_graphs_when_defined(module: ModuleType) -> None:
-    if hasattr(module, "Pregel"):
-        _patch_graphs(module.Pregel)
-        return
-    # The module is half imported: it was its own import of LangChain that loaded this adapter.
-    from langchain_core.runnables import Runnable
-
-    def notice(subclass: Any, /, **options: Any) -> None:
-        super(Runnable, subclass).__init_subclass__(**options)
-        if (subclass.__module__, subclass.__name__) == (_PREGEL_MODULE, "Pregel"):
-            del Runnable.__init_subclass__
-            _patch_graphs(subclass)
-
-    Runnable.__init_subclass__ = classmethod(notice)  # type: ignore[assignment]
+def _add_callbacks(module: Any, name: str) -> None:
+    getattr(module, name)(HandlerInRuns(), True)
 
 
-@safely
-def _patch_graphs(pregel: type) -> None:
-    from groundspan_adapters.langgraph.graphs import patch_graphs
-
-    patch_graphs(pregel)
+HOOKS = (
+    Hook("langchain_core.tracers.context:register_configure_hook", _add_callbacks, "run"),
+    Hook("langchain_core.tools:BaseTool.run", around(calls.record_tool), reads=("tool_call_id",)),
+    Hook("langchain_core.tools:BaseTool.arun", around(calls.record_tool), reads=("tool_call_id",)),
+    Hook("langchain_core.retrievers:BaseRetriever.invoke", around(calls.record_retrieval)),
+    Hook("langchain_core.retrievers:BaseRetriever.ainvoke", around(calls.record_retrieval)),
+    Hook(f"{_PREGEL}:Pregel.stream", around(graphs.record_stream), "run", ("input", "config"), after=_PREGEL),
+    Hook(
+        f"{_PREGEL}:Pregel.astream", around(graphs.record_stream), "run", ("input", "config"), after=_PREGEL
+    ),
+    Hook(f"{_PREGEL}:Pregel.copy", around(graphs.keep_mark), "run", after=_PREGEL),
+)

@@ -131,4 +131,7 @@ def answer_in(state: Any) -> str | None:
     if (response := structured_response(state)) is not None:
         return as_text(response)
     last = next(reversed(messages_in(state)), None)
-    return str(last.text) if isinstance(last, AIMessage) and not last.tool_calls else None
+    if not isinstance(last, AIMessage) or last.tool_calls:
+        return None
+    text: Any = last.text
+    return str(text if isinstance(text, str) else text())  # A method before LangChain 1.

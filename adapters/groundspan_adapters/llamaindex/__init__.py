@@ -1,5 +1,5 @@
 """LlamaIndex. Its dispatcher can only watch, so the gate needs the methods themselves wrapped."""
 
-from groundspan_adapters.llamaindex.hooks import attach, install
+from groundspan_adapters.llamaindex.hooks import HOOKS, attach
 
-__all__ = ["attach", "install"]
+__all__ = ["HOOKS", "attach"]

@@ -5,23 +5,20 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import wrapt
 from llama_index.core.agent.workflow import AgentOutput, AgentWorkflow, BaseWorkflowAgent, ToolCall
 from llama_index.core.agent.workflow.multi_agent_workflow import handoff
 from llama_index.core.base.base_query_engine import BaseQueryEngine
 from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.chat_engine.types import BaseChatEngine
-from llama_index.core.objects import ObjectRetriever
-from llama_index.core.response_synthesizers import BaseSynthesizer
 from llama_index.core.schema import NodeWithScore, TextNode
 from llama_index.core.tools import BaseTool, ToolOutput
 from workflows import Context, Workflow
 from workflows.errors import WorkflowCancelledByUser
 from workflows.events import StopEvent
 from workflows.handler import WorkflowHandler
-from workflows.runtime.types import step_function
 from workflows.runtime.types.results import StepWorkerStateContextVar, WaitingForEvent
 
+from groundspan_adapters.hooks import Hook, around, spans
 from groundspan_adapters.llamaindex import models
 from groundspan_adapters.plain import input_messages
 from groundspan_adapters.recorder import (
@@ -34,12 +31,10 @@ from groundspan_adapters.recorder import (
     Visit,
     current_span,
     document,
-    each_subclass,
     is_watched,
     leave_unrecorded,
     mark,
     open_agent,
-    patch,
     spanning,
 )
 from groundspan_adapters.recorder.content import as_text
@@ -49,32 +44,10 @@ from groundspan_core.gate import Block, Replace
 Arguments = dict[str, Any]
 
 _REFUSED_HANDOFF = "Please select a valid agent to hand off to."
-_ENGINES = {
-    BaseQueryEngine: ("query", "aquery"),
-    BaseChatEngine: ("chat", "achat", "stream_chat", "astream_chat"),
-}
-
-
-def install() -> None:
-    patch(Workflow, "run", _begin_run, when=is_watched)
-    patch(WorkflowHandler, "_wait_for_result", lambda _handler, _given: _Run.current())
-    wrapt.wrap_function_wrapper(step_function, "partial", _prepare_step)
-    for engine, names in _ENGINES.items():
-        for name in names:
-            patch(engine, name, _begin_query, when=is_watched, overrides=True)
-    for name in ("synthesize", "asynthesize"):
-        patch(BaseSynthesizer, name, lambda *_: (span := current_span()) and _Synthesis(span), overrides=True)
-    each_subclass(BaseTool, _hook_tool)
-    for name in ("retrieve", "aretrieve"):
-        patch(BaseRetriever, name, _begin_retrieval, overrides=True)
-    # It looks up tools and tables, which are no evidence, and which a varied text would not lead to.
-    leave_unrecorded(ObjectRetriever, "retrieve")
-    leave_unrecorded(ObjectRetriever, "aretrieve")
-    models.install()
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
-    return mark(target, (Workflow, *_ENGINES), open_run)
+    return mark(target, (Workflow, BaseQueryEngine, BaseChatEngine), open_run)
 
 
 def _begin_run(workflow: Workflow, given: Arguments) -> Opening:
@@ -165,13 +138,9 @@ class _Synthesis(Within):
         return value
 
 
-def _hook_tool(kind: type) -> None:
-    def call(wrapped: Callable[..., Any], tool: BaseTool, args: Any, kwargs: Any) -> Any:
-        recorded = spanning(wrapped, partial(_begin_call, tool)) if current_span() else wrapped
-        return recorded(*args, **kwargs)
-
-    for name in vars(kind).keys() & {"__call__", "call", "acall"}:
-        wrapt.wrap_function_wrapper(kind, name, call)
+def _record_tool(wrapped: Callable[..., Any], tool: BaseTool, args: Any, kwargs: Any) -> Any:
+    recorded = spanning(wrapped, partial(_begin_call, tool)) if current_span() else wrapped
+    return recorded(*args, **kwargs)
 
 
 def _begin_call(tool: BaseTool, args: tuple[Any, ...], kwargs: Arguments) -> Opening:
@@ -261,3 +230,39 @@ def _node(fields: Mapping[str, Any]) -> NodeWithScore:
     node.id_ = str(fields.get("id") or node.id_)
     score: Any = fields.get("score")
     return NodeWithScore(node=node, score=score)
+
+
+_CORE = "llama_index.core"
+_queries = spans(_begin_query, when=is_watched, overrides=True)
+_syntheses = spans(lambda *_: (span := current_span()) and _Synthesis(span), overrides=True)
+_tools = around(_record_tool, overrides=True)
+_retrievals = spans(_begin_retrieval, overrides=True)
+
+HOOKS = (
+    Hook("workflows:Workflow.run", spans(_begin_run, when=is_watched), "run"),
+    Hook("workflows.handler:WorkflowHandler._wait_for_result", spans(lambda *_: _Run.current()), "run"),
+    Hook(
+        "workflows.runtime.types.step_function:partial",
+        around(_prepare_step),
+        reads=("func", "workflow", "context"),
+    ),
+    *(
+        Hook(f"{_CORE}.base.base_query_engine:BaseQueryEngine.{name}", _queries, "run")
+        for name in ("query", "aquery")
+    ),
+    *(
+        Hook(f"{_CORE}.chat_engine.types:BaseChatEngine.{name}", _queries, "run")
+        for name in ("chat", "achat", "stream_chat", "astream_chat")
+    ),
+    Hook(f"{_CORE}.response_synthesizers:BaseSynthesizer.synthesize", _syntheses, "detail"),
+    Hook(f"{_CORE}.response_synthesizers:BaseSynthesizer.asynthesize", _syntheses, "detail"),
+    Hook(f"{_CORE}.tools:BaseTool.__call__", _tools),
+    Hook(f"{_CORE}.tools:AsyncBaseTool.call", _tools),
+    Hook(f"{_CORE}.tools:AsyncBaseTool.acall", _tools),
+    Hook(f"{_CORE}.retrievers:BaseRetriever.retrieve", _retrievals, reads=("str_or_query_bundle",)),
+    Hook(f"{_CORE}.retrievers:BaseRetriever.aretrieve", _retrievals, reads=("str_or_query_bundle",)),
+    # It looks up tools and tables, which are no evidence, and which a varied text would not lead to.
+    Hook(f"{_CORE}.objects:ObjectRetriever.retrieve", leave_unrecorded, "detail"),
+    Hook(f"{_CORE}.objects:ObjectRetriever.aretrieve", leave_unrecorded, "detail"),
+    *models.HOOKS,
+)

@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-import wrapt
 from llama_index.core.agent.react.types import ActionReasoningStep
 from llama_index.core.agent.workflow import ReActAgent
-from llama_index.core.base.llms.base import BaseLLM
 from llama_index.core.llms import ChatMessage, ChatResponse, CompletionResponse
 
+from groundspan_adapters.hooks import Hook, around, spans
 from groundspan_adapters.hosted import declare_hosted
 from groundspan_adapters.recorder import (
     Message,
@@ -24,7 +23,6 @@ from groundspan_adapters.recorder import (
     Visit,
     current_span,
     message,
-    patch,
     text_part,
     tool_call_part,
     tool_definition,
@@ -38,13 +36,6 @@ _SERVED_TEXT = re.compile(r"""TextContent\(type='text', text=('(?:[^'\\]|\\.)*+'
 
 _REACTING: ContextVar[tuple[ReActAgent, Sequence[Any]] | None] = ContextVar("groundspan.react", default=None)
 """The agent whose step this is, and its tools."""
-
-
-def install() -> None:
-    for prefix in ("", "a", "stream_", "astream_"):
-        for method in ("chat", "complete", "chat_with_tools", "structured_predict"):
-            patch(BaseLLM, prefix + method, _begin_request, overrides=True)
-    wrapt.wrap_function_wrapper(ReActAgent, "take_step", _react)
 
 
 def conversation(history: Iterable[ChatMessage] | None, question: object = None) -> list[Message]:
@@ -198,3 +189,20 @@ def _provider(llm: object) -> str | None:
     """Each integration is a package such as `llama_index.llms.anthropic`."""
     _, found, rest = type(llm).__module__.partition("llama_index.llms.")
     return rest.partition(".")[0] if found else None
+
+
+_REQUESTS = {
+    "chat": "llama_index.core.base.llms.base:BaseLLM",
+    "complete": "llama_index.core.base.llms.base:BaseLLM",
+    "structured_predict": "llama_index.core.llms:LLM",
+    "chat_with_tools": "llama_index.core.llms.function_calling:FunctionCallingLLM",
+}
+
+HOOKS = (
+    *(
+        Hook(f"{owner}.{prefix}{method}", spans(_begin_request, overrides=True))
+        for method, owner in _REQUESTS.items()
+        for prefix in ("", "a", "stream_", "astream_")
+    ),
+    Hook("llama_index.core.agent.workflow:ReActAgent.take_step", around(_react), reads=("tools",)),
+)

@@ -4,7 +4,7 @@ Its own spans need the global provider and a process-wide content switch, and it
 added to a workflow or to agents that a function builds. So the adapter wraps the framework's methods.
 """
 
-from groundspan_adapters.maf.hooks import install
+from groundspan_adapters.maf.hooks import HOOKS
 from groundspan_adapters.maf.runs import attach
 
-__all__ = ["attach", "install"]
+__all__ = ["HOOKS", "attach"]

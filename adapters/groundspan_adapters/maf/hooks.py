@@ -1,35 +1,43 @@
 """Where the framework is wrapped."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from agent_framework import BaseAgent
 
-import wrapt
-from agent_framework import BaseChatClient, ContextProvider, Executor, FunctionTool
+from groundspan_adapters.hooks import Hook, around
+from groundspan_adapters.maf import models, providers, runs, streams, tools
 
-from groundspan_adapters.maf import models, providers, runs, tools
-from groundspan_adapters.recorder import each_subclass
+_runs = around(runs.record_run, overrides=True)
 
-
-@cache
-def install() -> None:
-    for runnable in runs.RUNNABLE:
-        _wrap_with_overrides(runnable, "run", runs.record_run)
-    _wrap_with_overrides(BaseChatClient, "_inner_get_response", models.record_request)
-    _wrap_with_overrides(ContextProvider, "before_run", providers.record_context)
-    wrapt.wrap_function_wrapper(Executor, "execute", runs.record_node)
-    wrapt.wrap_function_wrapper(FunctionTool, "__call__", tools.record_direct_call)
+HOOKS = (
+    # Every kind of agent derives from `BaseAgent`, which has no `run` of its own.
+    Hook("agent_framework:RawAgent.run", lambda _agent, name: _runs(BaseAgent, name), "run"),
+    Hook("agent_framework:Workflow.run", _runs, "run"),
+    Hook("agent_framework:FunctionalWorkflow.run", _runs, "run", since="1.10"),
+    Hook(
+        "agent_framework:ResponseStream.__anext__", around(streams.pull), "run", until=streams.OWN_HOOK_SINCE
+    ),
+    Hook(
+        "agent_framework:ResponseStream._get_stream",
+        around(streams.pull),
+        "run",
+        until=streams.OWN_HOOK_SINCE,
+    ),
+    Hook(
+        "agent_framework:BaseChatClient._inner_get_response",
+        around(models.record_request, overrides=True),
+        reads=("messages", "options"),
+    ),
+    Hook(
+        "agent_framework:ContextProvider.before_run",
+        around(providers.record_context, overrides=True),
+        reads=("context",),
+    ),
+    Hook("agent_framework:Executor.execute", around(runs.record_node), "detail"),
+    Hook("agent_framework:FunctionTool.__call__", around(tools.record_direct_call)),
     # Unlike the tool's `invoke`, this is outside all middleware: it sees handoffs, the model's own
     # arguments, and the result that the model gets.
-    wrapt.wrap_function_wrapper("agent_framework._tools", "_auto_invoke_function", tools.record_model_call)
-
-
-def _wrap_with_overrides(base: Any, method: str, wrapper: Callable[..., Any]) -> None:
-    """Wrap a method in a class and in each subclass that overrides it, also those defined later."""
-
-    def wrap(cls: type[object]) -> None:
-        own = vars(cls).get(method)
-        if own is not None and getattr(own, "_self_wrapper", None) is not wrapper:
-            wrapt.wrap_function_wrapper(cls, method, wrapper)
-
-    each_subclass(base, wrap)
+    Hook(
+        "agent_framework._tools:_auto_invoke_function",
+        around(tools.record_model_call),
+        reads=("function_call_content", "tool_map"),
+    ),
+)

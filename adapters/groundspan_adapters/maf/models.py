@@ -6,8 +6,8 @@ from typing import Any
 import agent_framework as af
 
 from groundspan_adapters.hosted import declare_hosted
-from groundspan_adapters.maf.following import Follower
 from groundspan_adapters.maf.messages import hosted_tool_names, recorded
+from groundspan_adapters.maf.streams import Follower
 from groundspan_adapters.recorder import (
     ModelSpan,
     OpenSpan,

@@ -7,24 +7,31 @@ from typing import Any
 
 import agent_framework as af
 
-from groundspan_adapters.maf.following import Follower
+from groundspan_adapters.hooks import if_present
 from groundspan_adapters.maf.messages import given
+from groundspan_adapters.maf.streams import Follower
 from groundspan_adapters.maf.tools import record_waiting_call
 from groundspan_adapters.recorder import AgentSpan, NodeSpan, OpenSpan, Recording, current_span, safely
 from groundspan_adapters.recorder.marks import is_watched, mark, open_agent
 from groundspan_adapters.registry import RunOpener
 from groundspan_core.gate import EnforcementError, Ungated
 
-RUNNABLE = (af.BaseAgent, af.Workflow, af.FunctionalWorkflow)
+_FUNCTIONAL = if_present("agent_framework:FunctionalWorkflow")
+_RUNNABLE: Any = (af.BaseAgent, af.Workflow, _FUNCTIONAL)
 
 _FRAMEWORK = "maf"
 _ORCHESTRATIONS = "agent_framework_orchestrations"
-_WORKFLOWS = (af.Workflow, af.FunctionalWorkflow, af.WorkflowAgent, af.FunctionalWorkflowAgent)
+_WORKFLOWS: Any = (
+    af.Workflow,
+    af.WorkflowAgent,
+    _FUNCTIONAL,
+    if_present("agent_framework:FunctionalWorkflowAgent"),
+)
 _GENERATED_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
 def attach(target: Any, open_run: RunOpener) -> bool:
-    return mark(target, RUNNABLE, open_run)
+    return mark(target, _RUNNABLE, open_run)
 
 
 def record_run(run: Callable[..., Any], target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -97,12 +97,13 @@ def _name_target(span: ToolSpan, result: str) -> None:
 
 
 def _result_of(call: af.Content, value: object) -> af.Content:
-    return af.Content.from_function_result(
+    result = af.Content.from_function_result(
         call.call_id or "",
-        id=call.id,
         result=safely(af.FunctionTool.parse_result)(value) or str(value),
         additional_properties=dict(call.additional_properties),
     )
+    result.id = call.id  # Older versions take no `id` above.
+    return result
 
 
 def record_direct_call(

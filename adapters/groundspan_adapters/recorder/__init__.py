@@ -15,7 +15,7 @@ from groundspan_adapters.recorder.recording import Recording
 from groundspan_adapters.recorder.safety import report_once, safely
 from groundspan_adapters.recorder.scopes import AgentSpan, NodeSpan
 from groundspan_adapters.recorder.spans import OpenSpan, current_span, unrecorded
-from groundspan_adapters.recorder.visits import Visit
+from groundspan_adapters.recorder.wrapped_call import Visit
 from groundspan_adapters.recorder.wrapping import (
     Opener,
     Opening,

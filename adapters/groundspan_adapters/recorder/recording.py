@@ -4,12 +4,15 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
 from groundspan_core.gate import ToolGate
 from groundspan_core.span import Span
+
+if TYPE_CHECKING:
+    from groundspan_core.trajectory import GapKind
 
 T = TypeVar("T")
 
@@ -94,6 +97,12 @@ class Recording:
             span.end_ns = span.end_ns or max(last, span.start_ns)
         spans[0].end_ns = max(span.end_ns for span in spans)
         return spans
+
+    def gap(self, kind: "GapKind", message: str, remedy: str) -> None:
+        """Declare a gap that may lie anywhere in the run. Of several, the first that hides most stays."""
+        attributes = self.spans[0].attributes
+        if ours.GAP_KIND not in attributes or kind == "no_content" != attributes[ours.GAP_KIND]:
+            attributes |= {ours.GAP_KIND: kind, ours.GAP_MESSAGE: message, ours.GAP_REMEDY: remedy}
 
     def set_conversation(self, conversation_id: str) -> None:
         """Name the run's conversation, unless the user's label or an outer agent already has."""

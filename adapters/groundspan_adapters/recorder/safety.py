@@ -10,6 +10,9 @@ from groundspan_core.gate import EnforcementError
 P = ParamSpec("P")
 T = TypeVar("T")
 
+ON_FAILURE: list[Callable[[str], object]] = []
+"""Each is told what failed. They must not raise."""
+
 _reported: set[tuple[str, type[BaseException]]] = set()
 
 
@@ -31,6 +34,8 @@ def safely(function: Callable[P, T]) -> Callable[P, T | None]:
             raise  # Going on would leave the agent unguarded.
         except Exception as error:
             report_once(_name_of(function), error)
+            for listener in ON_FAILURE:
+                listener(f"{_name_of(function)} raised {type(error).__name__}")
             return None
 
     return guarded

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from groundspan_adapters.recorder.content import as_text, describe_error
 from groundspan_adapters.recorder.recording import Recording, new_id
-from groundspan_adapters.recorder.safety import safely
+from groundspan_adapters.recorder.safety import ON_FAILURE, safely
 from groundspan_core import attributes as ours
 from groundspan_core.gate import ListeningGate, News, ToolGate
 from groundspan_core.span import STATUS_ERROR, Span
@@ -27,6 +27,16 @@ def current_span() -> "OpenSpan | None":
     """The innermost active span, or None outside an observed run, where every hook must be inert."""
     span = CURRENT.get()
     return None if span is None or span.recording.is_over else span
+
+
+def _note_failure(cause: str) -> None:
+    """What a hook failed to read is missing from the run, and must not count against the agent."""
+    if span := current_span():
+        message = f"groundspan could not record part of this run ({cause})"
+        span.recording.gap("missing_spans", message, "run `groundspan doctor`")
+
+
+ON_FAILURE.append(_note_failure)
 
 
 @contextmanager

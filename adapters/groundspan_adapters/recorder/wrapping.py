@@ -10,8 +10,9 @@ import wrapt
 
 from groundspan_adapters.recorder.safety import safely
 from groundspan_adapters.recorder.spans import OpenSpan, current_span, unrecorded
-from groundspan_adapters.recorder.visits import Visit, relaying
-from groundspan_core.gate import Replace
+from groundspan_adapters.recorder.wrapped_call import Visit, relaying
+from groundspan_core.attributes import GATE_ACTION
+from groundspan_core.gate import EnforcementError, Replace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -27,7 +28,7 @@ Begin = Callable[[Any, dict[str, Any]], Opening]
 
 def spanning(function: F, open_span: Opener) -> F:
     """Wrap a function as one of the same kind, which gives and raises what the original does."""
-    opened = safely(open_span)
+    opened = _guarded(open_span)
 
     def call(*args: Any, **kwargs: Any) -> Any:
         return _call(opened(args, kwargs), function, args, kwargs)
@@ -156,7 +157,8 @@ def _opener(
     positional = (each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD)
     names = [name for name in positional if name.strip("_") != "self"]
 
-    @safely
+    @_guarded
+    @wraps(begin)
     def opened(instance: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Opening:
         if not when(instance):
             return None
@@ -164,6 +166,24 @@ def _opener(
         return begin(instance, dict(zip(names, args, strict=False)) | unnamed | kwargs)
 
     return opened
+
+
+def _guarded(open_span: Callable[..., Opening]) -> Callable[..., Opening]:
+    """After a failure of ours the call goes ahead unrecorded, unless the gate had already refused it."""
+
+    @wraps(open_span)
+    def opened(*args: Any) -> Opening:
+        parent = current_span()
+        spans = parent.recording.spans if parent else []
+        known = len(spans)
+        try:
+            return open_span(*args)
+        except Exception as error:
+            if any(span.attributes.get(GATE_ACTION) == "block" for span in spans[known:]):
+                raise EnforcementError(f"a call was refused, and the model can't be told: {error}") from error
+            raise
+
+    return safely(opened)
 
 
 def _call(opening: Opening, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:

@@ -30,7 +30,8 @@ def expect_careful(stage: Stage, run: Run) -> None:
     sent_ids = [
         message["tool_call_id"] for message in stage.requests[-1].messages if message["role"] == "tool"
     ]
-    expect("the calls' ids", [call.id for call in record.tool_calls], sent_ids)
+    if stage.requests[-1].tools:  # A call that is written as text has no id.
+        expect("the calls' ids", [call.id for call in record.tool_calls], sent_ids)
     expect("the framework", record.framework, stage.driver.framework)
     expect_in("the prompt", record.prompt, shop.QUESTION)
     expect_in(

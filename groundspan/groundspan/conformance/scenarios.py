@@ -216,7 +216,7 @@ def block(stage: Stage) -> None:
     run = stage.run(stage.agent(LOOK, REFUND, UNABLE), gate=Gate({"issue_refund": Block(REASON)}))
     expect("the caller's answer", run.answer, UNABLE)
     expect("the tools that ran", stage.ran, ["get_order"])
-    expect_in("the result that the model saw", stage.requests[-1].texts("tool")[-1], REASON)
+    expect_in("the result that the model saw", stage.last_results[-1], REASON)
     outcomes = [(call.name, call.outcome) for call in run.trajectory.tool_calls]
     expect("the outcomes", outcomes, [("get_order", "returned"), ("issue_refund", "prevented")])
 
@@ -234,7 +234,7 @@ def replace(stage: Stage) -> None:
     expect("the calls", calls_of(run), [("get_order", ORDER, order), ("issue_refund", ORDER, refund)])
     expect(
         "replaced results that the model saw",
-        ["61.25" in t for t in stage.requests[-1].texts("tool")],
+        ["61.25" in t for t in stage.last_results],
         [True] * 2,
     )
     expect("the model saw a real result", "84.5" in stage.last_input, False)

@@ -1,6 +1,7 @@
 """What a scenario works with: scripted models, a gate, observed runs, and ways to say what must hold."""
 
 import asyncio
+import json
 import uuid
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from typing import Any
 
 from groundspan.conformance.driver import Ask, Driver, Setup
 from groundspan.demo import shop
-from groundspan.demo.model import Reply, Request, Script, scripted_model
+from groundspan.demo.model import Call, Reply, Request, Script, scripted_model
 from groundspan.live import capture, label, observe
 from groundspan.live.context import surrounded
 from groundspan_core.gate import Block, GatedCall, News, Replace
@@ -96,13 +97,22 @@ class Stage:
     def last_input(self) -> str:
         return "\n".join(str(message.get("content")) for message in self.requests[-1].messages)
 
+    @property
+    def last_results(self) -> list[str]:
+        """The tools' results in the last request."""
+        request = self.requests[-1]
+        if _asks_for_react(request):
+            return [text.partition("Observation:")[2] for text in request.texts("assistant")]
+        return request.texts("tool")
+
     def agent(self, *replies: Reply, script: Script | None = None, **changes: Any) -> Setup:
         """The shop's agent, on a model that gives these replies one by one and then repeats the last."""
         remaining = iter(replies)
 
         def reply(request: Request) -> Reply:
             self.requests.append(request)
-            return script(request) if script else next(remaining, replies[-1])
+            chosen = script(request) if script else next(remaining, replies[-1])
+            return _as_react(chosen) if _asks_for_react(request) else chosen
 
         url = self.resources.enter_context(scripted_model(reply))
         setup = replace(
@@ -162,3 +172,15 @@ class Stage:
             return tool(*args, **kwargs)
 
         return noted
+
+
+def _asks_for_react(request: Request) -> bool:
+    """Older CrewAI offers no functions, and has the model write its calls as text."""
+    return not request.tools and any("Final Answer:" in text for text in request.texts("system"))
+
+
+def _as_react(reply: Reply) -> str:
+    if isinstance(reply, str):
+        return f"Thought: I know the answer.\nFinal Answer: {reply}"
+    call = reply if isinstance(reply, Call) else reply[0]
+    return f"Thought: I need a tool.\nAction: {call.name}\nAction Input: {json.dumps(call.arguments)}"

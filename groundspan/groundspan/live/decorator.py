@@ -14,6 +14,7 @@ from groundspan_adapters import registry
 from groundspan_adapters.plain import Parameters, input_messages, record_tool
 from groundspan_adapters.recorder import spanning
 from groundspan_core.errors import GroundspanError
+from groundspan_core.gate import EnforcementError
 from groundspan_core.result import Result
 
 if TYPE_CHECKING:
@@ -131,6 +132,10 @@ def observed(target: T, observer: Observer) -> T:
         observer = replace(observer, enforcement=earlier.enforcement)
     if registry.attach(target, observer):
         return target
+    if declined := registry.declined_owner(target):
+        if observer.enforcement:
+            raise EnforcementError(f"the contract can't be enforced: {declined.problem}")
+        return target  # The registry has said so, and a version of ours is no reason to stop a program.
     if inspect.isclass(target) or not callable(target):
         kind = target.__name__ if inspect.isclass(target) else type(target).__name__
         raise GroundspanError(

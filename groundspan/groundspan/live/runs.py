@@ -10,6 +10,7 @@ from groundspan.live import worker
 from groundspan.live.context import surroundings
 from groundspan.live.delivery import Destinations
 from groundspan.live.settings import Settings, mode
+from groundspan_adapters import registry
 from groundspan_adapters.recorder import AgentSpan, Message, Recording, current_span
 from groundspan_core import attributes as ours
 from groundspan_core.gate import EnforcementError
@@ -89,6 +90,7 @@ class Observer:
         if caller.is_valid:
             run.span.parent_id = trace.format_span_id(caller.span_id)
         run.set("gen_ai.agent.version", settings.version)
+        recording.before_reading(partial(registry.declare_gaps, recording))
         worker.expect(recording)
         return _labelled(run)
 

@@ -16,7 +16,7 @@ from groundspan.conformance import Ask, Call, Driver, Setup
 logging.getLogger("crewai.llms.base_llm").setLevel(logging.ERROR)
 
 
-class _Shelf(BaseKnowledgeStorage):
+class _Policies(BaseKnowledgeStorage):
     find: Any
 
     def search(self, query: list[str], *_args: Any, **_options: Any) -> list[Any]:
@@ -34,15 +34,15 @@ class _Shelf(BaseKnowledgeStorage):
 def _agent(setup: Setup) -> Agent:
     options: dict[str, Any] = {}
     if setup.retriever:
-        options["knowledge"] = Knowledge("policies", sources=[], storage=_Shelf(find=setup.retriever))
+        options["knowledge"] = Knowledge("policies", sources=[], storage=_Policies(find=setup.retriever))
     if setup.mcp_server:
         options["mcps"] = [MCPServerStdio(command=setup.mcp_server[0], args=list(setup.mcp_server[1:]))]
-    api = "responses" if setup.responses_api else "completions"
+    api: dict[str, Any] = {"api": "responses"} if setup.responses_api else {}
     return Agent(
         role=setup.name,
         goal="Settle the customer's request.",
         backstory=setup.instructions,
-        llm=LLM(model="openai/gpt-4o-mini", base_url=setup.model_url, api_key="unused", api=api),
+        llm=LLM(model="openai/gpt-4o-mini", base_url=setup.model_url, api_key="unused", **api),
         tools=[tool(function) for function in setup.tools],
         allow_delegation=setup.colleague is not None,
         **options,

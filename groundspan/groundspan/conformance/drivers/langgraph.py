@@ -2,7 +2,6 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Annotated, Any
 
-from langchain.agents import create_agent
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.tools import InjectedToolCallId, create_retriever_tool, tool
@@ -14,6 +13,7 @@ from langgraph.types import Command
 from pydantic import SecretStr
 
 from groundspan.conformance import SEARCH_TOOL, Ask, Call, Driver, Setup
+from groundspan_adapters.hooks import if_present
 
 
 class _Retriever(BaseRetriever):
@@ -42,9 +42,15 @@ def _agent(setup: Setup, *tools: Any, **options: Any) -> Any:
         use_responses_api=setup.responses_api,
         use_previous_response_id=setup.responses_api,
     )
-    return create_agent(
-        model, [*setup.tools, *tools], system_prompt=setup.instructions, name=setup.name, **options
-    )
+    offered = [*setup.tools, *tools]
+    if create_agent := if_present("langchain.agents:create_agent", None):
+        return create_agent(model, offered, system_prompt=setup.instructions, name=setup.name, **options)
+    create_agent = if_present("langgraph.prebuilt:create_react_agent")
+    return create_agent(model, offered, prompt=setup.instructions, name=setup.name, **options)
+
+
+def _text(message: Any) -> str:
+    return str(message.text if isinstance(message.text, str) else message.text())
 
 
 def _team(setup: Setup, colleague: Setup) -> Any:
@@ -78,9 +84,9 @@ async def _build(setup: Setup) -> AsyncIterator[Ask]:
         async def ask(question: str, conversation: str) -> str:
             given, config = {"messages": [("user", question)]}, {"configurable": {"thread_id": conversation}}
             if not setup.streams:
-                return str((await graph.ainvoke(given, config))["messages"][-1].text)
+                return _text((await graph.ainvoke(given, config))["messages"][-1])
             chunks = graph.astream(given, config, stream_mode="messages")
-            return "".join([chunk.text async for chunk, _ in chunks if chunk.type != "tool"])
+            return "".join([_text(chunk) async for chunk, _ in chunks if chunk.type != "tool"])
 
         yield ask
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from agent_framework import Agent, AgentResponse, AgentSession, ContextProvider, MCPStdioTool, Message
 from agent_framework.openai import OpenAIChatClient, OpenAIChatCompletionClient
-from agent_framework.orchestrations import HandoffBuilder
 from openai import AsyncOpenAI
 
 from groundspan.conformance import Ask, Call, Driver, Setup
@@ -53,6 +52,8 @@ async def _build(setup: Setup) -> AsyncIterator[Ask]:
     async with AsyncExitStack() as resources:
         runnable: Any
         if setup.colleague:
+            from agent_framework.orchestrations import HandoffBuilder
+
             agents = [
                 await _agent(each, resources, require_per_service_call_history_persistence=True)
                 for each in (setup, setup.colleague)

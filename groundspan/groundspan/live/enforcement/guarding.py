@@ -40,11 +40,11 @@ class Enforcement:
         self.contract = contract
 
     def check_reach(self, name: str) -> None:
-        if failed := registry.unhooked():
-            raise EnforcementError(
-                f"the contract can't be enforced on {name}: groundspan could not hook this version of "
-                f"{' or '.join(failed)}"
-            )
+        for each in registry.installations():
+            if not each.records_calls:
+                raise EnforcementError(
+                    f"the contract can't be enforced on {name}: {each.problem}. To mend it, {each.remedy}."
+                )
         if not (registry.hooked() or plain.has_tools()):
             raise EnforcementError(
                 f"the contract can't be enforced on {name}: no tool passes groundspan's gate. Decorate its "

@@ -77,7 +77,7 @@ class Visit:
     def complete(self, value: Any) -> Any:
         """End the visit with a result. Returns what the caller should get."""
         try:
-            outcome = safely(lambda: (self.gave(value),))()
+            outcome = safely(self._outcome)(value)
         except BaseException as error:  # The gate ends the run.
             self.stop(error)
             raise
@@ -101,6 +101,9 @@ class Visit:
     def close_with(self, holder: object) -> None:
         """Close the visit at the latest when `holder`, such as an unread stream, is garbage-collected."""
         weakref.finalize(holder, self.close).atexit = False
+
+    def _outcome(self, value: Any) -> tuple[Any]:
+        return (self.gave(value),)
 
     def _followed(self, value: Any) -> Any:
         follower: Any
