@@ -17,11 +17,13 @@ BUILT_IN = {
     "langgraph": Framework(
         ("langchain_core", "langgraph.pregel"), "groundspan_adapters.langgraph", "langgraph", "0.6"
     ),
-    "llamaindex": Framework("llama_index.core", "groundspan_adapters.llamaindex", "llama-index-core", "0.14"),
+    "llamaindex": Framework(
+        "llama_index.core", "groundspan_adapters.llamaindex", "llama-index-core", "0.14.15"
+    ),
     "maf": Framework("agent_framework", "groundspan_adapters.maf", "agent-framework-core", "1.0"),
     # Not `agents` itself, which is the name of many a program's own package.
-    "openai_agents": Framework("agents.repl", "groundspan_adapters.openai_agents", "openai-agents", "0.10"),
-    "pydantic_ai": Framework("pydantic_ai", "groundspan_adapters.pydantic_ai", "pydantic-ai-slim", "2.0"),
+    "openai_agents": Framework("agents.repl", "groundspan_adapters.openai_agents", "openai-agents", "0.14"),
+    "pydantic_ai": Framework("pydantic_ai", "groundspan_adapters.pydantic_ai", "pydantic-ai-slim", "2.22"),
 }
 
 _installed: dict[str, Installation] = {}
