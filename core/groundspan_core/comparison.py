@@ -48,6 +48,8 @@ class RunSummary(Struct):
     verdict: Verdict
     error: str | None = None
     """What the run raised."""
+    unpaired: str | None = None
+    """Why it has no partner."""
 
 
 class RunComparison(Struct, kw_only=True):
@@ -74,6 +76,15 @@ class RunComparison(Struct, kw_only=True):
             or self.answer
             or any(call.kind != "same" for call in self.calls or ())
         )
+
+    @property
+    def state(self) -> Literal["regressed", "improved", "changed", "unchanged"]:
+        if self.regressions:
+            return "regressed"
+        mended = any(finding.severity == "error" for finding in self.fixed_findings)
+        if mended or self.old.verdict != self.new.verdict or (self.old.error and not self.new.error):
+            return "improved"
+        return "changed" if self.differs else "unchanged"
 
 
 class Comparison(Struct, kw_only=True):

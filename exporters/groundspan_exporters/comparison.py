@@ -13,7 +13,9 @@ from groundspan_core.comparison import (
     ValueChange,
 )
 from groundspan_core.text import clipped
+from groundspan_exporters.proof import SEVERITY_ORDER
 from groundspan_exporters.text import counted, inert
+from groundspan_exporters.titles import problem_title
 from groundspan_exporters.values import json_text
 
 _MOST_PAIRS = 20
@@ -29,35 +31,34 @@ def comparison_text(comparison: Comparison) -> str:
 
 def _lines(comparison: Comparison) -> Iterator[str]:
     differing = [pair for pair in comparison.pairs if pair.differs]
-    for pair in differing[:_MOST_PAIRS]:
-        yield from _pair(pair)
+    # Trials of one case that changed in one way are told once.
+    alike: dict[tuple[object, ...], list[RunComparison]] = {}
+    for pair in differing:
+        changes = (frozenset(f.problem for f in found) for found in (pair.new_findings, pair.fixed_findings))
+        alike.setdefault((pair.new.case, pair.state, *changes), []).append(pair)
+    shown = list(alike.values())[:_MOST_PAIRS]
+    for pairs in shown:
+        yield from _pair(pairs[0])
+        if len(pairs) > 1:
+            yield f"  and {counted(len(pairs) - 1, 'more pair')} of this case, alike"
         yield ""
-    if len(differing) > _MOST_PAIRS:
-        yield f"and {counted(len(differing) - _MOST_PAIRS, 'more changed pair')}; --format json has them all"
+    if rest := len(differing) - sum(map(len, shown)):
+        yield f"and {counted(rest, 'more changed pair')}; --format json has them all"
         yield ""
     if len(comparison.pairs) > 1:
         yield from _findings(differing)
         yield from _scores(comparison.scores)
     yield from _unpaired("OLD", comparison.only_old)
     yield from _unpaired("NEW", comparison.only_new)
-    states = Counter(_state(pair) for pair in comparison.pairs)
+    states = Counter(pair.state for pair in comparison.pairs)
     counts = [f"{states[s]:,} {s}" for s in ("regressed", "improved", "changed", "unchanged") if states[s]]
     if counts:
         outcome = "Regression" if comparison.regressed else "No regression"
         yield f"{outcome}. {counted(len(comparison.pairs), 'pair')} of runs: {', '.join(counts)}."
 
 
-def _state(pair: RunComparison) -> str:
-    if pair.regressions:
-        return "regressed"
-    mended = any(finding.severity == "error" for finding in pair.fixed_findings)
-    if mended or pair.old.verdict != pair.new.verdict or (pair.old.error and not pair.new.error):
-        return "improved"
-    return "changed" if pair.differs else "unchanged"
-
-
 def _pair(pair: RunComparison) -> Iterator[str]:
-    yield f"{_state(pair).upper()}  {clipped(pair.new.case, 90)}"
+    yield f"{pair.state.upper()}  {clipped(pair.new.case, 90)}"
     rows = {
         "verdict": [" -> ".join(dict.fromkeys([pair.old.verdict, pair.new.verdict]))],
         "raised": [_from_to(pair.old.error, pair.new.error)] if pair.old.error != pair.new.error else [],
@@ -106,12 +107,26 @@ def _from_to(old: Any, new: Any) -> str:
     return " -> ".join(clipped(text, _VALUE_WIDTH) for text in texts)
 
 
+def problem_changes(pairs: list[RunComparison]) -> list[dict[str, Any]]:
+    """In how many pairs each problem is new, and in how many fixed. Errors first."""
+    new = Counter(key for pair in pairs for key in {(f.problem, f.severity) for f in pair.new_findings})
+    fixed = Counter(key for pair in pairs for key in {(f.problem, f.severity) for f in pair.fixed_findings})
+    titles = {
+        f.problem: problem_title(f) for pair in pairs for f in (*pair.new_findings, *pair.fixed_findings)
+    }
+    keys = sorted(new | fixed, key=lambda key: (SEVERITY_ORDER[key[1]], -new[key], -fixed[key], key))
+    return [
+        {"problem": key[0], "title": titles[key[0]], "severity": key[1], "new": new[key], "fixed": fixed[key]}
+        for key in keys
+    ]
+
+
 def _findings(pairs: list[RunComparison]) -> Iterator[str]:
-    new = Counter(finding.check for pair in pairs for finding in pair.new_findings)
-    fixed = Counter(finding.check for pair in pairs for finding in pair.fixed_findings)
-    if checks := sorted(new | fixed):
-        yield f"{'finding':<32}{'new':>6}{'fixed':>7}"
-        yield from (f"{check:<32}{new[check]:>6}{fixed[check]:>7}" for check in checks)
+    if changes := problem_changes(pairs):
+        yield f"{'new':>6}{'fixed':>7}  problem"
+        for change in changes:
+            milder = "" if change["severity"] == "error" else f" ({change['severity']})"
+            yield f"{change['new']:>6}{change['fixed']:>7}  {change['title']}{milder}  {change['problem']}"
         yield ""
 
 
@@ -128,9 +143,12 @@ def _scores(scores: list[ScoreChange]) -> Iterator[str]:
 
 
 def _unpaired(side: str, runs: list[RunSummary]) -> Iterator[str]:
-    if runs:
-        yield f"Only in {side}: {counted(len(runs), 'run')}"
-        yield from (f"  {run.verdict:<8} {clipped(run.case, 90)}" for run in runs[:_MOST_UNPAIRED])
-        if len(runs) > _MOST_UNPAIRED:
+    for reason, count in Counter(run.unpaired for run in runs).most_common():
+        yield f"Only in {side}: {counted(count, 'run')}. For each, {reason}."
+        alike = Counter((run.verdict, run.case) for run in runs if run.unpaired == reason)
+        for verdict, case in sorted(alike, key=lambda kind: kind[0] == "pass")[:_MOST_UNPAIRED]:
+            times = f" ({alike[verdict, case]:,} runs)" if alike[verdict, case] > 1 else ""
+            yield f"  {verdict:<8} {clipped(case, 90)}{times}"
+        if len(alike) > _MOST_UNPAIRED:
             yield "  …"
         yield ""

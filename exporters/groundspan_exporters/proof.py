@@ -7,6 +7,7 @@ from groundspan_core.result import Finding, Place, Result
 from groundspan_core.text import clipped
 from groundspan_core.trajectory import Step, Trajectory
 from groundspan_exporters.text import inert, short_id
+from groundspan_exporters.titles import mark_words, statement_words
 
 SEVERITY_ORDER = {"error": 0, "warning": 1, "info": 2}
 
@@ -32,12 +33,6 @@ class Spot(NamedTuple):
 
 def run_name(result: Result) -> str:
     return (result.labels.get("case") or short_id(result.run_id))[:100]
-
-
-def subject(finding: Finding) -> str:
-    """The tool, argument and rule that, with the check, make its fingerprint."""
-    target = ".".join(filter(None, [finding.tool, finding.argument]))[:100]
-    return " ".join(filter(None, [target, finding.rule and f'"{finding.rule}"']))
 
 
 def proof(trajectory: Trajectory, finding: Finding) -> list[Spot]:
@@ -78,11 +73,15 @@ def _explained(trajectory: Trajectory, result: Result) -> Iterator[str]:
     findings = sorted(result.findings, key=lambda finding: SEVERITY_ORDER[finding.severity])
     for finding in findings[:_MOST_FINDINGS]:
         message = clipped(finding.message, _LONGEST_MESSAGE)
-        yield f"{finding.severity} {finding.check} [{finding.fingerprint}]: {message}"
+        yield f"{finding.severity} {finding.check} [{finding.problem}]: {message}"
+        if marked := mark_words(finding):
+            yield f"    {marked}"
         yield from (f"    {spot_line(at)}" for at in proof(trajectory, finding))
     if len(findings) > _MOST_FINDINGS:
         yield f"and {len(findings) - _MOST_FINDINGS:,} more findings"
     yield from (f"not judged: {reason}" for reason in result.undecided)
+    if checked := statement_words(result.statements):
+        yield checked
 
 
 def _in_context(text: str | None, place: Place, margin: int = 40) -> str | None:

@@ -1,9 +1,13 @@
 """The counts and means of a batch."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import add
 from typing import Final
+
+from msgspec.structs import astuple
+
+from groundspan_core.result import Result, Statements
 
 LOWER_IS_BETTER: Final = ("hallucination_probability", "hallucination_severity")
 SCORE_NAMES: Final = (
@@ -29,11 +33,22 @@ class Totals:
     verdicts: Counter[str] = field(default_factory=Counter)
     scored: Counter[str] = field(default_factory=Counter)
     """How many runs each score applied to."""
+    statements: Statements = field(default_factory=Statements)
+    input_tokens: int = 0
+    output_tokens: int = 0
+    _timed: int = 0
+    _duration_ms: float = 0
     _sums: dict[str, float] = field(default_factory=dict)
 
-    def add(self, verdict: str, scores: Mapping[str, float | None]) -> None:
-        self.verdicts[verdict] += 1
-        for name, score in scores.items():
+    def add(self, result: Result) -> None:
+        self.verdicts[result.verdict] += 1
+        if result.statements:
+            self.statements = Statements(*map(add, astuple(self.statements), astuple(result.statements)))
+        self.input_tokens += result.input_tokens or 0
+        self.output_tokens += result.output_tokens or 0
+        self._timed += result.duration_ms is not None
+        self._duration_ms += result.duration_ms or 0
+        for name, score in result.scores.items():
             if score is not None:
                 self._sums[name] = self._sums.get(name, 0) + score
                 self.scored[name] += 1
@@ -41,6 +56,10 @@ class Totals:
     @property
     def runs(self) -> int:
         return self.verdicts.total()
+
+    @property
+    def mean_duration_ms(self) -> float | None:
+        return round(self._duration_ms / self._timed, 3) if self._timed else None
 
     @property
     def means(self) -> dict[str, float]:

@@ -1,6 +1,7 @@
-"""What the `agent_runs` fixture gives a test."""
+"""For tests: what the `agent_runs` fixture gives, and the replay of a recorded run."""
 
-from collections.abc import Generator
+import warnings
+from collections.abc import Collection, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -8,15 +9,18 @@ import pytest
 
 from groundspan.live import Capture, flush, observe
 from groundspan.live.settings import mode
-from groundspan_core.result import Finding, Result
+from groundspan_core.result import Finding, Result, Tier, problem_key
 from groundspan_exporters.ci.baseline import read_baseline
 from groundspan_exporters.proof import explanation
 from groundspan_exporters.text import counted, inert, short_id
 
 if TYPE_CHECKING:
+    from groundspan.agents import AgentInput
+    from groundspan.probing.replay import Replayed
+    from groundspan_core.contract import ContractSource
     from groundspan_core.trajectory import Trajectory
 
-__all__ = ["AgentRuns"]
+__all__ = ["AgentRuns", "Replay", "replay"]
 
 _T = TypeVar("_T")
 _MOST_EXPLAINED = 10
@@ -92,6 +96,84 @@ class AgentRuns:
             raise AssertionError(since if self._covered else _nothing_recorded())
         self._covered += len(runs)
         return runs
+
+
+def replay(
+    agent: Any,
+    turns: "str | Sequence[AgentInput]",
+    calls: Sequence[Mapping[str, Any]],
+    *,
+    contract: "ContractSource | None" = None,
+    needs_contract: bool = False,
+    support: Tier | None = None,
+) -> "Replay":
+    """Run an agent with its tools answered from a recording. `groundspan make-test` writes such tests.
+
+    Args:
+        agent: As for `groundspan.probe`.
+        turns: What the user says, one run for each.
+        calls: Each with `name`, `arguments` and `result`, and `error` if it failed. Others are blocked.
+        contract: Scores the runs. Default: the agent's own, if it is observed.
+        needs_contract: Refuse to go on without one, since its problems could then not be found.
+        support: The tier that scores the runs. Default: the agent's own.
+    """
+    from groundspan.pipeline.support import load_support
+    from groundspan.probing.replay import replay_turns
+    from groundspan_core.contract import load_contract
+
+    __tracebackhide__ = True
+    settings: dict[str, Any] = {} if contract is None else {"contract": load_contract(contract)}
+    if support is not None:
+        settings["support"] = load_support(support)
+    replayed = replay_turns(agent, [turns] if isinstance(turns, str) else turns, calls, settings)
+    if needs_contract and not any(run.result.tracks for run in replayed.runs):
+        raise AssertionError("groundspan: this run was judged under a contract. Give `replay` its contract=.")
+    return Replay(replayed)
+
+
+class Replay:
+    """What came of a replay."""
+
+    def __init__(self, replayed: "Replayed") -> None:
+        self.results = [run.result for run in replayed.runs]
+        self.unrecorded = replayed.unrecorded
+        """The calls that were blocked, each with its `name` and `arguments`."""
+        self._replayed = replayed
+
+    def assert_mended(self, problems: Collection[str] = (), *, allow_unrecorded: bool = False) -> None:
+        """None of these problems recurs, or with none named, the runs pass. A broken replay proves neither.
+
+        With `allow_unrecorded`, a blocked call only gives a warning.
+        """
+        __tracebackhide__ = True
+        runs = self._replayed.runs
+        faults = [
+            inert(f"groundspan: {name} did not pass through the gate, so it has really run. ")
+            + "Make it one of the framework's local tools, or decorate it with @groundspan.tool."
+            for name in self._replayed.ungated
+        ]
+        blocked = [
+            inert(f"groundspan: a call with no recording was blocked. Add its result to the calls: {call}")
+            for call in self.unrecorded
+        ]
+        for line in blocked if allow_unrecorded else ():
+            warnings.warn(line, stacklevel=2)
+        if bad := [(run.trajectory, run.result) for run in runs if _stands(run.result, problems)]:
+            faults.append(_explained(bad))
+        if runs[-1].raised:
+            faults.append(
+                inert(f"groundspan: the agent raised {runs[-1].trajectory.error or runs[-1].raised!r}")
+            )
+        elif runs[-1].trajectory.final_answer is None:
+            faults.append("groundspan: the agent gave no answer")
+        if faults := faults + ([] if allow_unrecorded else blocked):
+            raise AssertionError("\n".join(faults)) from runs[-1].raised
+
+
+def _stands(result: Result, problems: Collection[str]) -> bool:
+    """A key with no kind, as results from before kinds give, stands for every kind."""
+    keys = {key for f in result.errors for key in (f.problem, problem_key(f.check, None, f.fingerprint))}
+    return bool(result.undecided or (keys.intersection(problems) if problems else keys))
 
 
 class Judge:

@@ -78,7 +78,7 @@ def test_a_group_counts_as_errors_only_the_runs_that_it_failed():
         return Run(tools=[tool("look")]).fail("send_sms", {}, "Unknown tool").say(answer)
 
     text = report([unknown("It was sent."), *[unknown("Sorry, I could not send it.")] * 2])
-    assert "unknown_tool  send_sms  error · 1 run, milder in 2 more" in text
+    assert "Unknown tool: send_sms  error · 1 run, milder in 2 more" in text
     assert "2 passed (2 with warnings)" in text
 
 

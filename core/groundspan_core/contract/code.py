@@ -3,7 +3,7 @@
 import inspect
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
@@ -80,6 +80,12 @@ def with_own_corpus(contract: Contract, home: Path) -> Contract:
 
     with blamed_on("corpus_path"):
         return contract.with_corpora({None: CopiedCorpus(make)})
+
+
+def with_check_files(contract: Contract | None, paths: Iterable[str | Path]) -> Contract | None:
+    """For files named on the command line, which is consent enough."""
+    files = [CheckFile.read(Path(path).expanduser()) for path in paths]
+    return (contract or Contract()).with_checks(files) if files else contract
 
 
 def with_own_checks(contract: Contract, home: Path) -> Contract:

@@ -92,6 +92,10 @@ class Contract(RunSettings, Terms):
         return copy
 
     @property
+    def check_files(self) -> tuple[CheckFile, ...]:
+        return self._check_files
+
+    @property
     def own_checks(self) -> list[tuple[str, Callable[..., Any]]]:
         """The checks in its files, each with its name."""
         return [named for file in self._check_files for named in file.checks().items()]

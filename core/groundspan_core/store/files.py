@@ -1,9 +1,11 @@
 """One Parquet file of a table. Each names its table and format, so that it can be read on its own."""
 
+import os
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -50,6 +52,29 @@ def write_file(folder: Location, table: Table, rows: Sequence[Any], provenance: 
             parquet.write_table(
                 stamped, max(1, len(rows) * ROW_GROUP_BYTES // max(content.nbytes, ROW_GROUP_BYTES))
             )
+
+
+def write_groups(folder: Path, parts: Iterator[pa.Table]) -> Path | None:
+    """Add one file with rows that were read from others. None when there are no rows."""
+    groups = _gathered(parts)
+    if (first := next(groups, None)) is None:
+        return None
+    path = folder / f"{os.urandom(16).hex()}.parquet"
+    with atomic_file(path) as file, writer(file, first.schema) as parquet:
+        for group in chain([first], groups):
+            parquet.write_table(group)
+    return path
+
+
+def _gathered(groups: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    held, size = [], 0
+    for group in groups:
+        held.append(group)
+        if (size := size + group.nbytes) >= ROW_GROUP_BYTES // 2:
+            yield pa.concat_tables(held)
+            held, size = [], 0
+    if held:
+        yield pa.concat_tables(held)
 
 
 def writer(file: BinaryIO, schema: pa.Schema) -> pq.ParquetWriter:

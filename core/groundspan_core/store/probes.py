@@ -24,6 +24,11 @@ def write_probe(store: Path, probe: Probe) -> None:
         raise StoreError(f"can't write the probe to {store}: {error.strerror}") from error
 
 
+def remove_probe(store: Path, run_id: str) -> None:
+    if _RECORDED_ID.fullmatch(run_id):
+        (store / _FOLDER / f"{run_id}.json").unlink(missing_ok=True)
+
+
 def read_probe(store: Path, run_id: str) -> Probe | None:
     """None for a run that was not probed."""
     if not _RECORDED_ID.fullmatch(run_id):

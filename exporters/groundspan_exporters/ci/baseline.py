@@ -1,4 +1,4 @@
-"""A file of accepted fingerprints, so that only new problems fail a build."""
+"""A file of accepted problems, so that only new ones fail a build."""
 
 import re
 from collections.abc import Iterable
@@ -9,22 +9,24 @@ from typing import Final
 from msgspec.structs import replace
 
 from groundspan_core.errors import GroundspanError, InputError
-from groundspan_core.result import Finding, Result
+from groundspan_core.result import CHECK_NAMES, Finding, Result
 from groundspan_core.text import saved_text
-from groundspan_exporters.proof import subject
 from groundspan_exporters.text import inert
+from groundspan_exporters.titles import problem_title
 
 ACCEPTED: Final = " (accepted in the baseline)"
 
-_VERSION = 1
+_VERSION = 2
 _HEADER = re.compile(r"#\s*groundspan baseline (\d{1,9})\b")
 _FINGERPRINT = re.compile("[0-9a-f]{12}")
+_PROBLEM = re.compile(r"(\w+)(?:\.\w+)?(?:-[0-9a-f]{8})?", re.ASCII)
 _LARGEST_FILE = 16 * 2**20
 
 
 @dataclass(frozen=True)
 class Baseline:
-    fingerprints: frozenset[str]
+    keys: frozenset[str]
+    """Problems, or fingerprints, each of which accepts all the problems that share it."""
 
     def apply(self, result: Result) -> Result:
         """The result with its accepted errors as warnings. Its scores stay as they are."""
@@ -36,40 +38,50 @@ class Baseline:
         return eased
 
     def _covers(self, finding: Finding) -> bool:
-        return finding.severity == "error" and finding.fingerprint in self.fingerprints
+        return finding.severity == "error" and not self.keys.isdisjoint(
+            (finding.problem, finding.fingerprint)
+        )
 
 
 def accept_all(result: Result) -> Result:
-    return Baseline(frozenset(finding.fingerprint for finding in result.errors)).apply(result)
+    return Baseline(frozenset(finding.problem for finding in result.errors)).apply(result)
 
 
 def read_baseline(path: Path) -> Baseline:
-    fingerprints = set()
+    keys, has_header = set(), False
     for number, line in enumerate(_text_of(path).split("\n"), 1):
-        if (header := _HEADER.match(line)) and int(header[1]) > _VERSION:
-            raise InputError(str(path), f"baseline format {header[1]} needs a newer groundspan", number)
-        if entry := line.partition("#")[0].strip().lower():
-            if not _FINGERPRINT.fullmatch(entry):
-                cause = f"{entry[:40]!r} is no fingerprint. A line holds 12 hex digits, then any # comment"
-                raise InputError(str(path), cause, number)
-            fingerprints.add(entry)
-    return Baseline(frozenset(fingerprints))
+        if header := _HEADER.match(line):
+            has_header = True
+            if int(header[1]) > _VERSION:
+                raise InputError(str(path), f"baseline format {header[1]} needs a newer groundspan", number)
+        entry = _key_in(line)
+        problem = _PROBLEM.fullmatch(entry)
+        # Any word could be the problem of a user's own check, so only a baseline's header vouches for it.
+        if _FINGERPRINT.fullmatch(entry) or (problem and (has_header or problem[1] in CHECK_NAMES)):
+            keys.add(entry)
+        elif entry:
+            cause = f"{entry[:40]!r} is no problem and no fingerprint. A line holds one, then any # comment"
+            raise InputError(str(path), cause, number)
+    return Baseline(frozenset(keys))
 
 
 def baseline_text(findings: Iterable[Finding], previous: Path) -> str:
     """Sorted and without counts, so it changes only with the problems. Known lines keep their comments."""
-    known = (
-        {line.strip()[:12].lower(): line.strip() for line in _text_of(previous).split("\n")}
-        if previous.exists()
-        else {}
-    )
-    described = sorted((f"{f.check} {inert(subject(f))}".rstrip(), f.fingerprint) for f in findings)
+    before = _text_of(previous).split("\n") if previous.exists() else []
+    comments = {_key_in(line): line.partition("#")[2].strip() for line in before}
     lines = [
         f"# groundspan baseline {_VERSION}",
-        "# Errors with these fingerprints are accepted. Delete a line once its problem is mended.",
-        *(known.get(fingerprint) or f"{fingerprint}  # {words}" for words, fingerprint in described),
+        "# Errors of these problems are accepted. Delete a line once its problem is mended.",
     ]
+    for finding in sorted(findings, key=lambda finding: finding.problem):
+        comment = comments.get(finding.problem) or comments.get(finding.fingerprint)
+        lines.append(f"{finding.problem}  # {comment or inert(problem_title(finding))}")
     return "\n".join(lines) + "\n"
+
+
+def _key_in(line: str) -> str:
+    entry = line.partition("#")[0].strip()
+    return entry.lower() if _FINGERPRINT.fullmatch(entry.lower()) else entry
 
 
 def _accepted(finding: Finding) -> Finding:

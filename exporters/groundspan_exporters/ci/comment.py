@@ -8,9 +8,10 @@ from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.ci.gate import Outcome
 from groundspan_exporters.markdown import block, code, table
-from groundspan_exporters.proof import spot_line, subject
+from groundspan_exporters.proof import spot_line
 from groundspan_exporters.terminal.tally import Group, Tally
 from groundspan_exporters.text import counted, inert
+from groundspan_exporters.titles import problem_title, statement_words
 from groundspan_exporters.totals import LOWER_IS_BETTER, Totals
 
 MOST_BYTES = 60_000
@@ -48,11 +49,13 @@ def _parts(tally: Tally, outcome: Outcome, most: int) -> Iterator[str]:
     yield _MARKER
     yield f"## {_TITLES[outcome.verdict]}"
     yield " · ".join([f"**{counted(totals.runs, 'run')}**", *(words for _, words in totals.outcomes())])
+    if checked := statement_words(totals.statements):
+        yield f"{checked}."
     if outcome.conditions:
         yield "\n".join(f"- {_HELD[item.held]}: {code(item.detail)}" for item in outcome.conditions)
     groups = tally.worst_groups()
     if shown := groups[:most]:
-        yield table(("severity", "check", "where", "runs", "fingerprint"), map(_problem, shown))
+        yield table(("severity", "problem", "runs", "key"), map(_problem, shown))
     if left_out := len(groups) - len(shown):
         yield f"{'At least ' if tally.ungrouped else ''}{counted(left_out, 'rarer problem')} not shown."
     if shown:
@@ -65,21 +68,20 @@ def _parts(tally: Tally, outcome: Outcome, most: int) -> Iterator[str]:
 
 
 def _problem(group: Group) -> tuple[str, ...]:
-    finding, where = group.first, subject(group.first)
+    finding = group.first
     severity = "**error**" if group.severity == "error" else group.severity
     return (
         severity,
-        code(finding.check),
-        where and code(where),
+        code(problem_title(finding)),
         f"{group.runs:,}{group.milder}",
-        code(finding.fingerprint),
+        code(finding.problem),
     )
 
 
 def _example(group: Group) -> str:
     example = group.examples[0]
     lines = [example.message, *(f"  {spot_line(at)}" for at in example.spots)]
-    return f"{code(group.first.check)} in run {code(example.run)}\n\n" + block("\n".join(map(inert, lines)))
+    return f"{code(group.first.problem)} in run {code(example.run)}\n\n" + block("\n".join(map(inert, lines)))
 
 
 def _scores(totals: Totals) -> str:

@@ -17,6 +17,7 @@ _CSV_COLUMNS = (
     *("run_id", "trace_id", "case", "agent", "version", "started", "verdict", "errors", "warnings"),
     *SCORE_NAMES,
     *("checks", "fingerprints", "reason", "prompt", "answer"),
+    *("problems", "verified", "unverified", "models", "input_tokens", "output_tokens", "duration_ms"),
 )
 _LONGEST_CELL = 1_000
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
@@ -59,6 +60,10 @@ class Json(JsonLines):
             "runs": totals.runs,
             "verdicts": {verdict: totals.verdicts[verdict] for verdict in ("pass", "fail", "unscored")},
             "mean_scores": totals.means,
+            "statements": totals.statements,
+            "input_tokens": totals.input_tokens,
+            "output_tokens": totals.output_tokens,
+            "mean_duration_ms": totals.mean_duration_ms,
             "conditions": [condition._asdict() for condition in outcome.conditions],
         }
         self._file.write(b'\n],"summary":' + json_line(summary)[:-1] + b"}\n")
@@ -86,6 +91,14 @@ class Csv(JsonLines):
             reasons[0] if reasons else None,
             trajectory.prompt,
             trajectory.final_answer,
+            " ".join(dict.fromkeys(finding.problem for finding in result.findings)),
+            *(
+                (result.statements.verified, result.statements.unverified)
+                if result.statements
+                else (None, None)
+            ),
+            " ".join(result.models),
+            *(result.input_tokens, result.output_tokens, result.duration_ms),
         )
 
 

@@ -1,22 +1,24 @@
 """Counts of all the runs of a report, so that its charts stay true when it holds only some."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from groundspan_core.result import Result
+from msgspec.structs import asdict
 
-_DAY = 86_400
-# Each divides the next, so that buckets can be merged.
-_BUCKET_SECONDS = (1, 10, 60, 600, 3_600, 21_600, _DAY, 7 * _DAY, 28 * _DAY, 364 * _DAY, 3_640 * _DAY)
-_MOST_BUCKETS = 120
+from groundspan_core.result import Result, Statements
+from groundspan_exporters.problems import bucket_seconds
 
 
 class _Kind(NamedTuple):
-    """All that the page can filter by, but for words."""
+    """All that the page can filter by, but for words and labels."""
 
     agent: str | None
     version: str | None
+    models: tuple[str, ...]
     verdict: str
-    findings: tuple[tuple[str, str], ...]
+    findings: tuple[tuple[str, str, str, str], ...]
+    """Each one's check, severity, problem and mark."""
     second: int | None
 
 
@@ -24,47 +26,63 @@ class Census:
     """Runs that are alike share one group, so memory follows their variety and not their number."""
 
     def __init__(self) -> None:
-        self.bucket_seconds = _BUCKET_SECONDS[0]
-        self._groups: dict[_Kind, tuple[int, int, float]] = {}
+        self.bucket_seconds = bucket_seconds(0)
+        self._groups: dict[_Kind, Counter[str]] = {}
         self._span: tuple[int, int] | None = None
 
     def add(self, result: Result) -> None:
         second = None if result.start_ns is None else result.start_ns // 10**9
         if second is not None:
             self._make_room_for(second)
-        findings = tuple(sorted({(finding.check, finding.severity) for finding in result.findings}))
-        score = result.scores.get("overall_score")
-        kind = _Kind(result.name, result.version, result.verdict, findings, second)
-        self._count(kind, 1, score is not None, score or 0.0)
+        findings = {(f.check, f.severity, f.problem, f.mark.kind if f.mark else "") for f in result.findings}
+        kind = _Kind(
+            result.name, result.version, tuple(result.models), result.verdict, tuple(sorted(findings)), second
+        )
+        self._count(kind, sums_of(result))
 
     def groups(self) -> list[dict[str, Any]]:
-        """Shaped like rows of the list, each standing for `runs` of them, of which `scored` have a score."""
+        """Shaped like rows of the list, each with the sums of the runs that it stands for."""
         return [
             {
                 "agent": kind.agent,
                 "version": kind.version,
                 "verdict": kind.verdict,
-                "findings": [{"check": check, "severity": severity} for check, severity in kind.findings],
+                "models": kind.models,
+                "findings": [
+                    dict(zip(("check", "severity", "problem", "mark"), f, strict=True)) for f in kind.findings
+                ],
                 "time_ns": None if kind.second is None else kind.second * 10**9,
-                "runs": runs,
-                "scored": scored,
-                "score": round(total / scored, 6) if scored else None,
+                "sums": {name: round(total, 6) for name, total in sums.items()},
             }
-            for kind, (runs, scored, total) in self._groups.items()
+            for kind, sums in self._groups.items()
         ]
 
     def _make_room_for(self, second: int) -> None:
         first, last = self._span or (second, second)
         first, last = self._span = min(first, second), max(last, second)
-        fitting = (size for size in _BUCKET_SECONDS if last - first < size * _MOST_BUCKETS)
-        if (size := next(fitting, _BUCKET_SECONDS[-1])) != self.bucket_seconds:
+        if (size := bucket_seconds(last - first)) != self.bucket_seconds:
             self.bucket_seconds = size
             finer, self._groups = self._groups, {}
             for kind, counts in finer.items():
-                self._count(kind, *counts)
+                self._count(kind, counts)
 
-    def _count(self, kind: _Kind, runs: int, scored: int, total: float) -> None:
+    def _count(self, kind: _Kind, sums: Mapping[str, Any]) -> None:
         if kind.second is not None:
             kind = kind._replace(second=kind.second - kind.second % self.bucket_seconds)
-        before = self._groups.get(kind, (0, 0, 0.0))
-        self._groups[kind] = before[0] + runs, before[1] + scored, before[2] + total
+        self._groups.setdefault(kind, Counter()).update(sums)
+
+
+def sums_of(result: Result) -> dict[str, float]:
+    """What the page adds up, without the zeros. `scored` and `timed` count the runs that have the figure."""
+    score = result.scores.get("overall_score")
+    sums = {
+        "runs": 1,
+        "scored": int(score is not None),
+        "score": score,
+        "timed": int(result.duration_ms is not None),
+        "duration_ms": result.duration_ms,
+        "input_tokens": result.input_tokens,
+        "output_tokens": result.output_tokens,
+        **asdict(result.statements or Statements()),
+    }
+    return {name: amount for name, amount in sums.items() if amount}

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from groundspan_core.comparison import Comparison, RunSummary
 from groundspan_core.result import Result
 from groundspan_core.trajectory import Trajectory
+from groundspan_exporters.comparison import problem_changes
 from groundspan_exporters.page.document import document, embedded
 from groundspan_exporters.page.entries import MOST_BYTES, MOST_RUNS, full_entry
 from groundspan_exporters.text import counted
@@ -30,7 +31,7 @@ def comparison_page(
     for pair in comparison.pairs:
         if shelf.has_room:
             sides = {"old": shelf.take("old", pair.old), "new": shelf.take("new", pair.new)}
-            pairs.append({**asdict(pair), **sides, "differs": pair.differs})
+            pairs.append({**asdict(pair), **sides, "state": pair.state})
             shelf.size += len(embedded(pair))
     regressed = sum(bool(pair.regressions) for pair in comparison.pairs)
     data = {
@@ -38,13 +39,15 @@ def comparison_page(
         "names": names,
         "regressed": comparison.regressed,
         "scores": comparison.scores,
+        "problems": problem_changes(comparison.pairs),
         "pairs": pairs,
         "only_old": [shelf.take("old", run) for run in comparison.only_old if shelf.has_room],
         "only_new": [shelf.take("new", run) for run in comparison.only_new if shelf.has_room],
         "totals": {
             "pairs": len(comparison.pairs),
             "regressed": regressed,
-            "changed": sum(pair.differs and not pair.regressions for pair in comparison.pairs),
+            "improved": sum(pair.state == "improved" for pair in comparison.pairs),
+            "changed": sum(pair.state == "changed" for pair in comparison.pairs),
             "unpaired": len(comparison.only_old) + len(comparison.only_new),
         },
         "keys": list(shelf.runs),

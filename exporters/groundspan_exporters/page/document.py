@@ -12,16 +12,19 @@ from string import Template
 from typing import Any
 
 from groundspan_core.jsontext import portable_json
+from groundspan_exporters.titles import CHECKS
 
 _STYLES = (
     "theme",
     "frame",
     "parts",
     "overview",
+    "problems",
     "list",
     "run",
     "conversation",
     "inspector",
+    "marking",
     "content",
     "timeline",
     "sides",
@@ -37,7 +40,12 @@ def live_page() -> bytes:
 
 def document(data: Mapping[str, Any], runs: Iterable[bytes], synopsis: str) -> bytes:
     """`runs` are JSON, which the page parses one at a time. `synopsis` shows where scripts can't run."""
-    blocks = [_block("id=data", embedded(data)), *(_block("data-run", run) for run in runs)]
+    blocks = [
+        _block(
+            "id=data", embedded({**data, "checks": {name: about._asdict() for name, about in CHECKS.items()}})
+        ),
+        *(_block("data-run", run) for run in runs),
+    ]
     head, _, tail = _asset("frame.html").partition("$data")
     parts = {
         "policy": content_policy(live=data["mode"] == "live"),

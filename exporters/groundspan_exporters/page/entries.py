@@ -3,17 +3,20 @@
 from collections import Counter
 from typing import Any, Final
 
+from groundspan_core.jsontext import portable_json
 from groundspan_core.probe import Probe, is_variant
 from groundspan_core.result import Result
 from groundspan_core.trajectory import Trajectory
+from groundspan_exporters.page.census import sums_of
 from groundspan_exporters.page.document import embedded
+from groundspan_exporters.search import result_words, run_words
+from groundspan_exporters.titles import titles_of
 
 MOST_RUNS: Final = 2_000
 MOST_BYTES: Final = 20 * 2**20
 """Of runs in one file, which then still fits in a mail."""
 
 _SHOWN_CHARACTERS = 200
-_SEARCHED_CHARACTERS = 1_000
 
 
 def full_entry(trajectory: Trajectory | None, result: Result, probe: Probe | None = None) -> bytes:
@@ -22,26 +25,26 @@ def full_entry(trajectory: Trajectory | None, result: Result, probe: Probe | Non
         **vars(trajectory),
         "tools": trajectory.tools and [{"name": tool.name} for tool in trajectory.tools],
     }
-    return embedded({"result": result, "trajectory": shown, "probe": probe})
+    return embedded({"result": result, "trajectory": shown, "probe": probe, "titles": titles_of(result)})
 
 
 def list_entry(trajectory: Trajectory | None, result: Result, probe: Probe | None) -> dict[str, Any]:
     prompt, answer = (trajectory.prompt, trajectory.final_answer) if trajectory else (None, None)
-    counts = Counter((finding.check, finding.severity) for finding in result.findings)
+    counts = Counter((f.check, f.severity, f.problem, f.mark.kind if f.mark else "") for f in result.findings)
     reason = next((finding.message for finding in result.errors), next(iter(result.undecided), None))
-    searched = (
-        *(result.run_id, result.trace_id, result.conversation_id, result.name, result.version),
-        prompt,
-        answer,
-        " ".join(f"{key}={value}" for key, value in result.labels.items()),
-        " ".join(dict.fromkeys(call.name for call in trajectory.tool_calls)) if trajectory else None,
-        " ".join(f"{finding.check} {finding.message}" for finding in result.findings),
-    )
+    calls = [
+        (call.name, portable_json(call.arguments).decode(), portable_json(call.result).decode())
+        for call in (trajectory.tool_calls if trajectory else ())
+    ]
+    titles = titles_of(result)
     return {
         "run_id": result.run_id,
         "conversation_id": result.conversation_id,
         "agent": result.name,
         "version": result.version,
+        "models": result.models,
+        "labels": result.labels,
+        "sums": sums_of(result),
         "verdict": result.verdict,
         "score": result.scores.get("overall_score"),
         "time_ns": result.start_ns,
@@ -49,10 +52,17 @@ def list_entry(trajectory: Trajectory | None, result: Result, probe: Probe | Non
         "answer": answer and answer[:_SHOWN_CHARACTERS],
         "reason": reason and reason[:_SHOWN_CHARACTERS],
         "findings": [
-            {"check": check, "severity": severity, "count": count}
-            for (check, severity), count in sorted(counts.items())
+            {
+                "check": check,
+                "severity": severity,
+                "problem": problem,
+                "title": titles[problem],
+                "mark": mark,
+                "count": count,
+            }
+            for (check, severity, problem, mark), count in sorted(counts.items())
         ],
         "probe": probe and probe.verdict,
         "is_variant": is_variant(result.labels),
-        "words": "\n".join(text[:_SEARCHED_CHARACTERS] for text in searched if text),
+        "words": result_words(result) + run_words(prompt, answer, calls),
     }

@@ -12,6 +12,7 @@ from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.page.census import Census
 from groundspan_exporters.page.document import document
 from groundspan_exporters.page.entries import MOST_BYTES, MOST_RUNS, full_entry, list_entry
+from groundspan_exporters.problems import ProblemTally
 from groundspan_exporters.text import counted
 
 _URGENCY = {"fail": 3, "unscored": 2}
@@ -34,6 +35,7 @@ class PageReport:
         self._most_runs = most_runs or MOST_RUNS
         self._most_bytes = inf if most_runs else MOST_BYTES
         self._census = Census()
+        self._problems = ProblemTally()
         self._heap: list[_Held] = []
         self._bytes = 0
         self._arrivals = count()
@@ -51,6 +53,7 @@ class PageReport:
             urgency = _URGENCY.get(result.verdict, int(bool(result.findings or probe)))
             self.verdicts[result.verdict] += 1
             self._census.add(result)
+            self._problems.add(result)
         rank = (urgency, result.start_ns or 0, -next(self._arrivals))
         if rank < self._best_left_out:
             return
@@ -64,8 +67,11 @@ class PageReport:
             self._bytes -= len(ousted.run)
             self._best_left_out = ousted.rank
 
-    def render(self, notices: tuple[str, ...] = ()) -> bytes:
-        """`notices` stand above the list, for what a reader who has only the file must know."""
+    def render(self, notices: tuple[str, ...] = (), store: str | None = None) -> bytes:
+        """`notices` stand above the list, for what a reader who has only the file must know.
+
+        `store` is where the runs are kept, for the commands that the page offers.
+        """
         held = sorted(self._heap, reverse=True)
         data = {
             "mode": "report",
@@ -73,6 +79,9 @@ class PageReport:
             "groups": self._census.groups(),
             "bucket_seconds": self._census.bucket_seconds,
             "notices": notices,
+            "ranking": self._problems.ranking(),
+            "slice_keys": self._problems.keys,
+            "store": store,
         }
         return document(data, (each.run for each in held), f"{self.synopsis()}.")
 

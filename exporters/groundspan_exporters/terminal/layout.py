@@ -3,10 +3,10 @@
 from rich.table import Table
 from rich.text import Text
 
-from groundspan_exporters.proof import subject
 from groundspan_exporters.terminal.printer import MARKS, STYLES, Printer
 from groundspan_exporters.terminal.tally import Example, Group, Row, Tally
 from groundspan_exporters.text import counted
+from groundspan_exporters.titles import problem_title, statement_words
 
 MAX_GROUPS_SHOWN = 15
 
@@ -92,9 +92,9 @@ class Layout(Printer):
         finding, style = group.first, STYLES[group.severity]
         runs = counted(group.runs, "run") + group.milder
         heading = [
-            self._text(f"{MARKS[group.severity]} {finding.check}", f"bold {style}"),
-            self._text(subject(finding), "bold"),
-            self._text(f"{group.severity} · {runs} · {finding.fingerprint}", "dim"),
+            self._text(f"{MARKS[group.severity]} {finding.problem}", f"bold {style}"),
+            self._text(problem_title(finding), "bold"),
+            self._text(f"{group.severity} · {runs}", "dim"),
         ]
         self._print(Text("  ").join(filter(None, heading)), gap=True)
         shown = group.examples if in_full else group.examples[:1]
@@ -108,8 +108,9 @@ class Layout(Printer):
     def _print_example(self, example: Example, *, gap: bool) -> None:
         self._print(self._text(example.message), indent=2, gap=gap)
         self._print_spots(example.spots, indent=4)
-        origin = f"run {example.run}" + (f" · span {example.span_id}" if example.span_id else "")
-        self._print(self._text(origin, "dim"), indent=4)
+        span = example.span_id and f"span {example.span_id}"
+        facts = (f"run {example.run}", span, f"finding {example.finding}", example.marked)
+        self._print(self._text(" · ".join(filter(None, facts)), "dim"), indent=4)
 
     def _print_unscored(self, tally: Tally) -> None:
         for reason, runs in tally.commonest_reasons():
@@ -132,4 +133,8 @@ class Layout(Printer):
             parts.append(self._text(f"{counted(tally.traced, 'value')} traced to evidence", "dim"))
         if tally.ignored:
             parts.append(self._text(f"{counted(tally.ignored, 'finding')} silenced", "dim"))
-        self._print(self._text(" · ", "dim").join(parts), gap=True)
+        if tally.dismissed:
+            parts.append(self._text(f"{counted(tally.dismissed, 'false alarm')} marked", "dim"))
+        if checked := statement_words(tally.totals.statements):
+            self._print(self._text(checked), gap=True)
+        self._print(self._text(" · ", "dim").join(parts), gap=not checked)

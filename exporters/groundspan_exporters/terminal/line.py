@@ -3,6 +3,7 @@
 from groundspan_core.result import Result
 from groundspan_core.text import clipped
 from groundspan_exporters.text import counted, inert, short_id
+from groundspan_exporters.titles import statement_words
 
 _LONGEST_REASON = 240
 
@@ -19,4 +20,6 @@ def verdict_line(result: Result) -> str:
         line += f": {result.undecided[0]}"
     elif warnings := [finding.check for finding in result.findings if finding.severity == "warning"]:
         line += f" with {counted(len(warnings), 'warning')}: {', '.join(dict.fromkeys(warnings))}"
+    if result.verdict == "pass" and (checked := statement_words(result.statements)):
+        line += f" ({checked})"
     return inert(line)

@@ -9,8 +9,9 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from groundspan_exporters.problems import Precision
 from groundspan_exporters.proof import Spot
-from groundspan_exporters.text import inert
+from groundspan_exporters.text import inert, percent
 from groundspan_exporters.totals import LOWER_IS_BETTER
 
 _WIDEST = 120
@@ -71,6 +72,15 @@ class Printer:
                     for name in names[start : start + across]
                 )
                 self._print(self._text("".join(cells).rstrip()), indent=2)
+
+    def _print_precision(self, checks: Sequence[Precision]) -> None:
+        if checks:
+            self._print(self._text("precision on your marks", "dim"), gap=True)
+        for check in checks:
+            marked = check.confirmed + check.false_alarms
+            share = percent(check.confirmed, marked)
+            words = f"{share:>4}  {check.check}: {check.confirmed:,} of {marked:,} confirmed"
+            self._print(self._text(words), indent=2)
 
     def _text(self, text: str, style: str = "") -> Text:
         text, encoding = inert(text), self._console.encoding

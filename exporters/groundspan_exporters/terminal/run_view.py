@@ -14,6 +14,7 @@ from groundspan_exporters.calls import arguments_text, outcome_text
 from groundspan_exporters.proof import proof, spot, step_label
 from groundspan_exporters.terminal.printer import MARKS, STYLES, Printer
 from groundspan_exporters.text import counted
+from groundspan_exporters.titles import mark_words, problem_title, statement_words
 
 _T = TypeVar("_T", Finding, Claim, TracedValue)
 
@@ -48,6 +49,7 @@ class RunView(Printer):
                 self._print_step(number, step)
                 self._print_claims(claims[number])
                 self._print_values(values[number])
+                self._print_unverified([at for at in result.unverified if at.step == number])
                 self._print_findings(findings.pop(number, []), indent=_INDENT)
         self._print_events(len(run.steps))
         self._print_events(None)
@@ -61,6 +63,9 @@ class RunView(Printer):
         names = filter(None, (result.labels.get("case"), result.name, result.version))
         parts = [self._verdict(), self._text(result.run_id, "bold"), *map(self._text, names)]
         self._print(Text("  ").join(parts))
+        if result.decisive_step is not None:
+            reason = f": {self._short(result.decisive_reason)}" if result.decisive_reason else ""
+            self._print(self._text(f"It went wrong at step {result.decisive_step}{reason}", "red"))
 
     def _print_events(self, before: int | None) -> None:
         """The handoffs and gaps that came before a step. None stands for an unknown place."""
@@ -79,6 +84,8 @@ class RunView(Printer):
     def _print_step(self, number: int, step: Step) -> None:
         label = " ".join(filter(None, [step_label(self._run, step), step.source and f"({step.source})"]))
         heading = [self._text(f"{number:>3}", "dim"), self._text(label, "bold cyan")]
+        if number == self._result.decisive_step:
+            heading.append(self._text("decisive step", "bold red"))
         if step.cut:
             heading.append(self._text("recorded only in part", "yellow"))
         self._print(Text("  ").join(heading), gap=step.kind != "result" or self._after_finding)
@@ -114,6 +121,8 @@ class RunView(Printer):
         for value in shown:
             if value.how == "unseen":
                 origin = self._text("← in nothing that the agent saw", "yellow")
+            elif value.how == "unverified":
+                origin = self._text("← not verified", "dim")
             else:
                 sources = "; ".join(self._source(place, value.value) for place in value.sources[:3])
                 how = "" if value.how == "copied" else f"{value.how}: " if sources else value.how
@@ -124,16 +133,29 @@ class RunView(Printer):
             self._shortened = True
             self._print(self._text(f"· and {counted(more, 'more value')}", "dim"), indent=_INDENT)
 
+    def _print_unverified(self, places: list[Place]) -> None:
+        for at in places if self._full else places[:_MOST_VALUES]:
+            words = " ".join((at.quote or spot(self._run, at).quote).split())
+            self._print(
+                self._text(f"? not checked: {self._short(words, _LONGEST_QUOTE)}", "dim"), indent=_INDENT
+            )
+        self._shortened |= not self._full and len(places) > _MOST_VALUES
+
     def _print_findings(self, findings: list[Finding], *, indent: int) -> None:
         self._after_finding = bool(findings)
         for finding in findings:
             heading = [
-                self._text(f"{MARKS[finding.severity]} {finding.check}", f"bold {STYLES[finding.severity]}"),
-                self._text(f"{finding.severity} · {finding.fingerprint}", "dim"),
+                self._text(
+                    f"{MARKS[finding.severity]} {finding.problem}", f"bold {STYLES[finding.severity]}"
+                ),
+                self._text(problem_title(finding), "bold"),
+                self._text(f"{finding.severity} · finding {finding.id}", "dim"),
             ]
             self._print(Text("  ").join(heading), indent=indent, gap=True)
             self._print(self._text(self._short(finding.message, _LONGEST_ANSWER)), indent=indent + 2)
             self._print_spots(proof(self._run, finding), indent=indent + 4)
+            if marked := mark_words(finding):
+                self._print(self._text(marked, "blue"), indent=indent + 2)
 
     def _print_ending(self) -> None:
         result = self._result
@@ -146,6 +168,8 @@ class RunView(Printer):
             "silenced finding": result.ignored,
         }
         parts = [self._text(counted(count, noun)) for noun, count in counts.items() if count]
+        if checked := statement_words(result.statements):
+            parts.append(self._text(checked))
         if self._shortened:
             parts.append(self._text("--full shows what was shortened", "dim"))
         self._print(self._text(" · ", "dim").join([self._verdict(), *parts]), gap=True)

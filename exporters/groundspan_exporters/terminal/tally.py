@@ -9,6 +9,7 @@ from groundspan_core.result import Finding, Result
 from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.proof import SEVERITY_ORDER, Spot, proof, run_name
 from groundspan_exporters.terminal.silencers import silencer
+from groundspan_exporters.titles import mark_words
 from groundspan_exporters.totals import Totals
 
 MAX_ROWS = 20
@@ -39,11 +40,13 @@ class Example(NamedTuple):
     message: str
     span_id: str
     spots: tuple[Spot, ...]
+    finding: str
+    marked: str
 
 
 @dataclass
 class Group:
-    """The findings that share a fingerprint."""
+    """The findings that share a problem."""
 
     first: Finding
     severity: str
@@ -73,7 +76,15 @@ class Group:
         message, span_id = finding.message[:600], finding.span_id or ""
         insort(
             self.examples,
-            Example(rank, run_name(result), message, span_id, tuple(proof(trajectory, finding))),
+            Example(
+                rank,
+                run_name(result),
+                message,
+                span_id,
+                tuple(proof(trajectory, finding)),
+                finding.id,
+                mark_words(finding),
+            ),
         )
         del self.examples[MAX_EXAMPLES:]
 
@@ -88,13 +99,15 @@ class Tally:
     reasons: Counter[str] = field(default_factory=Counter)
     """Why runs were unscored."""
     ignored: int = 0
+    dismissed: int = 0
     traced: int = 0
     warned: int = 0
     """Runs that passed with a warning."""
 
     def add(self, trajectory: Trajectory, result: Result) -> None:
-        self.totals.add(result.verdict, result.scores)
+        self.totals.add(result)
         self.ignored += result.ignored
+        self.dismissed += sum(bool(f.mark and f.mark.kind == "false_alarm") for f in result.findings)
         self.traced += sum(bool(value.sources) for value in result.values)
         self.warned += result.verdict == "pass" and any(f.severity == "warning" for f in result.findings)
         self._add_row(trajectory, result)
@@ -105,14 +118,14 @@ class Tally:
         for finding in sorted(result.findings, key=lambda finding: SEVERITY_ORDER[finding.severity]):
             if group := self._group(finding):
                 group.add(trajectory, result, finding)
-                group.runs_by_severity[finding.severity] += finding.fingerprint not in counted
-                counted.add(finding.fingerprint)
+                group.runs_by_severity[finding.severity] += finding.problem not in counted
+                counted.add(finding.problem)
 
     def worst_groups(self) -> list[Group]:
         """Errors first, and the most widespread first among them."""
         return sorted(
             self.groups.values(),
-            key=lambda g: (SEVERITY_ORDER[g.severity], -g.runs, g.first.check, g.first.fingerprint),
+            key=lambda g: (SEVERITY_ORDER[g.severity], -g.runs, g.first.problem),
         )
 
     def commonest_reasons(self) -> list[tuple[str, int]]:
@@ -140,9 +153,9 @@ class Tally:
         del self.rows[MAX_ROWS:]
 
     def _group(self, finding: Finding) -> Group | None:
-        if finding.fingerprint not in self.groups:
+        if finding.problem not in self.groups:
             if len(self.groups) >= MAX_GROUPS:
                 self.ungrouped += 1
                 return None
-            self.groups[finding.fingerprint] = Group(finding, finding.severity)
-        return self.groups[finding.fingerprint]
+            self.groups[finding.problem] = Group(finding, finding.severity)
+        return self.groups[finding.problem]

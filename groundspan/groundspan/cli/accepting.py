@@ -24,19 +24,20 @@ class Accepting:
 
     def apply(self, result: Result) -> Result:
         for finding in result.errors:
-            self._seen.setdefault(finding.fingerprint, finding)
+            self._seen.setdefault(finding.problem, finding)
         return accept_all(result) if self._baseline is None else self._baseline.apply(result)
 
     def finish(self, *, all_read: bool) -> None:
         if self._baseline is not None:
-            known = self._baseline.fingerprints
-            if accepted := known & self._seen.keys():
+            known = self._baseline.keys
+            seen = {key for finding in self._seen.values() for key in (finding.problem, finding.fingerprint)}
+            if accepted := known & seen:
                 say(f"{self._path} accepted {counted(len(accepted), 'known problem')}")
             if all_read and (gone := sorted(known - accepted)):
                 named = ", ".join(gone[:_MOST_NAMED]) + ", ..." * (len(gone) > _MOST_NAMED)
                 say(f"{counted(len(gone), 'problem')} in {self._path} did not occur: {named}")
         elif all_read:
             write_text(self._path, baseline_text(self._seen.values(), self._path))
-            say(f"wrote {counted(len(self._seen), 'fingerprint')} to {self._path}")
+            say(f"wrote {counted(len(self._seen), 'problem')} to {self._path}")
         else:
             say(f"{self._path} was not written, since the input was not read in full")

@@ -12,9 +12,13 @@ from groundspan.cli.compare import compare
 from groundspan.cli.demo import demo
 from groundspan.cli.draft import draft
 from groundspan.cli.exits import guarded
+from groundspan.cli.forget import forget
+from groundspan.cli.make_test import make_test
+from groundspan.cli.mark import mark, marks
 from groundspan.cli.normalize import normalize
 from groundspan.cli.observe import observe
 from groundspan.cli.probe import probe
+from groundspan.cli.problems import problems
 from groundspan.cli.report import report
 from groundspan.cli.score import score
 from groundspan.cli.serve import serve
@@ -32,10 +36,15 @@ app = typer.Typer(
 _COMMANDS: tuple[Callable[..., int], ...] = (
     demo,
     score,
+    problems,
     show,
+    mark,
+    marks,
+    make_test,
     report,
     normalize,
     serve,
+    forget,
     observe,
     draft,
     validate,

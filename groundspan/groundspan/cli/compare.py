@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
-from groundspan.cli.options import chosen_contract
+from groundspan.cli.options import CheckOption, WhereOption, chosen_contract, chosen_runs
 
 _MOST_SHOWN_ERRORS = 10
 
@@ -34,6 +34,14 @@ def compare(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Also write a page with the runs side by side."),
     ] = None,
+    where: WhereOption = None,
+    old_where: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="--where for OLD alone.")
+    ] = None,
+    new_where: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="--where for NEW alone.")
+    ] = None,
+    check: CheckOption = None,
 ) -> int:
     """Show what changed between two runs or two batches.
 
@@ -56,17 +64,21 @@ def compare(
         if errors <= _MOST_SHOWN_ERRORS:
             say(str(error))
 
-    terms = chosen_contract(contract, allow_draft=False)
+    terms = chosen_contract(contract, allow_draft=False, checks=check)
     if output is not None:
         if output.suffix.lower() not in (".html", ".htm"):
             raise typer.BadParameter("it writes a page, so name a .html file", param_hint="--output")
         check_page(output, [old, new])
-    sides = read_side(old, terms, report), read_side(new, terms, report)
+    sides = (
+        read_side(old, terms, report, chosen_runs(where, old_where)),
+        read_side(new, terms, report, chosen_runs(where, new_where)),
+    )
     if len({any(run.result.scores.get("overall_score") is not None for run in side) for side in sides}) > 1:
         say("only one side was scored under a contract, which alone can make findings differ; see --contract")
     comparison = comparing.compare(*sides)
     if output is not None:
-        write_page(output, comparison_page(comparison, *sides, names=(old, new)))
+        names = " ".join([old, *(old_where or ())]), " ".join([new, *(new_where or ())])
+        write_page(output, comparison_page(comparison, *sides, names=names))
         say(f"wrote {output}")
     if chosen_format is Format.json:
         sys.stdout.buffer.write(json_line(comparison))

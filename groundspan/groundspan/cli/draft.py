@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from groundspan.cli.exits import PASSED, TROUBLE, say
-from groundspan.cli.options import output_folder
+from groundspan.cli.options import WhereOption, chosen_runs, output_folder
 
 if TYPE_CHECKING:
     from groundspan_core.trajectory import Trajectory
@@ -36,6 +36,7 @@ def draft(
     ] = None,
     output: Annotated[Path, output_folder("Where draft_config/ goes.")] = DEFAULT_OUTPUT,
     mode: ModeOption = Mode.standard,
+    where: WhereOption = None,
 ) -> int:
     """Draft a contract from what some runs had in common. Give it runs that went well."""
     if not (paths or from_run):
@@ -44,7 +45,7 @@ def draft(
     from groundspan.cli.reading import Reading
     from groundspan_core.probe import is_variant
 
-    reading = Reading([*(paths or ()), *(from_run or ())], None)
+    reading = Reading([*(paths or ()), *(from_run or ())], None, where=chosen_runs(where))
     runs = [run for run in reading.batch.normalize() if not is_variant(run.labels)]
     whole = reading.finish()
     if runs:

@@ -27,6 +27,15 @@ def say(message: str) -> None:
     print("groundspan:", "\n  ".join(map(inert, message.split("\n"))), file=sys.stderr)
 
 
+def agreed(question: str) -> bool:
+    """Where nobody can be asked, the answer is no."""
+    sys.stdout.flush()
+    if sys.stdin.isatty():
+        return typer.confirm(question, err=True)
+    say("nothing was changed. --yes goes ahead without asking")
+    return False
+
+
 def guarded(command: Callable[_P, int]) -> Callable[_P, None]:
     """Make a function that returns its exit status into a command."""
 

@@ -9,12 +9,35 @@ from groundspan.cli.exits import say
 
 if TYPE_CHECKING:
     from groundspan_core.contract import Contract
+    from groundspan_core.selection import Selection
 
 Paths = Annotated[
     list[str],
     typer.Argument(
         metavar="PATH", help="Trace dumps, chat logs, folders, stores, URLs, or - for standard input."
     ),
+]
+PathsOrStore = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PATH]", help="Stores, dumps, chat logs or folders. Default: the decorator's store."
+    ),
+]
+StoreArgument = Annotated[
+    str | None, typer.Argument(metavar="[STORE]", help="Default: the decorator's store.")
+]
+WhereOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where",
+        metavar="KEY=VALUE",
+        help="Keep the runs with that version, model, agent, conversation or label, or since=7d, "
+        "until=2026-03-01. Repeatable.",
+    ),
+]
+CheckOption = Annotated[
+    list[Path] | None,
+    typer.Option("--check", metavar="FILE", help="Also run this file's `check_…` functions. Repeatable."),
 ]
 StoreOption = Annotated[
     str | None,  # A Path would drop a slash from a URL.
@@ -44,12 +67,29 @@ def output_folder(description: str) -> Any:
 OutputOption = Annotated[Path | None, output_folder("Default: the config's output_dir, else eval_output.")]
 
 
-def chosen_contract(path: Path | None, allow_draft: bool) -> "Contract | None":
-    if path is None:
-        if allow_draft:
-            raise typer.BadParameter("it needs --contract", param_hint="--allow-draft-config")
-        return None
-    return warned_contract(path, allow_draft)
+def chosen_runs(*terms: list[str] | None) -> "Selection":
+    from groundspan_core.selection import Selection
+
+    return Selection.parse(term for given in terms for term in given or ())
+
+
+def default_store(argument: str) -> Path:
+    from groundspan.live.settings import Settings
+
+    store = Settings().store_path()
+    if store is None or not store.exists():
+        raise typer.BadParameter(f"there is no store at {store}; say where to look", param_hint=argument)
+    return store
+
+
+def chosen_contract(
+    path: Path | None, allow_draft: bool, checks: list[Path] | None = None
+) -> "Contract | None":
+    from groundspan_core.contract.code import with_check_files
+
+    if path is None and allow_draft:
+        raise typer.BadParameter("it needs --contract", param_hint="--allow-draft-config")
+    return with_check_files(None if path is None else warned_contract(path, allow_draft), checks or ())
 
 
 def warned_contract(path: Path, allow_draft: bool) -> "Contract":

@@ -10,6 +10,7 @@ from groundspan.pipeline import Batch
 from groundspan.pipeline.inputs import Inputs
 from groundspan.pipeline.machine import collect_seldom
 from groundspan_core.errors import GroundspanError, InputError
+from groundspan_core.selection import Selection
 from groundspan_core.store import Store
 from groundspan_exporters.text import counted
 from groundspan_scorers.case import Support
@@ -17,6 +18,10 @@ from groundspan_scorers.case import Support
 _MOST_SHOWN_ERRORS = 20
 _MOST_SHOWN_OF_ONE_FILE = 5  # so that one hopeless file does not hide the others
 _MOST_NAMED_FILES = 3
+
+
+def none_found(unselected: int) -> str:
+    return f"--where fits none of {counted(unselected, 'run')}" if unselected else "no agent runs were found"
 
 
 class Reading:
@@ -27,13 +32,16 @@ class Reading:
         support: Support | None = None,
         workers: int | None = 1,
         scheduler: str | None = None,
+        where: Selection | None = None,
     ) -> None:
         self.errors = 0
         self._shown: Counter[str] = Counter()
         self._not_runs: Counter[str] = Counter()
         self._inputs = Inputs(paths, self.report)
         opened = None if store is None else Store(store, create=True)
-        self.batch = Batch(self._inputs, self.report, opened, support, workers=workers, scheduler=scheduler)
+        self.batch = Batch(
+            self._inputs, self.report, opened, support, workers=workers, scheduler=scheduler, where=where
+        )
         self._has_own_progress = support is not None
         collect_seldom()
 
@@ -47,8 +55,8 @@ class Reading:
         collides = self._has_own_progress or (prints_meanwhile and sys.stdout.isatty())
         return progress_bar(self._state, wanted=not collides)
 
-    def finish(self) -> bool:
-        """Say what was left out, and return `all_read`."""
+    def finish(self, *, needs_runs: bool = True) -> bool:
+        """Say what was left out, and return whether all was read."""
         sys.stdout.flush()
         if hidden := self.errors - self._shown.total() - self._not_runs.total():
             say(f"{counted(hidden, 'more error')} not shown")
@@ -60,9 +68,9 @@ class Reading:
             say(f"skipped {counted(self.batch.skipped_traces, 'trace')} with no agent activity")
         if self.batch.reused:
             say(f"took {counted(self.batch.reused, 'result')} from the store")
-        if not self.batch.runs:
-            say("no agent runs were found")
-        return self.all_read
+        if needs_runs and not self.batch.runs:
+            say(none_found(self.batch.unselected))
+        return self.all_read if needs_runs else not self.errors
 
     def _state(self) -> State:
         return (counted(self.batch.runs, "run") if self.batch.runs else "reading"), self.batch.share_done

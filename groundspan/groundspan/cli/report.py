@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
-from groundspan.cli.options import AllowDraftOption, ContractOption, Paths, chosen_contract
+from groundspan.cli.options import (
+    AllowDraftOption,
+    CheckOption,
+    ContractOption,
+    Paths,
+    WhereOption,
+    chosen_contract,
+    chosen_runs,
+)
 from groundspan.cli.support import BatchSupportOptions, chosen_support, with_support_options
 
 if TYPE_CHECKING:
@@ -23,6 +31,8 @@ def report(
     ] = Path("report.html"),
     contract: ContractOption = None,
     allow_draft: AllowDraftOption = False,
+    where: WhereOption = None,
+    check: CheckOption = None,
     max_runs: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help="Hold this many runs in full. Default: up to 2,000."),
@@ -35,26 +45,29 @@ def report(
 ) -> int:
     """Write one offline page that shows each run with the proof for its verdict.
 
-    Results in a store or result file stand as they were judged, unless --contract or --support is given.
-    Exits as `score` does, and writes the page also when runs failed.
+    Results in a store or result file stand as they were judged, unless --contract, --check or --support
+    is given. Exits as `score` does, and writes the page also when runs failed.
     """
-    from groundspan.cli.paging import Paging, check_page, write_page
+    from groundspan.cli.gathering import Gathering
+    from groundspan.cli.paging import check_page, write_page
     from groundspan_exporters.page import PageReport
 
-    terms = chosen_contract(contract, allow_draft)
+    terms = chosen_contract(contract, allow_draft, check)
     check_page(output, [*paths, str(contract or "")])
     page = PageReport(max_runs)
+    runs: Gathering = Gathering(
+        paths, chosen_runs(where), lambda run, result: page.add(run, result, runs.probe_of(result.run_id))
+    )
     with chosen_support(support, [*paths, str(contract or "")]) as tier:
-        paging = Paging(page, paths)
-        unjudged = paging.add_kept() if terms is None and tier is None else paths
-        if unjudged:
-            paging.add_scored(unjudged, terms, contract, tier)
+        runs.gather(terms, contract, tier)
     if not page.verdicts:
         say("there is no run to show, so no page was written")
         return TROUBLE
-    write_page(output, page.render(() if paging.all_read else (_PARTLY_READ,)))
+    notices = (_PARTLY_READ,) * (not runs.all_read)
+    notices += (f"Only the runs where {' and '.join(where)}.",) if where else ()
+    write_page(output, page.render(notices, runs.only_store))
     _say_written(page, output)
-    if not paging.all_read or (page.verdicts["unscored"] and not allow_unscored):
+    if not runs.all_read or (page.verdicts["unscored"] and not allow_unscored):
         return TROUBLE
     return FAILED if page.verdicts["fail"] else PASSED
 

@@ -7,12 +7,15 @@ import typer
 
 from groundspan.cli.options import (
     AllowDraftOption,
+    CheckOption,
     ContractOption,
     Paths,
     SchedulerOption,
     StoreOption,
+    WhereOption,
     WorkersOption,
     chosen_contract,
+    chosen_runs,
 )
 from groundspan.cli.reports import Format, Forwarding, Reports
 from groundspan.cli.support import BatchSupportOptions, chosen_support, with_support_options
@@ -42,6 +45,8 @@ def score(
     silence: Annotated[
         bool, typer.Option("--silence", help="Show the contract lines that would silence each finding.")
     ] = False,
+    where: WhereOption = None,
+    check: CheckOption = None,
     store: StoreOption = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
@@ -72,11 +77,11 @@ def score(
     from groundspan.cli.scoring import Scoring
 
     gate = chosen_gate(fail_under, fail_over, max_failure_rate, allow_unscored)
-    terms = chosen_contract(contract, allow_draft)
+    terms = chosen_contract(contract, allow_draft, check)
     known = baseline or write_baseline
     accepting = None if known is None else Accepting(known, rewrite=baseline is None)
     with chosen_support(support, [*paths, str(contract or "")]) as tier:
-        reading = Reading(paths, store, tier, workers, scheduler)
+        reading = Reading(paths, store, tier, workers, scheduler, chosen_runs(where))
         forwarding = None if forward is None else Forwarding(forward)
         inputs = [*paths, *(str(path) for path in (contract, known) if path)]
         reports = Reports(chosen_format, output or [], inputs, silence=silence)

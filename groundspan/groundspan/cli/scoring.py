@@ -42,7 +42,7 @@ class Scoring:
                     self.forwarding.add(result)
                 if self.accepting:
                     result = self.accepting.apply(result)
-                totals.add(result.verdict, result.scores)
+                totals.add(result)
                 coverage.add(trajectory)
                 self.reports.add(trajectory, result, is_variant=False)
         outcome = self.gate.decide(totals, all_read=reading.all_read)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import PASSED
+from groundspan.cli.options import CheckOption
 from groundspan.cli.support import SupportOptions, with_support_options
 from groundspan_core.errors import GroundspanError
 from groundspan_core.text import saved_text
@@ -24,6 +25,19 @@ def serve(
     ] = None,
     forward: Annotated[
         str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
+    ] = None,
+    check: CheckOption = None,
+    webhook: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="GROUNDSPAN_WEBHOOK",
+            help="Post new problems and rising failure rates here, as Slack takes them.",
+        ),
+    ] = None,
+    public_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Where people reach this server, for the webhook's links."),
     ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")
@@ -77,6 +91,7 @@ def serve(
         contract=None if contract is None else str(contract),
         support=support.support.value,
         support_options=support.for_tier,
+        checks=tuple(map(str, check or ())),
         forward=forward,
         quiet=quiet_period,
         timeout=max(run_timeout, quiet_period),
@@ -95,6 +110,8 @@ def serve(
         tls_key=tls_key,
         max_request_bytes=max_request_mib * _MIB,
         max_backlog=max_backlog,
+        webhook=webhook or None,
+        public_url=public_url,
     )
 
     from groundspan.server import run

@@ -1,9 +1,10 @@
 """A batch of any size, streamed: group, normalize, join, score, store."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
 
 from groundspan.pipeline.grouping import Item, Sorter, pack_records
 from groundspan.pipeline.inputs import Inputs, divided
@@ -28,6 +29,13 @@ if TYPE_CHECKING:
 
 _BYTES_FOR_A_WORKER = 4 << 20  # Less is done before another process has paid for its start.
 _WAITING_MEMORY = 8 << 20
+
+
+@runtime_checkable
+class Briefed(Protocol):
+    """A tier that can be told what the team has said of earlier findings."""
+
+    def with_notes(self, notes: Callable[[Trajectory, Result], list[str]]) -> Support: ...
 
 
 class Batch:
@@ -107,16 +115,15 @@ class Batch:
         self, contract: Contract | None, trim: Trim | None = None
     ) -> Generator[tuple[Trajectory, Result], None, None]:
         """`trim` leaves out of a trajectory what the caller can do without, where that saves sending it."""
-        return self._marked(self._job(True, contract, trim))
-
-    def _marked(self, job: Job) -> Generator[tuple[Trajectory, Result], None, None]:
-        marks = None
+        marks, job = self.marks(), self._job(True, contract, trim)
+        if marks.all and isinstance(job.support, Briefed):
+            job = replace(job, support=job.support.with_notes(marks.notes))
         with closing(self._run(job)) as done:
             for run, result in done:
-                marks = marks or self._marks()  # By now the input's stores have been found.
                 yield run, marks.apply(cast("Result", result))
 
-    def _marks(self) -> Marks:
+    def marks(self) -> Marks:
+        """Those that apply to this batch."""
         stores = [*(self._inputs.stores if self._inputs else ()), *filter(None, [self._store])]
         try:
             return read_marks(*(store.location for store in stores))

@@ -42,8 +42,7 @@ class Inputs:
         self.paths = [os.fspath(path) for path in paths]
         self.other_files: list[str] = []
         """Files in folders that neither are named like data nor hold any, such as a README."""
-        self.stores: list[Store] = []
-        """Those among the `pieces`."""
+        self._stores: list[Store] = []
         self._on_error = on_error
         self._visited: set[Location] = set()
         self._tables: list[tuple[Location, Table]] = []
@@ -74,6 +73,11 @@ class Inputs:
             else:
                 self._on_error(InputError('""', "an empty path names no file"))
         return pieces
+
+    @property
+    def stores(self) -> list[Store]:
+        """Those that the pieces come from, at any depth."""
+        return self._stores if self.pieces else []
 
     def add_tables(self, store: Store, tables: Iterable[Table]) -> None:
         self.pieces.extend(self._in_store(store, tables))
@@ -135,8 +139,8 @@ class Inputs:
             suffixes = set(PurePosixPath(path.name.lower()).suffixes)
             is_folder = path.is_dir()
             if is_folder and is_store(path):
-                self.stores.append(Store(path))
-                yield from self._in_store(self.stores[-1], RECORD_TABLES)
+                self._stores.append(Store(path))
+                yield from self._in_store(self._stores[-1], RECORD_TABLES)
             elif parts := events_in(path) or (named and with_subagents(path)):
                 yield self._split_log(path, parts)
             elif is_folder:

@@ -53,7 +53,7 @@ def model_tier(
     from groundspan_scorers.tiers.model import DEFAULT_MODEL, ModelTier
 
     name = os.fspath(model or _variable("GROUNDSPAN_ENTAILMENT_MODEL") or DEFAULT_MODEL)
-    return ModelTier(load_model(name), _cache(cache), on_progress)
+    return ModelTier(load_model(name), cache_at(cache), on_progress)
 
 
 def judge_tier(
@@ -101,7 +101,7 @@ def judge_tier(
         raise GroundspanError("base_url goes with a model's name; a client has its own")
     client = connect(model, base_url=base_url, timeout=_JUDGE_SECONDS) if isinstance(model, str) else model
     respondent = LiveModel(client, DEFAULT_MAX_CALLS if max_calls is None else max_calls)
-    return Judge(respondent, _cache(cache), *choices, concurrency or USUAL_CONCURRENCY, on_progress)
+    return Judge(respondent, cache_at(cache), *choices, concurrency or USUAL_CONCURRENCY, on_progress)
 
 
 def batch_judge(
@@ -116,7 +116,7 @@ def batch_judge(
     files = BatchFiles(
         *provider_and_name(model or _variable("GROUNDSPAN_JUDGE_MODEL") or USUAL_MODEL), replies
     )
-    return Judge(files, _cache(False), *choices, concurrency=1), files
+    return Judge(files, cache_at(False), *choices, concurrency=1), files
 
 
 def _choices(
@@ -142,7 +142,7 @@ def _share(given: float | str) -> float:
     raise GroundspanError(f"The judge's sample is {given!r}; it must be a share, such as 5% or 0.05")
 
 
-def _cache(source: CacheSource) -> "Cache":
+def cache_at(source: CacheSource) -> "Cache":
     from platformdirs import user_cache_dir
 
     from groundspan_scorers.tiers.cache import Cache

@@ -60,7 +60,7 @@ class Tape(Watch):
 
     def before(self, call: GatedCall) -> None:
         self.calls.append(call)
-        self._arguments[call] = _plain(call.arguments)
+        self._arguments[call] = plain_arguments(call.arguments)
 
     def after(self, call: GatedCall, result: Any) -> None:
         if call.kind != "handoff":
@@ -99,7 +99,7 @@ class Playback(Watch):
         self.calls.append(call)
         if call.kind == "handoff":
             return None
-        key = _key(call.name, _plain(call.arguments))
+        key = call_key(call.name, plain_arguments(call.arguments))
         is_safe, takes = call.name in self._safe, self._takes.get(key) or self._mapped.get(key)
         with self._lock:
             if not (takes or is_safe):
@@ -148,15 +148,15 @@ def _edit_of(intervention: Intervention, editor: Editor, repeat: int) -> Callabl
 def _by_call(takes: list[Take], varied: Callable[[Any], Any]) -> dict[str, list[Take]]:
     found: dict[str, list[Take]] = {}
     for take in takes:
-        found.setdefault(_key(take.call.name, varied(take.arguments)), []).append(take)
+        found.setdefault(call_key(take.call.name, varied(take.arguments)), []).append(take)
     return found
 
 
-def _plain(arguments: Any) -> Any:
+def plain_arguments(arguments: Any) -> Any:
     return json.loads(as_json(arguments))
 
 
-def _key(name: str, arguments: dict[str, Any]) -> str:
+def call_key(name: str, arguments: dict[str, Any]) -> str:
     """A model may order the arguments anew, write 5 for 5.0, or pass null for one that it had left out."""
     given = {key: value for key, value in arguments.items() if value is not None}
     alike = json.loads(

@@ -35,6 +35,20 @@ def check_bearer(authorization: str, token: str) -> None:
         raise Refusal(HTTPStatus.UNAUTHORIZED, "send this server's token as `Authorization: Bearer TOKEN`")
 
 
+def check_own_origin(request: Request) -> None:
+    """For a write. A browser tells where its request comes from, and other clients send neither header."""
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    is_own = (
+        site == "same-origin"
+        if site
+        else origin is None or origin.partition("://")[2] == request.headers.get("host")
+    )
+    if not is_own:
+        raise Refusal(HTTPStatus.FORBIDDEN, "only this server's own page may write")
+    if media_type(request) != "application/json":
+        raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "send application/json")
+
+
 class Guard:
     """Stands before every route but /healthz, also before those that are added later."""
 

@@ -5,7 +5,7 @@ import socket
 import sqlite3
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from types import FrameType
 
 import uvicorn
@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from groundspan.pipeline.index import INDEX_FOLDER, prepare_index
 from groundspan.server import otlp_grpc
+from groundspan.server.alerts import Alerts
 from groundspan.server.app import build_app
 from groundspan.server.intake import Intake
 from groundspan.server.messages import log, show_messages
@@ -20,6 +21,7 @@ from groundspan.server.settings import Settings, address
 from groundspan.server.supervisor import Supervisor
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.store import Store
+from groundspan_exporters.webhook import check_url
 
 _GRACE_SECONDS = 4
 _KEEP_ALIVE_SECONDS = 120  # Longer than senders keep an idle connection, so that it never closes under them.
@@ -56,16 +58,18 @@ def serve(settings: Settings) -> None:
         # Uvicorn has its own handlers while it runs, and then passes the signal on to these.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, stop)
+        scheme = "https" if settings.tls_cert else "http"
+        alerting = _alerting(settings, store, scheme, listener.getsockname()[1])
         try:
             supervisor.start()
         except sqlite3.Error as error:
             raise StoreError(f"can't write the index of {store.path}: {error}") from error
         try:
             grpc_server.start()
-            scheme = "https" if settings.tls_cert else "http"
             places = address(settings.host, listener.getsockname()[1]), address(settings.host, grpc_port)
             log.info("receiving at %s://%s and, over gRPC, %s, into %s", scheme, *places, store.path)
-            http_server.run([listener])
+            with alerting:
+                http_server.run([listener])
         finally:
             signal.signal(signal.SIGINT, signal.default_int_handler)
             log.info("stopping, once the complete runs are scored")
@@ -73,7 +77,23 @@ def serve(settings: Settings) -> None:
             supervisor.stop()
 
 
+def _alerting(settings: Settings, store: Store, scheme: str, port: int) -> AbstractContextManager[None]:
+    if settings.webhook is None:
+        return nullcontext()
+    host = socket.gethostname() if settings.host in ("", "0.0.0.0", "::") else settings.host
+    return Alerts(
+        store, settings.webhook, settings.public_url or f"{scheme}://{address(host, port)}"
+    ).watching()
+
+
 def _check(settings: Settings) -> None:
+    for option, url in (("--webhook", settings.webhook), ("--public-url", settings.public_url)):
+        if url is not None:
+            check_url(url, option)
+    if settings.scoring.checks:
+        from groundspan_core.contract.code import with_check_files
+
+        with_check_files(None, settings.scoring.checks)
     if settings.scoring.contract is not None:
         from groundspan_core.contract import load_contract
 

@@ -18,6 +18,7 @@ class Scoring(Struct, frozen=True, kw_only=True):
     support: Tier = "rules"
     support_options: dict[str, Any] = field(default_factory=dict)
     """The arguments of `model_tier` or `judge_tier`."""
+    checks: tuple[str, ...] = ()
     forward: str | None = None
     quiet: float = 2
     timeout: float = 300
@@ -37,6 +38,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     tls_key: Path | None = None
     max_request_bytes: int = 64 << 20
     max_backlog: int = 200_000
+    webhook: str | None = None
+    public_url: str | None = None
 
     def __post_init__(self) -> None:
         if self.token is not None and not (self.token and all("!" <= each <= "~" for each in self.token)):

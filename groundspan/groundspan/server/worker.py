@@ -16,14 +16,17 @@ import msgspec
 from filelock import FileLock
 
 from groundspan.pipeline.arrivals import ArrivalScorer
+from groundspan.pipeline.forgetting import carry_out_orders
 from groundspan.pipeline.index import INDEX_FOLDER, Index, Pending, compact, expire
 from groundspan.pipeline.support import load_support
 from groundspan.server.contract_file import ContractFile
 from groundspan.server.messages import log, show_messages
 from groundspan.server.settings import Scoring
+from groundspan_core.contract.code import with_check_files
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.store import Store
 from groundspan_core.store.folder import remove_unfinished
+from groundspan_core.store.marks import read_marks
 from groundspan_core.store.tables import TABLES
 from groundspan_exporters.forwarding import Forwarder
 
@@ -45,6 +48,7 @@ class Worker:
         support = load_support(settings.support, **settings.support_options)
         self._scorer = ArrivalScorer(self._index, self._pending, _report, support, _rearm)
         self._contract = None if settings.contract is None else ContractFile(settings.contract)
+        self._own_checks = with_check_files(None, settings.checks)
         self._forwarder = (
             None if settings.forward is None else Forwarder(settings.forward, on_fault=log.warning)
         )
@@ -77,22 +81,30 @@ class Worker:
         if self._contract:
             self._contract.reload()
         sent = {"sent": self._forwarder.sent, "lost": self._forwarder.lost} if self._forwarder else {}
-        self._index.note(looked_at=looked_at, broken=bool(self._contract and self._contract.broken), **sent)
+        self._index.note(
+            looked_at=looked_at,
+            indexed_at=time.time(),
+            broken=bool(self._contract and self._contract.broken),
+            **sent,
+        )
         contract = self._contract.contract if self._contract else None
         if (self._contract and contract is None) or not (due := self._pending.take(early)):
             return False
+        if self._own_checks:
+            contract = (contract or self._own_checks).with_checks(self._own_checks.check_files)
         _rearm()
         try:
             results = self._scorer.score(due, contract)
         finally:
             faulthandler.cancel_dump_traceback_later()
         if self._forwarder:
-            for result in results:
+            for result in map(read_marks(self._index.store.path).apply, results):
                 self._forwarder.add(result)
         return True
 
     def _keep_up(self) -> None:
         now, settings = time.monotonic(), self._settings
+        carry_out_orders(self._index.store, self._index)
         if now >= self._compact_at:
             self._compact_at = now + _COMPACT_SECONDS
             compact(self._index, _report)

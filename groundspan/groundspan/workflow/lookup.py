@@ -6,6 +6,7 @@ from typing import TypeVar
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.probe import is_variant
 from groundspan_core.result import Result
+from groundspan_core.selection import Selection
 from groundspan_core.store import Store
 from groundspan_core.store.store import OnError
 from groundspan_core.trajectory import Trajectory
@@ -46,13 +47,16 @@ def pick(name: str | None, runs: Iterable[tuple[Trajectory | Result, _T]], where
     return best[1]
 
 
-def stored_run(name: str | None, store: Store, on_error: OnError) -> tuple[Trajectory, Result] | None:
+def stored_run(
+    name: str | None, store: Store, on_error: OnError, where: Selection | None = None
+) -> tuple[Trajectory, Result] | None:
     """A run as it was judged when stored, under the contract of that time. None if it never was."""
     from groundspan_core.store.files import read_derived
     from groundspan_core.store.folder import table_files
     from groundspan_core.store.tables import TRAJECTORIES
 
-    fitting = [(result, (result, made)) for result, made in store.results(on_error) if _fit(name, result)]
+    chosen = (row for row in store.results(on_error) if not where or where.holds(row[0]))
+    fitting = [(result, (result, made)) for result, made in chosen if _fit(name, result)]
     if not fitting:
         return None
     result, made = pick(name, fitting, str(store.path))
@@ -62,7 +66,7 @@ def stored_run(name: str | None, store: Store, on_error: OnError) -> tuple[Traje
         try:
             rows += [row for row in read_derived(path) if row.provenance.run_key == made.run_key]
         except FileNotFoundError:  # A server merged it meanwhile.
-            return stored_run(name, store, on_error)
+            return stored_run(name, store, on_error, where)
         except StoreError as error:
             on_error(error)
     matching = [row for row in rows if row.provenance.input_digest == made.input_digest]

@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import zip_longest
 from math import sqrt
 from statistics import NormalDist, fmean, stdev
 
-from groundspan_core.comparison import Comparison, ScoreChange
+from groundspan_core.comparison import Comparison, RunComparison, ScoreChange
 from groundspan_scorers.comparing.runs import ScoredRun, compare_runs
 
 FEWEST_CASES_FOR_INTERVAL = 10
@@ -21,17 +20,26 @@ _Case = tuple[_Runs, _Runs]
 
 def compare(old: Iterable[ScoredRun], new: Iterable[ScoredRun]) -> Comparison:
     """Runs pair by their `case` label, else by prompt, else by id. Two single runs always pair."""
-    cases, only_old, only_new = _cases(_ordered(old), _ordered(new))
-    pairs = [compare_runs(before, after) for case in cases for before, after in _pairs(*case)]
-    pairs.sort(key=lambda pair: (not pair.regressions, not pair.differs, pair.new.case))
+    cases, lone_old, lone_new = _cases(_ordered(old), _ordered(new))
+    only_old = [run.summary(_why_alone(run, "NEW")) for run in lone_old]
+    only_new = [run.summary(_why_alone(run, "OLD")) for run in lone_new]
+    pairs: list[RunComparison] = []
+    for case in cases:
+        partners, spare_old, spare_new = _partnered(*case)
+        pairs += (compare_runs(before, after) for before, after in partners)
+        only_old += (run.summary("its case was run more often in OLD than in NEW") for run in spare_old)
+        only_new += (run.summary("its case was run more often in NEW than in OLD") for run in spare_new)
+    pairs.sort(
+        key=lambda pair: (not pair.regressions, pair.state != "improved", not pair.differs, pair.new.case)
+    )
     scores = list(_score_changes(cases))
     return Comparison(
         regressed=any(pair.regressions for pair in pairs)
         or any(score.worse and score.name == _DECIDING_SCORE for score in scores),
         scores=scores,
         pairs=pairs,
-        only_old=[run.summary() for run in only_old],
-        only_new=[run.summary() for run in only_new],
+        only_old=only_old,
+        only_new=only_new,
     )
 
 
@@ -71,25 +79,36 @@ def _grouped(runs: _Runs, key: Callable[[ScoredRun], Hashable]) -> dict[Hashable
 
 def _outcome(run: ScoredRun) -> Hashable:
     raised = bool(run.trajectory and run.trajectory.error)
-    return run.result.verdict, raised, tuple(sorted(finding.fingerprint for finding in run.result.errors))
+    return run.result.verdict, raised, tuple(sorted(finding.problem for finding in run.result.errors))
 
 
-def _pairs(old: _Runs, new: _Runs) -> Iterator[tuple[ScoredRun, ScoredRun]]:
-    """Where a case was run many times, like goes with like, so that the order of trials changes nothing."""
+def _partnered(old: _Runs, new: _Runs) -> tuple[list[tuple[ScoredRun, ScoredRun]], _Runs, _Runs]:
+    """A case's pairs, and each side's spare trials. No run is in two pairs.
+
+    Like goes with like, so that the order of trials changes nothing. But a way of going wrong that is new to
+    the case gets a partner first, so that no regression hides among the spare trials.
+    """
     before, after = _grouped(old, _outcome), _grouped(new, _outcome)
-    old_left: _Runs = []
-    new_left: _Runs = []
-    for outcome in {**before, **after}:
-        olds, news = before[outcome], after[outcome]
-        yield from zip(olds, news, strict=False)
-        old_left += olds[len(news) :]
-        new_left += news[len(olds) :]
-    for one, other in zip_longest(old_left, new_left):
-        # A trial that one side has to spare goes with one of its own kind, if the other side has any.
-        yield (
-            one or (before[_outcome(other)] or old)[-1],
-            other or (after[_outcome(one)] or new)[-1],
-        )
+    known = {finding.problem for run in old for finding in run.result.errors}
+    novel = [runs.pop() for outcome, runs in after.items() if outcome not in before and _went_wrong(runs[0])]
+    novel.sort(key=lambda run: known.issuperset(finding.problem for finding in run.result.errors))
+    pairs: list[tuple[ScoredRun, ScoredRun]] = []
+    for outcome, olds in before.items():
+        while olds and after[outcome] and len(pairs) + len(novel) < len(old):
+            pairs.append((olds.pop(0), after[outcome].pop(0)))
+    old_left = [run for runs in before.values() for run in runs]
+    new_left = novel + [run for runs in after.values() for run in runs]
+    pairs += zip(old_left, new_left, strict=False)
+    return pairs, old_left[len(new_left) :], new_left[len(old_left) :]
+
+
+def _went_wrong(run: ScoredRun) -> bool:
+    return run.result.verdict != "pass" or bool(run.trajectory and run.trajectory.error)
+
+
+def _why_alone(run: ScoredRun, other_side: str) -> str:
+    shared = "case label" if _label(run) else "prompt or id" if run.prompt else "id"
+    return f"no run in {other_side} has its {shared}"
 
 
 def _scores(run: ScoredRun) -> dict[str, float | None]:

@@ -26,10 +26,10 @@ class ScoredRun(NamedTuple):
             " ".join(self.trajectory.prompt.split()) if self.trajectory and self.trajectory.prompt else None
         )
 
-    def summary(self) -> RunSummary:
+    def summary(self, unpaired: str | None = None) -> RunSummary:
         case = self.result.labels.get("case") or self.prompt or self.result.run_id
         error = self.trajectory.error if self.trajectory else None
-        return RunSummary(case, self.result.run_id, self.result.verdict, error)
+        return RunSummary(case, self.result.run_id, self.result.verdict, error, unpaired)
 
 
 def compare_runs(old: ScoredRun, new: ScoredRun) -> RunComparison:
@@ -58,13 +58,15 @@ def compare_runs(old: ScoredRun, new: ScoredRun) -> RunComparison:
 
 def _unmatched(findings: list[Finding], others: list[Finding]) -> list[Finding]:
     """Findings are the same by what they are about, wherever in the run they stand."""
+    # Results from before there were kinds can only be told apart by their fingerprints.
+    kindless = {finding.fingerprint for finding in (*findings, *others) if finding.kind is None}
     keys: tuple[Callable[[Finding], Hashable], ...] = (
         lambda finding: (
             finding.fingerprint,
             finding.severity,
             finding.value or (finding.at and finding.at.quote),
         ),
-        lambda finding: (finding.fingerprint, finding.severity),
+        lambda f: (f.fingerprint if f.fingerprint in kindless else f.problem, f.severity),
     )
     for key in keys:
         findings, others = _surplus(findings, others, key), _surplus(others, findings, key)

@@ -129,7 +129,9 @@ class Judge:
         if fresh and outcome.failure is None:
             kept = ("text", "stop", "input_tokens", "output_tokens")
             self.cache.put(
-                entry, [{name: getattr(reply, name) for name in kept} for reply in outcome.replies]
+                entry,
+                [{name: getattr(reply, name) for name in kept} for reply in outcome.replies],
+                subject.result.run_id,
             )
         with self._lock:
             self.usage.requests += len(fresh)

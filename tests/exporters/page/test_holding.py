@@ -27,7 +27,7 @@ def test_the_most_urgent_are_held_and_all_are_counted(runs, most):
     )
     wanted = [result.run_id for result in results[:most]]
     assert [row["run_id"] for row in data["rows"]] == [run["result"]["run_id"] for run in held] == wanted
-    counted = [group["verdict"] for group in data["groups"] for _ in range(group["runs"])]
+    counted = [group["verdict"] for group in data["groups"] for _ in range(group["sums"]["runs"])]
     assert sorted(counted) == sorted(result.verdict for result in results)
     assert len({group["time_ns"] for group in data["groups"]}) <= 122
 

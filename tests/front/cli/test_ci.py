@@ -43,7 +43,7 @@ def labelled(number, order_id, **labels):
         ("--fail-over hallucination_probability=0", 1, "not held"),
         ("--baseline typo.txt", 2, "typo.txt: No such file"),
         ("--baseline rule.yaml", 2, "rule.yaml:1"),
-        ("--write-baseline rule.yaml", 2, "is no fingerprint"),
+        ("--write-baseline rule.yaml", 2, "no fingerprint"),
         ("-o bad.jsonl", 2, "is an input"),
         ("-o empty --format csv", 2, "is a folder"),
         ("-o report.docx", 2, "names no format"),
@@ -57,7 +57,7 @@ def test_exit_status(arguments, status, message):
 
 def test_a_baseline_accepts_old_problems_and_no_new_one():
     assert cli("score", *BOTH, "--write-baseline", "known.txt").exit_code == 0
-    assert "# invented_argument get_order.order_id" in Path("known.txt").read_text()
+    assert "# Made-up value passed to get_order.order_id" in Path("known.txt").read_text()
     write_lines(Path("again.jsonl"), [chat_log("again", "ORD-11111")])
     done = cli("score", "again.jsonl", "--baseline", "known.txt", "--format", "jsonl")
     result = json.loads(done.stdout)
@@ -80,7 +80,7 @@ def test_a_baseline_survives_an_editor_and_keeps_its_comments(encoding):
 def test_a_baseline_is_not_written_from_part_of_the_input_nor_read_from_the_future():
     assert cli("score", *BOTH, "broken.json", "--write-baseline", "known.txt").exit_code == 2
     assert not Path("known.txt").exists()
-    Path("known.txt").write_text("# groundspan baseline 2\n")
+    Path("known.txt").write_text("# groundspan baseline 3\n")
     assert "newer groundspan" in cli("score", *BOTH, "--baseline", "known.txt").stderr
 
 

@@ -92,5 +92,5 @@ def test_baseline():
     cli("score", "hostile.jsonl", "--write-baseline", "known.txt")
     entries = Path("known.txt").read_bytes().decode().splitlines()[2:]
     assert entries
-    assert all(re.match("[0-9a-f]{12}  # ", line) and line.isprintable() for line in entries)
+    assert all(re.match("[a-z0-9_.-]+  # ", line) and line.isprintable() for line in entries)
     assert cli("score", "hostile.jsonl", "--baseline", "known.txt").exit_code == 0

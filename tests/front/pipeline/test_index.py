@@ -97,7 +97,7 @@ def test_a_probe_s_rerun_can_be_fetched_but_is_in_no_list_or_count(index):
     assert keys(index) == keys(index, text="where") == keys(index, verdict=("fail",)) == ["a/r"]
     counts = queries.counts(RunFilter())
     assert (counts["runs"], counts["by_check"][0]["runs"]) == (1, 1)
-    assert {total for *_, total in queries.totals()} == {1}
+    assert {row["total"] for row in queries.totals()} == {1}
     assert queries.run("b/r")["result"].trace_id == "b"
 
 
@@ -119,7 +119,7 @@ def test_the_index_agrees_with_the_store_on_what_is_current_also_when_made_again
     current = sorted((origin.run_key, result.verdict) for result, origin in index.store.results())
     assert current == [("a/named", "fail"), ("b/r", "fail")]
     assert sorted(keys(index, verdict=("fail",))) == ["a/named", "b/r"]
-    assert ("", "invented_argument", "error", 2) in RunQueries(index).totals()
+    assert ("invented_argument", 2) in [(row["name"], row["total"]) for row in RunQueries(index).totals()]
 
     index.close()
     (index.store.path / INDEX_FOLDER / "index.sqlite").write_bytes(b"damaged" * 1000)

@@ -9,7 +9,7 @@ const MOST_ROWS = 5;
 export const REGRESSED = { word: "Regressed", tone: "bad", icon: "cross" };
 export const HELD_UP = { word: "No regression", tone: "good", icon: "check" };
 
-export function comparisonView({ pairs, only_old, only_new, regressed, scores, totals, names }) {
+export function comparisonView({ pairs, only_old, only_new, regressed, scores, totals, names, problems }) {
   const numbered = pairs.map((pair, index) => ({ ...pair, index }));
   const section = (title, items, draw) =>
     items.length > 0 &&
@@ -17,6 +17,12 @@ export function comparisonView({ pairs, only_old, only_new, regressed, scores, t
       "section.card.flush",
       h("header", h("h2", title), h("div.aside", figure(items.length))),
       h("div.rows", someOf(items, MOST_ROWS, draw)),
+    );
+  const pairsThat = (state, title) =>
+    section(
+      title,
+      numbered.filter((pair) => pair.state === state),
+      pairRow,
     );
   const [held, all] = [pairs.length + only_old.length + only_new.length, totals.pairs + totals.unpaired];
   const element = h(
@@ -26,24 +32,14 @@ export function comparisonView({ pairs, only_old, only_new, regressed, scores, t
       notice(
         `This file holds ${figure(held)} of ${figure(all)} pairs and unpaired runs, regressions first. The scores count all.`,
       ),
-    section(
-      "Regressed",
-      numbered.filter((pair) => pair.regressions.length),
-      pairRow,
-    ),
+    problems.length > 0 && card("Problems", "pairs", problemChanges(problems)),
+    pairsThat("regressed", "Regressed"),
+    pairsThat("improved", "Fixed"),
     scores.length > 0 && card("Scores", "means over paired cases", scoreChanges(scores)),
-    section(
-      "Changed",
-      numbered.filter((pair) => pair.differs && !pair.regressions.length),
-      pairRow,
-    ),
+    pairsThat("changed", "Changed"),
     section("Only in old", only_old, loneRow),
     section("Only in new", only_new, loneRow),
-    section(
-      "Unchanged",
-      numbered.filter((pair) => !pair.differs && !pair.regressions.length),
-      pairRow,
-    ),
+    pairsThat("unchanged", "Unchanged"),
   );
   return { title: "Comparison", element };
 }
@@ -51,15 +47,26 @@ export function comparisonView({ pairs, only_old, only_new, regressed, scores, t
 function comparisonHeadline(regressed, totals, names) {
   const pairs = counted(totals.pairs, "pair");
   const facts = [
-    `${figure(totals.changed)} changed without regressing`,
+    `${figure(totals.improved)} fixed`,
+    `${figure(totals.changed)} changed otherwise`,
     totals.unpaired > 0 && `${figure(totals.unpaired)} unpaired`,
   ];
-  if (!totals.pairs) return headline(VERDICTS.unscored, "No runs pair up", sideNames(names), facts.slice(1));
+  if (!totals.pairs) return headline(VERDICTS.unscored, "No runs pair up", sideNames(names), facts.slice(2));
   if (!regressed) return headline(HELD_UP, `No regression in ${pairs}`, sideNames(names), facts);
   const title = totals.regressed
     ? `${figure(totals.regressed)} of ${pairs} regressed`
     : "The scores regressed";
   return headline(REGRESSED, title, sideNames(names), facts);
+}
+
+function problemChanges(problems) {
+  const count = (pairs, tone) => (pairs ? h(`span.${tone}`, figure(pairs)) : h("span.faint", "0"));
+  const rows = problems.map(({ title, severity, new: added, fixed }) => [
+    [title, severity !== "error" && h("span.tag", severity)],
+    count(added, "bad"),
+    count(fixed, "good"),
+  ]);
+  return table(["Problem", "New", "Fixed"], rows);
 }
 
 export const sideNames = (names) => [h("code", names[0]), " → ", h("code", names[1])];
@@ -105,11 +112,14 @@ function pairRow(pair) {
       h(
         "span.reason",
         pair.new_findings.find((finding) => finding.severity === "error")?.message ??
-          pair.regressions.join("; "),
+          (pair.regressions.join("; ") ||
+            (pair.fixed_findings[0] && `No longer: ${pair.fixed_findings[0].message}`)),
       ),
       h(
         "span.chips",
-        chips(pair.new_findings).map((alike) => findingChip({ ...alike[0], count: alike.length })),
+        chips(pair.new_findings).map((alike) =>
+          findingChip({ ...alike[0], mark: alike[0].mark?.kind, count: alike.length }),
+        ),
         pair.fixed_findings.length > 0 &&
           h("span.chip.good", icon("check"), `${figure(pair.fixed_findings.length)} fixed`),
       ),
@@ -118,6 +128,10 @@ function pairRow(pair) {
 }
 
 function loneRow(run) {
-  const about = h("span.about", h("span.prompt", { dir: "auto" }, run.case));
+  const about = h(
+    "span.about",
+    h("span.prompt", { dir: "auto" }, run.case),
+    h("span.reason", `Unpaired: ${run.unpaired}.`),
+  );
   return h("a.row", { href: runAddress(run.key), "data-stop": "" }, badge(VERDICTS[run.verdict]), about);
 }

@@ -20,7 +20,12 @@ export function stepContent(step, { picks = [], lit = [], rows = Infinity }) {
   const whole = narrow.length < lit.length ? "lit-whole" : "";
   const head = lit.length && !narrow.length ? Math.max(rows, WHOLE_STEP_ROWS) : rows;
   if (isStructure(content)) return h(`div.fields.${whole}`, fieldRows(content, picks, narrow, head));
-  const marked = markedText(String(content), { picks, lit: narrow, head: head * CHARACTERS_A_ROW });
+  const marked = markedText(String(content), {
+    picks,
+    lit: narrow,
+    head: head * CHARACTERS_A_ROW,
+    isProse: step.kind === "said" || step.kind === "heard",
+  });
   return h(`div.text.${whole}`, { dir: "auto" }, content === "" ? h("span.faint", "(empty)") : marked);
 }
 

@@ -1,6 +1,7 @@
 // Every step of a run from top to bottom, with missing steps, handoffs and gaps at their places.
 import { stepContent } from "./content.js";
 import { fill, h, icon } from "./dom.js";
+import { withoutMarkup } from "./markdown.js";
 import { stepIcon, stepTitle } from "./run-model.js";
 import { duration, gapSentences } from "./words.js";
 
@@ -23,6 +24,7 @@ export function conversation(run) {
       failed ? "warn" : stepIcon(step),
       { id: `step-${step.index}`, tabindex: -1 },
       h("header", h("strong", stepTitle(step)), stepTags(step, run), h("span.number", `step ${step.index}`)),
+      step.index === run.result.decisive_step && decisiveNote(run),
       bodies.get(step.index),
       failed && step.content !== step.call.error && h("p.failure", step.call.error),
       findings.length > 0 && h("div.chips", findings.map(pickChip)),
@@ -42,6 +44,14 @@ export function conversation(run) {
     litSteps = [...byStep.keys()];
   }
   return { element, light };
+}
+
+function decisiveNote({ result: { decisive_reason } }) {
+  return h(
+    "p.decisive",
+    h("strong", "The decisive step"),
+    decisive_reason && `: ${withoutMarkup(decisive_reason)}`,
+  );
 }
 
 function entry(classes, iconName, attributes, ...content) {

@@ -2,9 +2,10 @@
 import { stepContent } from "./content.js";
 import { pickChip } from "./conversation.js";
 import { h, icon } from "./dom.js";
+import { withoutMarkup } from "./markdown.js";
 import { seal, someOf } from "./parts.js";
 import { overlaps, stepIcon, stepTitle } from "./run-model.js";
-import { sentenceStart } from "./words.js";
+import { checkExplanation, sentenceStart } from "./words.js";
 
 const MOST_SOURCES = 4;
 const SOURCE_HEADINGS = {
@@ -20,11 +21,13 @@ const SOURCELESS = {
   defined: "A tool's definition allows it.",
   generated: "The contract lets the agent make it up.",
   unchecked: "It is past the number of figures that are worked out for one message.",
+  unverified: "Nothing that the agent saw confirms or refutes it, so the verdict says nothing of it.",
   unseen:
     "It is in nothing that the trace shows. That is not reported: it may be harmless, silenced, or hidden by a gap.",
 };
 
-export function inspector(run, pick) {
+/** `controlsFor` gives what can be done about a finding. */
+export function inspector(run, pick, controlsFor) {
   const { finding, claim, at } = pick;
   const step = run.steps[at?.step];
   const related = step
@@ -38,22 +41,25 @@ export function inspector(run, pick) {
       h("h2", pick.title),
       h("button.quiet", { "data-close": "", "aria-label": "Close" }, icon("cross")),
     ),
-    pick.kind !== "finding" && h("blockquote", { dir: "auto" }, pick.value ?? quoted(step, at)),
-    finding && h("p.message", sentenceStart(finding.message)),
-    claim && h("p.faint", claim.proven ? "An exact check decided this." : doubtNote(claim)),
+    pick.kind !== "finding" &&
+      h("blockquote", { dir: "auto" }, pick.value ?? withoutMarkup(quoted(step, at) ?? "")),
+    finding && h("p.message", withoutMarkup(sentenceStart(finding.message))),
+    finding && controlsFor(finding),
+    claim && !pick.how && h("p.faint", claim.proven ? "An exact check decided this." : doubtNote(claim)),
     h("div.chips", related.filter((other) => overlaps(other.at, at)).map(pickChip)),
     pick.missing && h("p.hole", icon("missing"), h("strong", " Missing step: ", pick.missing)),
-    pick.kind === "finding" &&
-      at && [h("h3", "Where it happened"), excerpt(run, [at], `at-fault.${pick.state.tone}`)],
     sources.length > 0 && h("h3", SOURCE_HEADINGS[pick.sourcesAre]),
     someOf(sources, MOST_SOURCES, (places) => excerpt(run, places, "source")),
     !sources.length &&
       pick.sourcesAre === "nearest" &&
       h("p.nothing", "Nothing that the agent saw comes near it."),
-    !sources.length &&
+    pick.kind === "finding" &&
+      at && [h("h3", "Where it happened"), excerpt(run, [at], `at-fault.${pick.state.tone}`)],
+    (!sources.length || pick.how === "unverified") &&
       !finding &&
       Object.hasOwn(SOURCELESS, pick.how) &&
       h("p.nothing", SOURCELESS[pick.how]),
+    finding && h("p.faint.footnote", checkExplanation(finding.check)),
     finding && smallPrint(finding),
   ];
 }
@@ -82,10 +88,15 @@ function excerpt(run, places, classes) {
   );
 }
 
-function smallPrint({ check, rule, tier, fingerprint, span_id }) {
-  const facts = Object.entries({ check, rule, "found by": tier, fingerprint, span: span_id }).filter(
-    ([, value]) => value,
-  );
+function smallPrint({ problem, id, rule, tier, fingerprint, span_id }) {
+  const facts = Object.entries({
+    problem,
+    finding: id,
+    rule,
+    "found by": tier,
+    fingerprint,
+    span: span_id,
+  }).filter(([, value]) => value);
   return h(
     "dl.small-print",
     facts.map(([name, value]) => [h("dt", name), h("dd", value)]),

@@ -1,74 +1,95 @@
-// The list of runs, with its search and filters.
+// The first screen: the problems, the counts, and the list of runs with its search and filters.
 import { fill, h, icon } from "./dom.js";
+import { filterIn, filterPills, sliceOf } from "./filters.js";
+import { tabMemory } from "./memory.js";
 import { overview } from "./overview.js";
-import { VERDICTS, agentName, badge, bySeverity, findingChip, notice } from "./parts.js";
-import { PROBE_VERDICTS } from "./probe.js";
-import { address, noteAddress, runAddress } from "./routes.js";
-import { counted, decimal, moment } from "./words.js";
+import { notice } from "./parts.js";
+import { address, noteAddress, noteStep } from "./routes.js";
+import { runRow } from "./run-row.js";
+import { counted } from "./words.js";
 
-const FILTERS = [
-  "q",
-  "verdict",
-  "check",
-  "severity",
-  "agent",
-  "version",
-  "conversation_id",
-  "since",
-  "until",
-];
 const PAGE_SIZE = 50;
+const LONGEST_PAGE = 1_000;
 const TYPING_PAUSE_MS = 200;
-const POLL_MS = 5_000;
+const POLL_MS = 3_000;
+const POLL_SHARE = 0.1;
+const NO_RUNS_YET = "No runs yet. Point an OTLP exporter at this server, and they will appear here.";
 
 /** The list as it was last shown, so that a run can lead back to it and on to its neighbours. */
-export const lastList = { address: "#/", keys: [] };
+export const lastList = () => tabMemory.get("list") ?? { address: "#/", keys: [] };
 
 export async function listView(source, query) {
-  const filter = Object.fromEntries(FILTERS.map((name) => [name, query[name] ?? ""]));
+  const filter = filterIn(query);
   const [top, pills, status, rows, foot] = ["div.overview", "div.pills", "div.status", "ol.rows", "div"].map(
     (name) => h(name),
   );
   status.setAttribute("role", "status");
-  let [latest, total, typing] = [0, 0, 0];
+  const here = () => address("", filter);
+  const before = lastList().address === here() ? lastList() : { keys: [] };
+  /** By key: each row's element, and what it was drawn from. */
+  const shown = new Map();
+  let [latest, typing, arrived, drawnTop] = [0, 0, null, ""];
 
   const complain = (error) => fill(status, h("span.bad", icon("warn"), " ", error.message));
+  const sayTotal = (total) => fill(status, `${counted(total, "run")}, ${source.order}`);
+  const remember = () => tabMemory.set("list", { address: here(), keys: [...shown.keys()], top: scrollY });
+  const enough = (count) => Math.min(Math.max(count, PAGE_SIZE), LONGEST_PAGE);
 
-  async function narrow(changes) {
+  function narrow(changes) {
     Object.assign(filter, changes);
-    noteAddress((lastList.address = address("", filter)));
-    const [turn, focused] = [++latest, document.activeElement];
-    const unlessStale = (show) => (answer) => turn === latest && show(answer);
+    ("q" in changes ? noteAddress : noteStep)(here());
+    return load(PAGE_SIZE);
+  }
+
+  async function load(count) {
+    const turn = ++latest;
     fill(pills, filterPills(filter, narrow));
     view.setAttribute("aria-busy", "true");
     await Promise.all([
-      source.runs(filter, null, PAGE_SIZE).then(unlessStale(showFirstPage)),
-      source.counts(filter).then(unlessStale((counts) => fill(top, overview(counts, filter, narrow)))),
-    ]).catch(unlessStale(complain));
+      source.runs(filter, null, count).then((page) => turn === latest && showFirstPage(page)),
+      loadTop(),
+    ]).catch((error) => turn === latest && complain(error));
     if (turn !== latest) return;
     view.removeAttribute("aria-busy");
-    if (!focused.isConnected && document.activeElement === document.body) {
-      const again = [...top.querySelectorAll("[data-focus]")].find(
-        (each) => each.dataset.focus === focused.dataset.focus,
-      );
-      (again ?? rows.querySelector("a"))?.focus({ preventScroll: true });
-    }
+    if (view.isConnected && document.activeElement === document.body)
+      rows.querySelector("a")?.focus({ preventScroll: true });
+  }
+
+  async function loadTop() {
+    const [turn, by] = [latest, tabMemory.get("by")];
+    const [counts, ranking] = await Promise.all([
+      source.counts(filter, by),
+      source.problems(sliceOf(filter)),
+    ]);
+    const drawn = JSON.stringify([counts, ranking, filter, by]);
+    if (turn !== latest || drawn === drawnTop) return;
+    drawnTop = drawn;
+    const focused = document.activeElement.dataset.focus;
+    const splitBy = (key) => (tabMemory.set("by", key), loadTop().catch(complain));
+    fill(top, overview(counts, ranking, { filter, narrow, by, splitBy }));
+    const stops = focused ? [...top.querySelectorAll("[data-focus]")] : [];
+    stops.find((each) => each.dataset.focus === focused)?.focus({ preventScroll: true });
   }
 
   function showFirstPage(page) {
-    total = page.total;
-    lastList.keys = [];
+    arrived = page.arrived;
+    shown.clear();
     fill(rows);
-    fill(status, `${counted(total, "run")}, ${source.order}`);
+    sayTotal(page.total);
     showPage(page);
-    if (!total)
+    if (!page.total)
       fill(foot, h("p.empty", Object.values(filter).some(Boolean) ? "No run matches." : NO_RUNS_YET));
   }
 
+  function item(run) {
+    shown.set(run.run_key, { element: h("li", runRow(run)), drawn: JSON.stringify(run) });
+    return shown.get(run.run_key).element;
+  }
+
   function showPage(page) {
-    const [turn, added] = [latest, page.runs.map(runRow)];
+    const [turn, added] = [latest, page.runs.filter((run) => !shown.has(run.run_key)).map(item)];
     rows.append(...added);
-    lastList.keys.push(...page.runs.map((run) => run.run_key));
+    if (view.isConnected) remember();
     const onclick = async ({ currentTarget: button }) => {
       button.disabled = true;
       const next = await source.runs(filter, page.next, PAGE_SIZE).catch((error) => void complain(error));
@@ -79,21 +100,49 @@ export async function listView(source, query) {
     return added;
   }
 
-  /** New runs are offered and not inserted, so that rows don't move under the pointer. */
+  /** A run that arrives late may belong far down the list, so the new ones are put on top. */
+  async function showArrivals() {
+    const fresh = await source.runs({ ...filter, arrived_after: arrived }, null, PAGE_SIZE);
+    await load(enough(shown.size));
+    const items = fresh.runs.map((run) => shown.get(run.run_key)?.element ?? item(run));
+    items.forEach((element) => element.classList.add("fresh"));
+    rows.prepend(...items);
+    items[0]?.firstChild.focus();
+  }
+
+  /** Rows are redrawn in place, and new runs only offered, so that nothing moves under the pointer. */
+  async function refresh() {
+    const turn = latest;
+    const [page, fresh] = await Promise.all([
+      source.runs(filter, null, enough(shown.size)),
+      source.runs({ ...filter, arrived_after: arrived }, null, 1),
+      top.contains(document.activeElement) && document.activeElement.matches("select") ? null : loadTop(),
+    ]);
+    if (turn !== latest || !view.isConnected) return;
+    if (!shown.size) return showFirstPage(page);
+    const current = new Map(page.runs.map((run) => [run.run_key, run]));
+    for (const [key, row] of shown) {
+      const run = current.get(key);
+      // Beyond a page that was cut, a missing run may only have been pushed down.
+      row.element.classList.toggle("gone", !run && page.next == null);
+      if (!run || JSON.stringify(run) === row.drawn) continue;
+      const hadFocus = row.element.contains(document.activeElement);
+      row.drawn = JSON.stringify(run);
+      fill(row.element, runRow(run));
+      if (hadFocus) row.element.firstChild.focus({ preventScroll: true });
+    }
+    const offer = `Show ${counted(fresh.total, "new run")}`;
+    if (!fresh.total) sayTotal(page.total);
+    else if (status.querySelector(".offer")) fill(status.firstChild, offer);
+    else fill(status, h("button.offer", { onclick: () => showArrivals().catch(complain) }, offer));
+  }
+
+  /** A large store is asked less often, so that an open page never keeps its server busy. */
   async function poll() {
     if (!view.isConnected) return;
-    const turn = latest;
-    const page = document.hidden ? null : await source.runs(filter, null, 1).catch(() => null);
-    if (page && turn === latest && view.isConnected && page.total > total) {
-      const offer = h(
-        "button.offer",
-        { onclick: () => narrow({}) },
-        `Show ${counted(page.total - total, "new run")}`,
-      );
-      if (!total) await narrow({});
-      else if (!status.contains(document.activeElement)) fill(status, offer);
-    }
-    setTimeout(poll, POLL_MS);
+    const start = performance.now();
+    if (!document.hidden) await refresh().catch(complain);
+    setTimeout(poll, Math.max(POLL_MS, (performance.now() - start) / POLL_SHARE));
   }
 
   const oninput = () => {
@@ -101,7 +150,7 @@ export async function listView(source, query) {
     typing = setTimeout(() => view.isConnected && narrow({ q: search.value }), TYPING_PAUSE_MS);
   };
   const search = h("input", {
-    ...{ type: "search", value: filter.q, oninput, "data-key": "/", "aria-label": "Search the runs" },
+    ...{ type: "search", value: filter.q ?? "", oninput, "data-key": "/", "aria-label": "Search the runs" },
     placeholder: "Search prompts, answers, tools, findings and ids",
   });
   const view = h(
@@ -116,52 +165,11 @@ export async function listView(source, query) {
       foot,
     ),
   );
-  await narrow({});
-  if (source.live) setTimeout(poll, POLL_MS);
-  return { title: "Runs", element: view };
-}
-
-const NO_RUNS_YET = "No runs yet. Point an OTLP exporter at this server, and they will appear here.";
-
-function filterPills(filter, narrow) {
-  return FILTERS.filter((name) => name !== "q" && filter[name]).map((name) => {
-    const value =
-      name === "since" || name === "until" ? moment(Date.parse(filter[name]) * 1e6, 1) : filter[name];
-    const attributes = {
-      onclick: () => narrow({ [name]: "" }),
-      "aria-label": `Remove the filter ${name} ${value}`,
-    };
-    return h("button.pill", attributes, h("span.faint", name.replace("_id", "")), value, icon("cross"));
-  });
-}
-
-function runRow(run) {
-  return h(
-    "li",
-    h(
-      "a.row",
-      { href: runAddress(run.run_key), "data-stop": "" },
-      badge(VERDICTS[run.verdict]),
-      h(
-        "span.about",
-        h("span.prompt", { dir: "auto" }, run.prompt || run.run_id),
-        (run.reason || run.answer) && h("span.reason", { dir: "auto" }, run.reason || run.answer),
-        h(
-          "span.chips",
-          run.findings.toSorted(bySeverity).map(findingChip),
-          run.probe && badge(PROBE_VERDICTS[run.probe]),
-        ),
-      ),
-      h(
-        "span.origin",
-        h("span", agentName(run.agent ?? run.run_id, run.version)),
-        h(
-          "span.faint",
-          [run.score != null && `score ${decimal(run.score)}`, moment(run.time_ns)]
-            .filter(Boolean)
-            .join(" · "),
-        ),
-      ),
-    ),
-  );
+  await load(enough(before.keys.length));
+  const onShown = () => {
+    scrollTo(0, before.top ?? 0);
+    remember();
+    if (source.live) setTimeout(poll, POLL_MS);
+  };
+  return { title: "Runs", element: view, onShown, onLeft: remember };
 }

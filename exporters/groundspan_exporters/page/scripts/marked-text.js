@@ -1,5 +1,6 @@
 // Text with its claims, values and citations marked, and the stretches that a pick lights up.
 import { h, icon } from "./dom.js";
+import { markdownIn } from "./markdown.js";
 
 const CONTEXT_CHARACTERS = 140;
 const SHORTEST_FOLD = 120;
@@ -9,7 +10,7 @@ const LONGEST_UNBROKEN = 24;
  * Offsets count code points, as Python does. With `head`, only that many characters and the
  * surroundings of what is lit are shown, and the rest is folded behind buttons.
  */
-export function markedText(text, { picks = [], lit = [], head = Infinity }) {
+export function markedText(text, { picks = [], lit = [], head = Infinity, isProse = false }) {
   const characters = Array.from(text);
   const stretch = ({ start, end }) => ({
     start: start ?? 0,
@@ -20,20 +21,19 @@ export function markedText(text, { picks = [], lit = [], head = Infinity }) {
   const faults = [
     ...ranges(["finding"]).filter(({ pick }) => pick.at.start != null),
     ...ranges(["claim"]).flatMap(({ pick }) =>
-      (pick.claim.marks ?? []).map(([start, end]) => ({ start, end, pick })),
+      (pick.claim?.marks ?? []).map(([start, end]) => ({ start, end, pick })),
     ),
   ];
-  const bold = picks.length ? boldStretches(text) : [];
+  const { strong = [], code = [], hidden = [], tables = [] } = isProse ? markdownIn(text) : {};
+  const isLastPiece = (range, to) => /^[\s|*`]*$/.test(characters.slice(to, range.end).join(""));
   const layers = [
-    [ranges(["claim"]), claimMark],
+    [ranges(["claim"]), (range, inner, to) => claimMark(range.pick, inner, isLastPiece(range, to))],
     [lit.map(stretch), (_range, inner) => h("mark", inner)],
     [ranges(["citation", "value"]), tokenMark],
     [faults, ({ pick }, inner) => h(`span.fault.${pick.state.tone}`, inner)],
-    [bold, (_range, inner) => h("strong", inner)],
-    [
-      bold.flatMap(({ start, end }) => [start, end - 2].map((at) => ({ start: at, end: at + 2 }))),
-      (_range, inner) => h("span.stars", inner),
-    ],
+    [strong, (_range, inner) => h("strong", inner)],
+    [code, (_range, inner) => h("code", inner)],
+    [hidden, () => null],
   ].map(([found, wrap]) => [found.sort((a, b) => a.start - b.start || b.end - a.end), wrap]);
 
   const draw = (start, end, depth = 0) => {
@@ -43,10 +43,37 @@ export function markedText(text, { picks = [], lit = [], head = Infinity }) {
     for (const range of found) {
       const [from, to] = [Math.max(range.start, start), Math.min(range.end, end)];
       if (from >= to) continue;
-      nodes.push(draw(start, from, depth + 1), wrap(range, draw(from, to, depth + 1)));
+      nodes.push(draw(start, from, depth + 1), wrap(range, draw(from, to, depth + 1), to));
       start = to;
     }
     return [nodes, draw(start, end, depth + 1)];
+  };
+
+  /** A table that a fold cuts keeps its headings, and the rows that reach into the stretch. */
+  const drawBlocks = (start, end) => {
+    const nodes = [];
+    for (const table of tables.filter((each) => each.start < end && start < each.end)) {
+      const [headings, ...rows] = table.rows;
+      const row = (tag, cells) =>
+        h(
+          "tr",
+          cells.map((cell, column) =>
+            h(`${tag}.${table.toTheRight[column] ? "right" : ""}`, draw(cell.start, cell.end)),
+          ),
+        );
+      const within = rows.filter((cells) => cells.some((cell) => cell.start < end && start <= cell.end));
+      const element = h(
+        "table",
+        h("thead", row("th", headings)),
+        h(
+          "tbody",
+          within.map((cells) => row("td", cells)),
+        ),
+      );
+      nodes.push(start < table.start && draw(start, table.start), h("div.scrolls", element));
+      start = table.end;
+    }
+    return [nodes, start < end && draw(start, end)];
   };
 
   const surroundings = lit
@@ -59,7 +86,7 @@ export function markedText(text, { picks = [], lit = [], head = Infinity }) {
     characters.length,
     shown,
     SHORTEST_FOLD,
-    (start, end) => draw(Math.max(start, lead), end),
+    (start, end) => drawBlocks(Math.max(start, lead), end),
     () => "…",
   );
 }
@@ -108,18 +135,14 @@ function tokenMark({ pick, start, end }, inner) {
   );
 }
 
-/** Models write Markdown. Its stars are dimmed and not removed, so the text stays what was said. */
-function boldStretches(text) {
-  const narrowed = text.replace(/[\u{10000}-\u{10ffff}]/gu, "_");
-  return [...narrowed.matchAll(/\*\*[^*\n]{1,200}\*\*/g)].map((found) => ({
-    start: found.index,
-    end: found.index + found[0].length,
-  }));
-}
-
 /** Its values are buttons, so the claim's own button is the sign at its end. */
-function claimMark({ pick }, inner) {
+function claimMark(pick, inner, withSign) {
   const label = `${pick.title}. ${pick.at.quote ?? ""}`;
   const sign = h("span.sign", { ...pickable(pick), "aria-label": label }, icon(pick.state.icon));
-  return h(`span.claim.${pick.state.tone}`, { "data-pick": pick.key }, inner, h("span.tied", "\u00a0", sign));
+  return h(
+    `span.claim.${pick.state.tone}`,
+    { "data-pick": pick.key },
+    inner,
+    withSign && h("span.tied", "\u00a0", sign),
+  );
 }

@@ -1,23 +1,43 @@
 // The counts above the list. Each part is also a filter.
 import { h, icon } from "./dom.js";
+import { filterName } from "./filters.js";
 import { SEVERITIES, VERDICTS, agentName, bySeverity, card, meter, someOf } from "./parts.js";
+import { problemsCard } from "./problems.js";
 import { timeChart } from "./time-chart.js";
-import { checkTitle, counted, decimal, figure, percent } from "./words.js";
+import { checkTitle, counted, decimal, duration, figure, percent, statementWords } from "./words.js";
 
 const MOST_BARS = 5;
 
-export function overview(counts, filter, narrow) {
+/** `controls` has the `filter` and `narrow` to change it, and the key to split `by` and `splitBy` to change that. */
+export function overview(counts, ranking, controls) {
+  const { filter, narrow } = controls;
   const cards = [
-    card("Findings by check", "runs", checkBars(counts, filter, narrow)),
+    card("Findings by check", "runs", checkBars(counts, ranking, filter, narrow)),
     counts.by_time.length > 1 && card("Over time", null, timeChart(counts, narrow)),
-    counts.by_version.some((group) => group.agent || group.version) &&
-      card(
-        "By agent and version",
-        counts.score == null ? "passed" : "passed · score",
-        versionBars(counts, narrow),
-      ),
+    counts.keys.length > 0 && splitCard(counts, controls),
   ];
-  return [verdictTiles(counts, filter, narrow), counts.runs > 0 && h("div.charts", cards)];
+  return [
+    verdictTiles(counts, filter, narrow),
+    usage(counts),
+    problemsCard(ranking, controls),
+    counts.runs > 0 && h("div.charts", cards),
+  ];
+}
+
+function usage(counts) {
+  const tokens = counts.input_tokens + counts.output_tokens;
+  const facts = [
+    statementWords(counts),
+    tokens > 0 && counted(tokens, "token"),
+    counts.mean_duration_ms != null && `${duration(0, counts.mean_duration_ms * 1e6)} a run`,
+  ].filter(Boolean);
+  return (
+    facts.length > 0 &&
+    h(
+      "p.facts.usage",
+      facts.map((fact) => h("span", fact)),
+    )
+  );
 }
 
 function verdictTiles(counts, filter, narrow) {
@@ -41,7 +61,7 @@ function verdictTiles(counts, filter, narrow) {
   return h("div.tiles", all, tiles);
 }
 
-function checkBars({ by_check }, filter, narrow) {
+function checkBars({ by_check }, { precision }, filter, narrow) {
   if (!by_check.length) return h("p.empty", "No findings.");
   const most = Math.max(...by_check.map((group) => group.runs));
   const draw = ({ check, severity, runs }) => {
@@ -62,20 +82,48 @@ function checkBars({ by_check }, filter, narrow) {
       h("span.figure", figure(runs)),
     );
   };
-  return h("div.measures", someOf(by_check.toSorted(bySeverity), MOST_BARS, draw));
+  const marked = ({ check, confirmed, false_alarms }) => {
+    const all = confirmed + false_alarms;
+    return h(
+      "p.faint.footnote",
+      `${checkTitle(check)}: ${percent(confirmed, all)} precise on your ${counted(all, "mark")}`,
+    );
+  };
+  return [h("div.measures", someOf(by_check.toSorted(bySeverity), MOST_BARS, draw)), precision.map(marked)];
 }
 
-function versionBars({ by_version, score }, narrow) {
-  const nameOf = (group) => `${group.agent} ${group.version}`;
-  const draw = (group) =>
+function splitCard(counts, { by, splitBy, narrow }) {
+  const others = counts.keys.filter((key) => key !== "agent" && key !== "version");
+  const hasVersions = others.length < counts.keys.length;
+  const key = others.includes(by) ? by : null;
+  const option = (value, name) => h("option", { value, selected: value === (key ?? "") && "" }, `By ${name}`);
+  const choice = h(
+    "select",
+    { onchange: () => splitBy(choice.value), "aria-label": "Split the runs", "data-focus": "split" },
+    option("", hasVersions ? "agent and version" : "…"),
+    others.map((other) => option(other, other)),
+  );
+  const name = (group) => `${group.agent} ${group.version}`;
+  const groups = key
+    ? counts.by_value
+        .toSorted((a, b) => b.fail - a.fail)
+        .map((group) => [group, group.value, { [filterName(key)]: group.value }])
+    : counts.by_version
+        .toSorted((a, b) => name(a).localeCompare(name(b), "en", { numeric: true }))
+        .map((group) => [
+          group,
+          agentName(group.agent ?? (group.version ? null : "unnamed"), group.version),
+          { agent: group.agent, version: group.version },
+        ]);
+  const draw = ([group, label, filter]) =>
     h(
       "button.measure",
       {
-        onclick: () => narrow({ agent: group.agent, version: group.version }),
+        onclick: () => narrow(filter),
         title: `${figure(group.pass)} of ${counted(group.runs, "run")} passed`,
-        "data-focus": nameOf(group),
+        "data-focus": JSON.stringify(filter),
       },
-      h("span.name", agentName(group.agent ?? "unnamed", group.version)),
+      h("span.name", label),
       h(
         "span.meter",
         { "aria-hidden": "true" },
@@ -84,8 +132,11 @@ function versionBars({ by_version, score }, narrow) {
         ),
       ),
       h("span.figure", percent(group.pass, group.runs)),
-      score != null && h("span.figure.faint", decimal(group.score)),
+      counts.score != null && h("span.figure.faint", decimal(group.score)),
     );
-  const ordered = by_version.toSorted((a, b) => nameOf(a).localeCompare(nameOf(b), "en", { numeric: true }));
-  return h("div.measures", someOf(ordered, MOST_BARS, draw));
+  return card(
+    choice,
+    counts.score == null ? "passed" : "passed · score",
+    h("div.measures", someOf(groups, MOST_BARS, draw)),
+  );
 }

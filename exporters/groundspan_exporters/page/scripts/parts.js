@@ -14,6 +14,11 @@ export const SEVERITIES = {
   info: { word: "Note", tone: "unknown", icon: "info" },
 };
 
+export const MARKS = {
+  false_alarm: { word: "False alarm", tone: "unknown", icon: "missing" },
+  confirmed: { word: "Confirmed", tone: "bad", icon: "user" },
+};
+
 export function bySeverity(one, other) {
   const order = Object.keys(SEVERITIES);
   return order.indexOf(one.severity) - order.indexOf(other.severity);
@@ -23,15 +28,15 @@ export const badge = (state) => h(`span.badge.${state.tone}`, icon(state.icon), 
 export const seal = (state) =>
   h(`span.seal.${state.tone}`, { role: "img", "aria-label": state.word }, icon(state.icon));
 
-export function findingChip({ check, severity, count }) {
-  const state = SEVERITIES[severity];
-  const title = `${state.word}: ${check}`;
+export function findingChip({ check, severity, count, title, mark }) {
+  const state = mark === "false_alarm" ? MARKS[mark] : SEVERITIES[severity];
   return h(
     `span.chip.${state.tone}`,
-    { title },
+    { title: `${state.word}: ${check}` },
     icon(state.icon),
-    checkTitle(check),
+    title ?? checkTitle(check),
     count > 1 && ` ×${count}`,
+    MARKS[mark] && ` · ${MARKS[mark].word.toLowerCase()}`,
   );
 }
 

@@ -17,6 +17,11 @@ export function noteAddress(hash) {
   history.replaceState(null, "", hash);
 }
 
+/** The same, as a step that Back undoes. */
+export function noteStep(hash) {
+  if (hash !== location.hash) history.pushState(null, "", hash);
+}
+
 function decoded(text) {
   try {
     return decodeURIComponent(text);

@@ -1,13 +1,13 @@
 // One run, arranged for the page: what each step holds, what can be picked in it, and what is missing.
 import { structureOr } from "./json.js";
-import { SEVERITIES, bySeverity } from "./parts.js";
-import { checkTitle } from "./words.js";
+import { MARKS, SEVERITIES, bySeverity } from "./parts.js";
 
 export const CLAIM_STATES = {
   supported: { word: "Supported", tone: "good", icon: "check" },
   unsupported: { word: "Not supported", tone: "warn", icon: "ask" },
   contradicted: { word: "Contradicted", tone: "bad", icon: "cross" },
 };
+const UNVERIFIED = { word: "Not checked", tone: "unknown", icon: "ask" };
 const NO_TRAJECTORY = {
   steps: [],
   tool_calls: [],
@@ -17,14 +17,12 @@ const NO_TRAJECTORY = {
   gaps: [],
 };
 const LEAVES_A_HOLE = new Set(["skipped_precondition", "missed_handoff"]);
-// A finding names the tool that was needed only in its message.
-const NEEDED_TOOL = / successful ([\w.*:/-]+(?: or [\w.*:/-]+)*)/;
 
 /**
  * A pick is a finding, claim, value or citation that the reader can select:
  * `{key, kind, state, title, at, sources, sourcesAre}`, and the finding or claim behind it.
  */
-export function runModel({ result, trajectory, probe }) {
+export function runModel({ result, trajectory, probe, titles }) {
   const run = { ...NO_TRAJECTORY, ...trajectory, result, probe, isWhole: Boolean(trajectory) };
   run.steps = run.steps.map((step, index) => {
     const call = step.call == null ? null : (step.earlier ? run.earlier_calls : run.tool_calls)[step.call];
@@ -32,7 +30,7 @@ export function runModel({ result, trajectory, probe }) {
   });
   run.stepsOfCall = Map.groupBy(run.steps, (step) => step.call);
   run.findings = result.findings
-    .map(findingPick)
+    .map((finding, index) => findingPick(finding, index, titles[finding.problem]))
     .sort((one, other) => bySeverity(one.finding, other.finding));
   const picksAt = (picks) =>
     Map.groupBy(
@@ -40,12 +38,18 @@ export function runModel({ result, trajectory, probe }) {
       (pick) => pick.at.step,
     );
   const findingsAt = picksAt(run.findings);
-  const findingOver = (at) => findingsAt.get(at.step)?.find((pick) => overlaps(pick.at, at))?.finding;
+  const findingOver = (at) => findingsAt.get(at.step)?.find((pick) => overlaps(pick.at, at));
+  const isUnverified = (at) => result.unverified.some((place) => overlaps(place, at));
   const nearestTo = (at) =>
     findingsAt.get(at.step)?.find((pick) => pick.sourcesAre === "nearest" && overlaps(pick.at, at))?.sources;
   const picks = [
     ...run.findings,
-    ...result.claims.map((claim, index) => claimPick(claim, index, findingOver(claim.at))),
+    ...result.claims.map((claim, index) =>
+      claimPick(claim, index, findingOver(claim.at)?.finding, isUnverified(claim.at)),
+    ),
+    ...result.unverified
+      .map(unverifiedPick)
+      .filter(({ at }) => !result.claims.some((claim) => overlaps(claim.at, at))),
     ...result.claims
       .flatMap((claim) => claim.citations ?? [])
       .map((citation, index) => citationPick(citation, index, nearestTo(citation.at))),
@@ -72,7 +76,7 @@ export function overlaps(one, other) {
   return one.start < other.end && other.start < one.end;
 }
 
-function findingPick(finding, index) {
+function findingPick(finding, index, title) {
   const sourcesAre =
     finding.check.startsWith("invented_") || finding.check === "unsupported_claim" ? "nearest" : "proof";
   return {
@@ -84,20 +88,41 @@ function findingPick(finding, index) {
       sources: finding.evidence,
       sourcesAre,
     },
-    state: finding.prevented ? { ...SEVERITIES.warning, word: "Prevented" } : SEVERITIES[finding.severity],
-    title: checkTitle(finding.check),
+    state: stateOf(finding),
+    title,
   };
 }
 
-function claimPick(claim, index, finding) {
+function stateOf({ mark, prevented, severity }) {
+  if (mark?.kind === "false_alarm") return MARKS.false_alarm;
+  return prevented ? { ...SEVERITIES.warning, word: "Prevented" } : SEVERITIES[severity];
+}
+
+function unverifiedPick(at, index) {
+  const title = "Statement: not checked";
+  return {
+    key: `unverified-${index}`,
+    kind: "claim",
+    how: "unverified",
+    state: UNVERIFIED,
+    title,
+    at,
+    sources: [],
+  };
+}
+
+function claimPick(claim, index, finding, isUnverified) {
   const isProvenWrong = claim.status === "unsupported" && finding?.severity === "error";
-  const state = isProvenWrong ? { ...CLAIM_STATES.unsupported, tone: "bad" } : CLAIM_STATES[claim.status];
+  const isDismissed = claim.status !== "supported" && finding?.mark?.kind === "false_alarm";
+  const judged = isProvenWrong ? { ...CLAIM_STATES.unsupported, tone: "bad" } : CLAIM_STATES[claim.status];
+  const state = isDismissed ? MARKS.false_alarm : isUnverified && !finding ? UNVERIFIED : judged;
   const sourcesAre = { supported: "support", contradicted: "denial", unsupported: "nearest" }[claim.status];
   const title = `Claim: ${state.word.toLowerCase()}`;
   return {
     key: `claim-${index}`,
     kind: "claim",
     claim,
+    how: state === UNVERIFIED ? "unverified" : null,
     state,
     title,
     at: claim.at,
@@ -125,12 +150,14 @@ function citationPick({ at, source, supports }, index, nearest) {
   };
 }
 
-function valuePick({ value, at, how, sources = [] }, index, finding) {
+function valuePick({ value, at, how, sources = [] }, index, over) {
+  const finding = over?.finding;
   const pick = { key: `value-${index}`, kind: "value", value, how, at, sources, sourcesAre: "origin" };
   if (finding?.check.startsWith("invented_") && (how === "unseen" || finding.value === value)) {
-    const { state, title, sourcesAre } = findingPick(finding);
+    const { state, title, sourcesAre } = over;
     return { ...pick, finding, state, title, sources: finding.evidence, sourcesAre };
   }
+  if (how === "unverified") return { ...pick, state: UNVERIFIED, title: "Value: not checked" };
   if (how === "unseen" || how === "unchecked")
     return { ...pick, state: SEVERITIES.info, title: "Value with no known source" };
   return { ...pick, state: CLAIM_STATES.supported, title: `Value: ${how}` };
@@ -154,10 +181,10 @@ function eventsOf({ steps, gaps, handoffs, findings }) {
 const hidesSomething = (gap) => gap.kind !== "no_tool_definitions";
 
 function missingStep(pick, steps) {
-  const { check, message, rule } = pick.finding;
+  const { check, missing, rule } = pick.finding;
   const step = steps[pick.at?.step];
   const before = step?.kind === "call" || step?.kind === "said" ? step.index : steps.length;
-  const name = NEEDED_TOOL.exec(message)?.[1] ?? rule ?? (check === "missed_handoff" ? "handoff" : "check");
+  const name = missing ?? rule ?? (check === "missed_handoff" ? "handoff" : "check");
   pick.missing = name;
   return { type: "missing", pick, name, before, agent: (step ?? steps.at(-1))?.agent };
 }

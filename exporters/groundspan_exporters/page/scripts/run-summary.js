@@ -1,9 +1,9 @@
 // What is said of a run as a whole: its verdict and the reasons, its answer, and its scores.
 import { stepContent } from "./content.js";
 import { h, icon } from "./dom.js";
-import { VERDICTS, agentName, card, headline, meter, seal, someOf } from "./parts.js";
+import { withoutMarkup } from "./markdown.js";
+import { MARKS, VERDICTS, agentName, card, headline, meter, seal, someOf } from "./parts.js";
 import { address } from "./routes.js";
-import { CLAIM_STATES } from "./run-model.js";
 import {
   HIGHER_IS_WORSE,
   counted,
@@ -13,6 +13,7 @@ import {
   moment,
   scoreTitle,
   sentenceStart,
+  statementWords,
 } from "./words.js";
 
 const MOST_FINDINGS = 4;
@@ -24,11 +25,13 @@ export function runHeadline(run) {
   const turns = address("", { conversation_id: result.conversation_id });
   return headline(VERDICTS[result.verdict], verdictSentence(run), run.prompt, [
     result.name && agentName(result.name, result.version),
+    result.models.join(", "),
     moment(result.start_ns),
     duration(run.start_ns, run.end_ns),
     run.tool_calls.length > 0 && counted(run.tool_calls.length, "call"),
     tokens > 0 && counted(tokens, "token"),
     ...Object.entries(result.labels).map(([name, value]) => `${name}: ${value}`),
+    statementWords(result.statements ?? {}),
     h("code", result.run_id),
     result.conversation_id && h("a", { href: turns }, "all turns"),
   ]);
@@ -37,14 +40,23 @@ export function runHeadline(run) {
 function verdictSentence({ result, findings, probe }) {
   const titles = [
     ...new Set(
-      findings.filter((pick) => pick.finding.severity === "error").map((pick) => pick.title.toLowerCase()),
+      findings
+        .filter((pick) => pick.finding.severity === "error")
+        .map((pick) => pick.title.charAt(0).toLowerCase() + pick.title.slice(1)),
     ),
   ];
   const warnings = findings.filter((pick) => pick.finding.severity === "warning").length;
   if (result.verdict === "unscored") return "Unscored: the trace doesn't show enough to judge";
   if (result.verdict === "pass" && probe?.verdict === "fail")
     return "Passed its checks, but failed the probe";
-  if (result.verdict === "pass") return warnings ? `Passed, with ${counted(warnings, "warning")}` : "Passed";
+  if (result.verdict === "pass") {
+    const unchecked = result.statements?.unverified;
+    const doubts = [
+      warnings && counted(warnings, "warning"),
+      unchecked && `${counted(unchecked, "statement")} not checked`,
+    ].filter(Boolean);
+    return doubts.length ? `Passed, with ${doubts.join(" and ")}` : "Passed";
+  }
   return `Failed: ${titles.slice(0, 2).join(", ")}${titles.length > 2 ? ` and ${titles.length - 2} more` : ""}`;
 }
 
@@ -57,18 +69,31 @@ export function findingRow({ key, state, title, finding, at }) {
       "span",
       h("strong", title),
       finding.severity !== "error" && h("span.tag", state.word),
-      h("span.message", sentenceStart(finding.message)),
+      finding.mark?.kind === "confirmed" && h("span.tag", MARKS.confirmed.word),
+      h("span.message", withoutMarkup(sentenceStart(finding.message))),
     ),
     at && h("span.number", `step ${at.step}`),
   );
 }
 
 export function reasons(run) {
-  const { undecided, ignored } = run.result;
+  const { undecided, ignored, decisive_step, decisive_reason } = run.result;
   const remark = (state, title, text) =>
     h("div.finding", seal(state), h("span", h("strong", title), h("span.message", text)));
   const rows = [
     someOf(run.findings, MOST_FINDINGS, findingRow),
+    run.steps[decisive_step] &&
+      h(
+        "button.finding.turning-point",
+        { "data-go": String(decisive_step) },
+        h(
+          "span",
+          h("strong", `It went wrong at step ${decisive_step}`),
+          !run.findings.some(({ finding }) => finding.message === decisive_reason) &&
+            h("span.message", withoutMarkup(decisive_reason ?? "")),
+        ),
+        h("span.number", icon("right")),
+      ),
     run.error &&
       remark({ ...VERDICTS.fail, icon: "warn", word: "Error" }, "The run raised an error", run.error),
     someOf(undecided, MOST_FINDINGS, (text) => remark(VERDICTS.unscored, "Undecided", text)),
@@ -85,14 +110,10 @@ export function answerText(run) {
 }
 
 export function claimKey(run) {
-  const claims = run.answer ? run.picksIn(run.answer).filter((pick) => pick.claim) : [];
-  return Object.entries(CLAIM_STATES).map(([status, state]) => {
-    const alike = claims.filter((pick) => pick.claim.status === status);
-    const tone = alike.some((pick) => pick.state.tone === "bad") ? "bad" : state.tone;
-    return (
-      alike.length > 0 &&
-      h(`span.tally.${tone}`, icon(state.icon), `${alike.length} ${state.word.toLowerCase()}`)
-    );
+  const claims = run.answer ? run.picksIn(run.answer).filter((pick) => pick.kind === "claim") : [];
+  return [...Map.groupBy(claims, (pick) => pick.state.word)].map(([word, alike]) => {
+    const { state } = alike.find((pick) => pick.state.tone === "bad") ?? alike[0];
+    return h(`span.tally.${state.tone}`, icon(state.icon), `${alike.length} ${word.toLowerCase()}`);
   });
 }
 

@@ -1,7 +1,10 @@
 // The page of one run, and what happens when something in it is picked.
+import { copyButton } from "./commands.js";
 import { conversation } from "./conversation.js";
 import { fill, h, icon } from "./dom.js";
 import { inspector } from "./inspector.js";
+import { testCard } from "./make-test.js";
+import { markControls } from "./marking.js";
 import { card, notice } from "./parts.js";
 import { probeCard, variantNotice } from "./probe.js";
 import { noteAddress, runAddress } from "./routes.js";
@@ -10,6 +13,7 @@ import { answerText, claimKey, reasons, runHeadline, scoresCard } from "./run-su
 import { bringIntoView, timeline } from "./timeline.js";
 
 const BESIDE = matchMedia("(min-width: 961px)");
+const LONG_RUN_STEPS = 12;
 
 /** `from` is the list that led here: its address, its name, and the keys of its runs. */
 export async function runView(source, key, query, from) {
@@ -21,11 +25,32 @@ export async function runView(source, key, query, from) {
   const panel = h("section.card.inspector", {
     "aria-label": "Evidence",
     "aria-live": "polite",
+    "data-key": "e",
     tabindex: -1,
   });
-  let opener = null;
+  const testSlot = h("div.slot");
+  let [opener, picked] = [null, null];
+
+  /** A mark changes the verdict and more, so the run is drawn anew, with the reader's place kept. */
+  async function redraw() {
+    const [view, top] = [await runView(source, key, { pick: picked.key }, from), scrollY];
+    if (!element.isConnected) return;
+    element.replaceWith(view.element);
+    view.onShown();
+    scrollTo(0, top);
+    view.element.querySelector(".marking button")?.focus({ preventScroll: true });
+  }
+
+  function offerTest({ currentTarget: button }) {
+    fill(
+      testSlot,
+      testCard(source, key, run, () => (fill(testSlot), button.focus())),
+    );
+    testSlot.querySelector("input").focus();
+  }
 
   function select(pick) {
+    picked = pick;
     steps.light(pick?.sources ?? []);
     for (const mark of element.querySelectorAll("[data-pick]")) {
       const isPicked = mark.dataset.pick === pick?.key;
@@ -42,9 +67,11 @@ export async function runView(source, key, query, from) {
     panel.classList.toggle("idle", !pick);
     fill(
       panel,
-      pick ? inspector(run, pick) : h("p.empty", "Select a claim, a value or a finding to see its evidence."),
+      pick
+        ? inspector(run, pick, (finding) => markControls(source, key, run, finding, redraw))
+        : h("p.empty", "Select a claim, a value or a finding to see its evidence."),
     );
-    panel.scrollTop = 0;
+    showEvidence(panel);
     if (pick)
       bringIntoView(lanes, pick.kind === "finding" ? `.picked, [data-go="${pick.at?.step}"]` : ".lit");
   }
@@ -90,55 +117,69 @@ export async function runView(source, key, query, from) {
   const element = h(
     "article.run",
     { onclick },
-    runNavigation(key, from),
-    runHeadline(run),
+    runNavigation(
+      key,
+      from,
+      run.isWhole && h("button.quiet", { onclick: offerTest, "data-key": "t" }, icon("check"), "Make a test"),
+    ),
     h(
       "div.run-columns",
+      // The evidence follows the findings, so that it is the next stop for Tab.
+      h("div.stack", runHeadline(run), testSlot, variantNotice(run.result.labels), reasons(run)),
+      h("aside.stack", panel, scoresCard(run)),
       h(
         "div.stack",
-        variantNotice(run.result.labels),
-        reasons(run),
         run.isWhole && card("Answer", claimKey(run), answerText(run)),
         run.probe && probeCard(run.probe),
         run.isWhole
           ? [card("Timeline", null, lanes), card("Conversation", null, steps.element)]
           : notice("Only the result of this run is here, without its steps."),
       ),
-      h("aside.stack", panel, scoresCard(run)),
     ),
   );
   const onShown = () => {
-    const asked = run.picks.get(query.pick);
+    const asked = run.picks.get(query.pick) ?? run.findings.find((pick) => pick.finding.id === query.finding);
     select(asked ?? (BESIDE.matches ? firstPick(run) : null));
     if (!asked && !BESIDE.matches) bringIntoView(lanes);
-    if (asked) element.querySelector(".picked")?.scrollIntoView({ block: "center" });
+    const decisive = run.steps[run.result.decisive_step];
+    if (query.pick && asked) element.querySelector(".picked")?.scrollIntoView({ block: "center" });
+    else if (decisive && decisive !== run.answer && run.steps.length > LONG_RUN_STEPS)
+      goToStep(decisive.index);
   };
   return { title: run.prompt ?? run.result.run_id, element, onShown };
 }
 
-/** The proof is on show from the start: of the worst finding, or else of the answer. */
+/** The proof is on show from the start: of the decisive or worst finding, or else of the answer. */
 function firstPick(run) {
-  return run.findings[0] ?? (run.answer && run.picksIn(run.answer).find((pick) => pick.sources.length));
+  const decisive = run.findings.find(
+    ({ at, finding }) => at?.step === run.result.decisive_step && finding.severity === "error",
+  );
+  return (
+    decisive ?? run.findings[0] ?? (run.answer && run.picksIn(run.answer).find((pick) => pick.sources.length))
+  );
 }
 
-function runNavigation(key, from) {
+/** Scrolls the panel, and not the page, until what is lit in the first source shows. */
+function showEvidence(panel) {
+  const scroller = BESIDE.matches ? panel.parentElement : panel;
+  const lit = panel.querySelector(".source :is(mark, .lit)");
+  scroller.scrollTop = 0;
+  const bottom = Math.min(scroller.getBoundingClientRect().bottom, innerHeight);
+  if (lit) scroller.scrollTop = lit.getClientRects()[0]?.bottom + 24 - bottom;
+}
+
+function runNavigation(key, from, testButton) {
   const at = from.keys.indexOf(key);
   const neighbour = (offset, shortcut, ...label) =>
     at >= 0 &&
     from.keys[at + offset] &&
     h("a.quiet", { href: runAddress(from.keys[at + offset]), "data-key": shortcut }, label);
-  const copy = async ({ currentTarget: button }) => {
-    const copied = await navigator.clipboard?.writeText(location.href).then(
-      () => true,
-      () => false,
-    );
-    fill(button, icon(copied ? "check" : "link"), copied ? "Copied" : "Copy it from the address bar");
-  };
   return h(
     "nav.crumbs",
     h("a.quiet", { href: from.address, "data-key": "u" }, icon("left"), from.name ?? "All runs"),
     neighbour(-1, "[", "Previous"),
     neighbour(1, "]", "Next"),
-    h("button.quiet", { onclick: copy }, icon("link"), "Copy link"),
+    testButton,
+    copyButton(() => location.href, "Copy link", "Copy it from the address bar"),
   );
 }

@@ -1,16 +1,7 @@
 // What the page calls things, and how it writes numbers and times.
+import { pageData } from "./page-data.js";
 
-const CHECK_TITLES = new Map(
-  Object.entries({
-    unknown_tool: "Unknown tool",
-    hidden_failure: "Hid a failure",
-    phantom_action: "Claimed an action it never took",
-    timeframe_conflict: "Wrong timeframe",
-    skipped_precondition: "Skipped a required check",
-    unsupported_decision: "Went against the evidence",
-    past_cutoff: "Evidence past the cutoff",
-  }),
-);
+const CHECKS = new Map(Object.entries(pageData.checks));
 
 export const HIGHER_IS_WORSE = new Set(["hallucination_severity", "hallucination_probability"]);
 
@@ -29,7 +20,8 @@ export function gapSentences({ message, remedy }) {
   return [message, remedy].filter(Boolean).map(sentence).join(" ");
 }
 
-export const checkTitle = (check) => CHECK_TITLES.get(check) ?? sentenceCase(check);
+export const checkTitle = (check) => CHECKS.get(check)?.title ?? sentenceCase(check);
+export const checkExplanation = (check) => CHECKS.has(check) && `The agent ${CHECKS.get(check).explanation}.`;
 export const scoreTitle = (name) => sentenceCase(name.replace(/_score$/, ""));
 export const figure = (number) => number.toLocaleString("en");
 export const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -40,8 +32,15 @@ export const clip = (text, length) => (text.length > length ? `${text.slice(0, l
 export function percent(part, whole) {
   if (!whole) return "–";
   const share = (100 * part) / whole;
-  if (share > 0 && share < 1) return "<1%";
+  if (share > 0 && share < 10) return share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
   return share > 99 && share < 100 ? ">99%" : `${Math.round(share)}%`;
+}
+
+/** A pass says nothing of what could not be checked. */
+export function statementWords({ verified = 0, unverified = 0, faulty = 0 }) {
+  const total = verified + unverified + faulty;
+  const rest = unverified ? `, ${figure(unverified)} could not be checked` : "";
+  return total > 0 && `${figure(verified)} of ${counted(total, "statement")} verified${rest}`;
 }
 
 export function duration(start, end) {

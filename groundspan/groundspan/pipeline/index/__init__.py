@@ -2,7 +2,7 @@
 
 from groundspan.pipeline.index.catalog import Index
 from groundspan.pipeline.index.compaction import compact
-from groundspan.pipeline.index.database import INDEX_FOLDER, prepare_index
+from groundspan.pipeline.index.database import INDEX_FOLDER, delete_index, prepare_index
 from groundspan.pipeline.index.pending import Pending, Waiting
 from groundspan.pipeline.index.queries import RunFilter, RunQueries
 from groundspan.pipeline.index.retention import expire
@@ -15,6 +15,7 @@ __all__ = [
     "RunQueries",
     "Waiting",
     "compact",
+    "delete_index",
     "expire",
     "prepare_index",
 ]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from groundspan.pipeline.index import summaries
+from groundspan.pipeline.index import marks, summaries
 from groundspan.pipeline.index.database import EACH, connect, listed
 from groundspan.pipeline.index.pending import Pending
 from groundspan_core.errors import StoreError
@@ -34,12 +34,19 @@ class Index:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.database = connect(store.path)
+        self._marks_fault = ""
 
     def close(self) -> None:
         self.database.close()
 
     def refresh(self, on_error: OnError, pending: Pending | None = None) -> None:
         """Take in the files that have appeared or gone, whoever wrote them. New spans join `pending`."""
+        try:
+            self.follow_marks()
+        except StoreError as error:
+            if str(error) != self._marks_fault:  # It is looked at several times a second.
+                on_error(error)
+            self._marks_fault = str(error)
         for table in TABLES.values():
             folder = self.store.path / table.name
             known, present = self._inodes(table), _inodes_in(folder)
@@ -48,6 +55,9 @@ class Index:
             if gone := known.keys() - present.keys():
                 with self.database:
                     self._forget(table, gone)
+
+    def follow_marks(self) -> None:
+        marks.follow_marks(self.database, self.store.path)
 
     def records(self, subjects: Collection[str], on_error: OnError) -> Iterator[Record]:
         """The records of some traces or plain runs, each at least once."""
@@ -89,6 +99,29 @@ class Index:
             [table.name] if subjects is None else [table.name, listed(subjects)],
         )
         return [IndexedFile(self.store.path / table.name / name, *rest) for name, *rest in rows]
+
+    def file_at(self, table: Table, path: Path) -> IndexedFile | None:
+        """None for a file that has not been taken in as it now is."""
+        query = "SELECT inode, raw_bytes FROM files WHERE folder = ? AND name = ? AND inode = ?"
+        found = self.database.execute(query, [table.name, path.name, str(path.stat().st_ino)]).fetchone()
+        return IndexedFile(path, *found) if found else None
+
+    def erase(self, subjects: Collection[str], spared_keys: Collection[str]) -> None:
+        """Leave nothing of some subjects' runs, not even in free pages or the log."""
+        these = [listed(subjects)]
+        texts = f"texts WHERE subject IN {EACH} AND run_key NOT IN {EACH}"
+        with self.database:
+            self.database.execute(
+                f"DELETE FROM runs WHERE id IN (SELECT id FROM {texts})", [*these, listed(spared_keys)]
+            )
+            self.database.execute(f"DELETE FROM {texts}", [*these, listed(spared_keys)])
+            for name in ("places", "subjects", "pending"):
+                wholly = f"subject IN {EACH} AND subject NOT IN (SELECT subject FROM texts)"
+                self.database.execute(f"DELETE FROM {name} WHERE {wholly}", these)
+        self.follow_marks()
+        self.database.execute("VACUUM")
+        if self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise StoreError(f"a reader keeps the log of the index in {self.store.path} from being emptied")
 
     def replace(self, table: Table, old: Sequence[IndexedFile], new: Path | None) -> None:
         """Delete files whose rows are now in `new`, or are no longer wanted."""

@@ -1,18 +1,15 @@
 """Merges small files while others read: the merged file is in place before its parts are deleted."""
 
 import math
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 import pyarrow as pa
 
 from groundspan.pipeline.index.catalog import Index, IndexedFile
 from groundspan_core.errors import StoreError
 from groundspan_core.store import files
-from groundspan_core.store.folder import atomic_file
 from groundspan_core.store.store import OnError
 from groundspan_core.store.tables import TABLES, Table
 
@@ -44,9 +41,9 @@ def rewrite(
     index: Index, table: Table, parts: Sequence[IndexedFile], on_error: OnError, without: Collection[str] = ()
 ) -> bool:
     """Put one file in the place of some that have the same columns, leaving out some subjects' rows."""
-    rows = _gathered(chain.from_iterable(_row_groups(index, table, part, without) for part in parts))
+    rows = chain.from_iterable(_row_groups(index, table, part, without) for part in parts)
     try:
-        merged = _write(parts[0].path.parent, rows)
+        merged = files.write_groups(parts[0].path.parent, rows)
     except FileNotFoundError:
         return False
     except StoreError as error:
@@ -87,24 +84,3 @@ def _row_groups(
     except StoreError:
         index.set_aside(table, part)
         raise
-
-
-def _gathered(groups: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    held, size = [], 0
-    for group in groups:
-        held.append(group)
-        if (size := size + group.nbytes) >= files.ROW_GROUP_BYTES // 2:
-            yield pa.concat_tables(held)
-            held, size = [], 0
-    if held:
-        yield pa.concat_tables(held)
-
-
-def _write(folder: Path, groups: Iterator[pa.Table]) -> Path | None:
-    if (first := next(groups, None)) is None:
-        return None
-    path = folder / f"{os.urandom(16).hex()}.parquet"
-    with atomic_file(path) as file, files.writer(file, first.schema) as parquet:
-        for group in chain([first], groups):
-            parquet.write_table(group)
-    return path

@@ -14,7 +14,7 @@ EACH: Final = "(SELECT value FROM json_each(?))"
 """After `IN`, takes any number of values as the one parameter that `listed` makes."""
 
 _NAME = "index.sqlite"
-_LAYOUT = 2
+_LAYOUT = 3
 _TABLES = """
 -- `raw_bytes` is the size before compression, and null for a file that can't be read.
 CREATE TABLE files (
@@ -37,26 +37,43 @@ CREATE INDEX pending_by_due ON pending (due);
 -- Text stands apart from `runs`, which keeps counting quick. The two share their ids.
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY, run_key TEXT UNIQUE, subject TEXT, stored_ns INTEGER DEFAULT 0,
-    result_words TEXT DEFAULT '', run_words TEXT DEFAULT '', prompt TEXT, answer TEXT, reason TEXT
+    result_words TEXT DEFAULT '', run_words TEXT DEFAULT '', prompt TEXT, answer TEXT
 );
 CREATE INDEX texts_by_subject ON texts (subject);
+-- `verdict` and `severity` are as the marks leave them. Unless `is_timed`, `time_ns` is when it was stored.
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY, subject TEXT, run_id TEXT, trace_id TEXT, conversation_id TEXT, agent TEXT,
-    version TEXT, verdict TEXT, score REAL, time_ns INTEGER, stored_ns INTEGER, input_digest TEXT,
-    is_variant INTEGER
+    version TEXT, model TEXT, verdict TEXT, is_undecided INTEGER, score REAL, time_ns INTEGER,
+    is_timed INTEGER, stored_ns INTEGER, arrived_ns INTEGER, input_digest TEXT, is_variant INTEGER,
+    duration_ms REAL, input_tokens INTEGER, output_tokens INTEGER,
+    verified INTEGER, unverified INTEGER, faulty INTEGER
 );
 CREATE INDEX runs_by_time ON runs (time_ns);
+CREATE INDEX runs_by_arrival ON runs (arrived_ns);
 CREATE INDEX runs_by_subject ON runs (subject);
 CREATE INDEX runs_by_id ON runs (run_id);
 CREATE INDEX runs_by_conversation ON runs (conversation_id, time_ns) WHERE conversation_id IS NOT NULL;
+CREATE TABLE facets (
+    run INTEGER REFERENCES runs ON DELETE CASCADE, key TEXT, value TEXT, PRIMARY KEY (run, key, value)
+) WITHOUT ROWID;
+CREATE INDEX facets_by_value ON facets (key, value);
 CREATE TABLE findings (
-    run INTEGER REFERENCES runs ON DELETE CASCADE, name TEXT, severity TEXT, fingerprint TEXT
+    run INTEGER REFERENCES runs ON DELETE CASCADE, finding TEXT, target TEXT, name TEXT, fingerprint TEXT,
+    problem TEXT, title TEXT, message TEXT, scored TEXT, severity TEXT, prevented INTEGER,
+    mark TEXT, is_own_mark INTEGER DEFAULT 0
 );
 CREATE INDEX findings_by_run ON findings (run);
+CREATE INDEX findings_by_target ON findings (target);
+CREATE INDEX findings_by_problem ON findings (problem, severity);
+CREATE TABLE marks (target TEXT PRIMARY KEY, kind TEXT) WITHOUT ROWID;
 
--- Running totals, which retention leaves alone. `name` is a verdict, or with a severity a check.
+-- Running totals, which retention leaves alone.
+CREATE TABLE sources (
+    id INTEGER PRIMARY KEY, agent TEXT, version TEXT, model TEXT, UNIQUE (agent, version, model)
+);
 CREATE TABLE totals (
-    agent TEXT, name TEXT, severity TEXT, total INTEGER, PRIMARY KEY (agent, name, severity)
+    source INTEGER, family TEXT, name TEXT, severity TEXT, total NUMERIC,
+    PRIMARY KEY (source, family, name, severity)
 ) WITHOUT ROWID;
 -- What the writer tells readers in other processes.
 CREATE TABLE readings (name TEXT PRIMARY KEY, value REAL) WITHOUT ROWID;
@@ -81,12 +98,17 @@ def prepare_index(store: Path) -> None:
         folder.mkdir(exist_ok=True)
         if _is_sound(store):
             return
-        for path in folder.glob(f"{_NAME}*"):
-            path.unlink()
+        delete_index(store)
         with closing(connect(store)) as database:
             database.executescript(f"PRAGMA journal_mode = WAL; {_TABLES} PRAGMA user_version = {_LAYOUT}")
     except (OSError, sqlite3.Error) as error:
         raise StoreError(f"can't open the index in {folder}: {error}") from error
+
+
+def delete_index(store: Path) -> None:
+    """Nobody may have it open."""
+    for path in (store / INDEX_FOLDER).glob(f"{_NAME}*"):
+        path.unlink()
 
 
 def _is_sound(store: Path) -> bool:
