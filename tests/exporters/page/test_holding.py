@@ -15,7 +15,10 @@ RUNS = st.lists(st.tuples(st.sampled_from(["pass", "fail", "unscored"]), st.none
 
 
 def blocks(page):
-    return [json.loads(text) for text in re.findall(rb'"application/json"[^>]*>(.*?)</script>', page, re.S)]
+    return [
+        json.loads(text)
+        for text in re.findall(rb'<script type="application/json"[^>]*>(.*?)</script>', page, re.S)
+    ]
 
 
 @given(RUNS, st.integers(1, 8))

@@ -40,7 +40,7 @@ def test_failures_come_first_and_each_count_is_a_filter(show):
 def test_the_search_needs_every_word_in_any_case(show):
     tab = show(report_of(*batch(21)))
     tab.keyboard.press("/")
-    tab.keyboard.type("RUN-2 977")
+    tab.keyboard.type("RUN-20 977")
     expect(tab.locator(".prompt")).to_have_text(["Total of order 20?"])
     tab.keyboard.type(" kettle")
     expect(tab.locator(".list")).to_contain_text("No run matches")
@@ -67,7 +67,9 @@ def compared(old, new, **options):
 def test_two_batches_lead_to_a_pair_and_on_to_the_proof(show):
     tab = show(compared([order(n, "$412.50") for n in range(13)], batch(12)))
     expect(tab.locator("h1")).to_have_text("2 of 12 pairs regressed")
-    expect(tab.locator("tbody tr").first.locator("td").nth(2)).to_have_text("0.83")
+    expect(
+        tab.locator("section", has_text="Scores").locator("tbody tr").first.locator("td").nth(2)
+    ).to_have_text("0.83")
     expect(tab.locator("section", has_text="Only in old")).to_contain_text("Total of order 12?")
     tab.locator(".row").first.click()
     expect(tab.locator(".side .badge")).to_have_text(["Passed", "Failed"])
