@@ -73,7 +73,8 @@ class Marking(Struct, frozen=True, gc=False):
     """A person's word on a finding."""
 
     kind: MarkKind
-    scope: Literal["finding", "problem"]
+    scope: Literal["finding", "problem", "both"]
+    """Whether the mark is on this finding, on its whole problem, or the same on each."""
     was: Severity
     """The severity that scoring gave."""
     why: str | None = None
