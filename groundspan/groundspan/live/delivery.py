@@ -78,34 +78,50 @@ def _resource() -> dict[str, Any]:
 
 @safely
 def _score(batch: list[tuple[FinishedRun, list[Span]]]) -> None:
+    from groundspan.live.judging import JudgedStore, review_later
     from groundspan.pipeline import score_records
+    from groundspan_scorers.case import Reviewer
 
     shared = batch[0][0].destinations
+    judge = shared.settings.support if isinstance(shared.settings.support, Reviewer) else None
     records = [span for _, spans in batch for span in spans]
     score_into = partial(
         score_records,
         records,
         shared.settings.contract,
-        support=shared.settings.support,
+        support=None if judge else shared.settings.support,
         earlier=partial(_recent.of, shared.store),
     )
     try:
-        scored = score_into(shared.store)
+        store = JudgedStore(shared.store) if judge and shared.store else None
+        scored = score_into(store or shared.store)
     except (GroundspanError, OSError) as error:
         report_once(f"storing runs in {shared.store}", error)
-        scored = score_into(None)
+        store, scored = None, score_into(None)
     for trajectory, _ in scored:
         _recent.add(shared.store, trajectory)
     by_run = {result.run_id: (trajectory, result) for trajectory, result in scored}
     for run, _ in batch:
-        if run.recording.run_id in by_run:
-            _announce(*by_run[run.recording.run_id], run.destinations)
+        if found := by_run.get(run.recording.run_id):
+            _announce(*found, run.destinations, is_final=judge is None)
+            if judge:
+                on_done = partial(_announce_review, *found, run.destinations)
+                review_later(judge, shared.settings.contract, *found, store, on_done)
+
+
+def _announce_review(trajectory: "Trajectory", by_rules: Result, to: Destinations, revised: Result) -> None:
+    _announce(trajectory, revised, to, is_new=revised != by_rules)
 
 
 @safely
-def _announce(trajectory: "Trajectory", result: Result, to: Destinations) -> None:
-    for listener in to.listeners:
+def _announce(
+    trajectory: "Trajectory", result: Result, to: Destinations, *, is_final: bool = True, is_new: bool = True
+) -> None:
+    """A capture gets a run's final result. `on_result` gets the rules' at once, and then a judge's revision."""
+    for listener in to.listeners if is_final else ():
         listener(trajectory, result)
+    if not is_new:
+        return
     if to.settings.on_result:
         try:
             to.settings.on_result(result)

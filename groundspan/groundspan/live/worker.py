@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 import threading
+import time
 import weakref
 from collections import deque
 
@@ -86,8 +87,13 @@ def submit(recording: Recording, destinations: Destinations) -> None:
 
 
 def flush(timeout: float | None = None) -> bool:
-    """Wait until every run that has ended is scored, stored and sent. False if `timeout` seconds pass."""
-    return _worker.flush(timeout)
+    """Wait until every run that has ended is scored, reviewed and sent. False if `timeout` seconds pass."""
+    started = time.monotonic()
+    if not _worker.flush(timeout):
+        return False
+    judging = sys.modules.get("groundspan.live.judging")  # It is loaded with the first scoring.
+    left = None if timeout is None else max(0.0, timeout - (time.monotonic() - started))
+    return judging is None or bool(judging.wait_for_reviews(left))
 
 
 def _set_exit_hooks() -> None:

@@ -101,7 +101,7 @@ def _results(
 def score_records(
     records: Iterable[Record],
     contract: Contract | None,
-    store: Path | None,
+    store: Path | Store | None,
     support: Support | None = None,
     earlier: Earlier | None = None,
 ) -> list[tuple[Trajectory, Result]]:
@@ -109,7 +109,7 @@ def score_records(
 
     A crash on one run is logged, and costs no other. A store that can't be written raises StoreError.
     """
-    opened = None if store is None else Store(store, create=True)
+    opened = store if store is None or isinstance(store, Store) else Store(store, create=True)
     return list(Batch(records, _log_unless_store_failed, opened, support, earlier).score(contract))
 
 

@@ -1,5 +1,6 @@
 """Scores the traces of a store that is still being written, by the same road as a batch."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,6 +11,7 @@ from groundspan.pipeline.batch import Batch
 from groundspan.pipeline.grouping import Group, group_records
 from groundspan.pipeline.index import Index, Pending, Waiting
 from groundspan.pipeline.problems import OnError
+from groundspan.pipeline.review_queue import DueReview, ReviewQueue, judged_provenance
 from groundspan.pipeline.runs import normalize_group
 from groundspan_core.contract import Contract
 from groundspan_core.jsontext import valid_text
@@ -19,7 +21,7 @@ from groundspan_core.store import Provenance, Store
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES, Table
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS
-from groundspan_scorers.case import Support
+from groundspan_scorers.case import Reviewer, Support
 
 _MOST_ATTEMPTS = 2
 _JOINED_TURNS = MAX_JOINED_RUNS + 1  # The last only shows that there were more.
@@ -40,14 +42,21 @@ class ArrivalScorer:
     support: Support | None = None
     on_progress: Callable[[], None] = lambda: None
     """Called after each run, for a caller that watches for a scorer that hangs."""
+    reviews: ReviewQueue = field(default_factory=ReviewQueue)
+    reviewed: deque[tuple[Provenance, Result, Provenance]] = field(default_factory=deque)
+    """A judge's results that the next `score` stores, each after the provenance of the one that it revises."""
 
     def score(self, due: Sequence[Waiting], contract: Contract | None) -> list[Result]:
         """Score and store the traces that are ready, and give the results that are new or have changed."""
+        return [*self._store_reviewed(), *(self._score_due(due, contract) if due else ())]
+
+    def _score_due(self, due: Sequence[Waiting], contract: Contract | None) -> list[Result]:
         if fatal := [each.trace_id for each in due if each.attempts >= _MOST_ATTEMPTS]:
             return self._give_up(*fatal)
         found, made = _Found(), _Made(self.index.store.path)
         earlier = partial(self._earlier_turns, found)
-        for _ in Batch(self._ready(due, found), self.on_error, made, self.support, earlier).score(contract):
+        tier = None if isinstance(self.support, Reviewer) else self.support
+        for _ in Batch(self._ready(due, found), self.on_error, made, tier, earlier).score(contract):
             self.on_progress()
 
         trajectories, _ = self._changed(TRAJECTORIES, made.trajectory_rows)
@@ -59,7 +68,40 @@ class ArrivalScorer:
         self.index.store.add_results(results)
         self.pending.postpone(found.open)
         self.pending.finish({each.trace_id for each in due} - found.open - outdated)
+        if isinstance(self.support, Reviewer):
+            self._queue_reviews(self.support, contract, made.trajectory_rows, results)
         return news
+
+    def _queue_reviews(
+        self,
+        judge: Reviewer,
+        contract: Contract | None,
+        trajectories: Sequence[tuple[Trajectory, Provenance]],
+        results: Sequence[tuple[Result, Provenance]],
+    ) -> None:
+        def keep(by_rules: Result, origin: Provenance, revised: Result) -> None:
+            if revised != by_rules:
+                self.reviewed.append((origin, revised, judged_provenance(origin, judge)))
+
+        runs = {origin.run_key: run for run, origin in trajectories}
+        for result, origin in results:
+            if run := runs.get(origin.run_key):
+                self.reviews.submit(DueReview(judge, contract, run, result, partial(keep, result, origin)))
+
+    def _store_reviewed(self) -> list[Result]:
+        """A run may have been scored again, or deleted, while the judge read it."""
+        if not (ready := [self.reviewed[at] for at in range(len(self.reviewed))]):
+            return []
+        stored = self.index.latest(RESULTS, {result.trace_id for _, result, _ in ready}, self.on_error)
+        rows = [
+            (result, judged)
+            for origin, result, judged in ready
+            if origin.run_key in stored and stored[origin.run_key].provenance == origin
+        ]
+        self.index.store.add_results(rows)
+        for _ in ready:
+            self.reviewed.popleft()
+        return [result for result, _ in rows]
 
     def _ready(self, due: Sequence[Waiting], found: _Found) -> Iterator[Record]:
         idle = {each.trace_id: each.idle for each in due}
