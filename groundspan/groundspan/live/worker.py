@@ -91,9 +91,11 @@ def flush(timeout: float | None = None) -> bool:
     started = time.monotonic()
     if not _worker.flush(timeout):
         return False
-    judging = sys.modules.get("groundspan.live.judging")  # It is loaded with the first scoring.
-    left = None if timeout is None else max(0.0, timeout - (time.monotonic() - started))
-    return judging is None or bool(judging.wait_for_reviews(left))
+    if "groundspan.live.judging" not in sys.modules:  # Nothing was scored, and loading it takes time.
+        return True
+    from groundspan.live.judging import wait_for_reviews
+
+    return wait_for_reviews(None if timeout is None else max(0.0, timeout - (time.monotonic() - started)))
 
 
 def _set_exit_hooks() -> None:
