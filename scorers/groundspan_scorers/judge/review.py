@@ -11,7 +11,7 @@ from groundspan_scorers.judge.plain_rules import PlainRule
 from groundspan_scorers.judge.prompt import Question
 from groundspan_scorers.judge.proofs import prove, sentence
 from groundspan_scorers.judge.reply import BEST_GRADE, Decisive, Reply, UnprovenError, read_reply
-from groundspan_scorers.judge.sources import confirm
+from groundspan_scorers.judge.sources import confirm, sought_by
 from groundspan_scorers.judge.transcript import Transcript
 
 Ask = Callable[[Question], ModelReply | None]
@@ -75,9 +75,16 @@ def _take(subject: Subject, answer: ModelReply, outcome: Outcome) -> str | None:
         return f"Your reply could not be used: {error}. Reply again, briefly, with the JSON object alone."
     outcome.failure = None
     kept = len(outcome.findings) + len(outcome.traced)
-    complaints = _check_points(subject, reply, outcome)
+    complaints = _check_findings(subject, reply, outcome)
+    minor: list[str] = []
+    at_stake = {sought.at.step for sought in map(sought_by, subject.result.errors) if sought}
+    for number, source in enumerate(reply.sources, 1):
+        # A source that can't change the verdict is not worth a second request.
+        with _noting(complaints if source.step in at_stake else minor, f"Source {number}"):
+            traced = confirm(source, subject.transcript, subject.result)
+            outcome.traced += [value for value in traced if value not in outcome.traced]
     mended = len(outcome.findings) + len(outcome.traced) - kept
-    outcome.dropped = max(outcome.dropped - mended, len(complaints))
+    outcome.dropped = max(outcome.dropped - mended, len(complaints) + len(minor))
     if reply.decisive and not outcome.decisive:
         with _noting(complaints, "The decisive step"):
             outcome.decisive = _decisive(reply.decisive, subject.transcript)
@@ -86,7 +93,7 @@ def _take(subject: Subject, answer: ModelReply, outcome: Outcome) -> str | None:
     return "\n".join(["These did not pass the check:", *complaints, _MEND]) if complaints else None
 
 
-def _check_points(subject: Subject, reply: Reply, outcome: Outcome) -> list[str]:
+def _check_findings(subject: Subject, reply: Reply, outcome: Outcome) -> list[str]:
     complaints: list[str] = []
     for number, accusation in enumerate(reply.findings[:_MOST_FINDINGS], 1):
         with _noting(complaints, f"Finding {number}"):
@@ -97,10 +104,6 @@ def _check_points(subject: Subject, reply: Reply, outcome: Outcome) -> list[str]
                 (finding.check, finding.rule, finding.at) != (f.check, f.rule, f.at) for f in outcome.findings
             ):
                 outcome.findings.append(finding)
-    for number, source in enumerate(reply.sources, 1):
-        with _noting(complaints, f"Source {number}"):
-            traced = confirm(source, subject.transcript, subject.result)
-            outcome.traced += [value for value in traced if value not in outcome.traced]
     return complaints
 
 

@@ -27,6 +27,8 @@ def revised(subject: Subject, outcomes: Sequence[Outcome]) -> Result:
     }
     findings = [finding for finding in before.findings if sought_by(finding) not in traced]
     withdrawn = len(before.findings) - len(findings)
+    if before.errors and not any(finding.severity == "error" for finding in findings):
+        before = _acquitted(before, list(traced.values()))
     for finding in heeded:
         if finding.at and not any(_repeats(finding, other) for other in findings):
             findings.append(replace(finding, span_id=_span_of(subject, finding.at) or run.span_id))
@@ -42,7 +44,7 @@ def revised(subject: Subject, outcomes: Sequence[Outcome]) -> Result:
     return replace(
         before,
         verdict="fail" if errors else "unscored" if undecided else "pass",
-        scores=_scores(subject, outcomes, faults),
+        scores=_scores(before, run.expected, outcomes, faults),
         findings=findings,
         decisive_step=decisive_step,
         decisive_reason=decisive_reason,
@@ -61,6 +63,26 @@ def revised(subject: Subject, outcomes: Sequence[Outcome]) -> Result:
         )
         if replies
         else None,
+    )
+
+
+def _acquitted(before: Result, traced: Sequence[TracedValue]) -> Result:
+    """Without what the rules had drawn from their errors, once every one of those is withdrawn."""
+
+    def cleared(claim: Claim) -> Claim:
+        sources = tuple(place for value in traced if _overlap(value.at, claim.at) for place in value.sources)
+        if not (sources and claim.proven):
+            return claim
+        return Claim(
+            claim.at, "supported", round(1 - _PROVEN_DOUBT, 2), sources, claim.citations, tier="judge"
+        )
+
+    counts = before.statements
+    return replace(
+        before,
+        scores={name: None if name.startswith("hallucination_") else v for name, v in before.scores.items()},
+        claims=list(map(cleared, before.claims)),
+        statements=counts and Statements(counts.verified + counts.faulty, counts.unverified, 0),
     )
 
 
@@ -131,11 +153,11 @@ def _decisive(
 
 
 def _scores(
-    subject: Subject, outcomes: Sequence[Outcome], faults: Sequence[Finding]
+    before: Result, expected: str | None, outcomes: Sequence[Outcome], faults: Sequence[Finding]
 ) -> dict[str, float | None]:
     """A proven falsehood sets a floor under the two hallucination scores."""
-    scores = dict(subject.result.scores)
-    if subject.transcript.run.expected:
+    scores = dict(before.scores)
+    if expected:
         scores["answer_correctness"] = outcomes[-1].correctness
     if faults:
         level = 3 if any(fault.check in _DENIED for fault in faults) else 2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from groundspan_core.result import Finding, Place, Statements, TracedValue
+from groundspan_core.result import Claim, Finding, Place, Statements, TracedValue
 from support.judging import judged, log_of, says, source
 from support.runs import Run
 
@@ -97,3 +97,21 @@ def test_a_statement_is_verified_once_all_its_values_are_traced():
     assert judged(RUN, says(sources=sources[:1]), by_rules=before)[0].statements == Statements(1, 1, 0)
     result, _ = judged(RUN, says(sources=sources), by_rules=before)
     assert (result.statements, result.unverified) == (Statements(2, 0, 0), [])
+
+
+def test_what_the_rules_drew_from_a_withdrawn_error_goes_with_it():
+    before = failed_on("$42") | {
+        "scores": {"hallucination_probability": 0.95, "evidence_coverage": 0.5},
+        "claims": [Claim(at("costs $42 a seat"), "unsupported", 0.95, proven=True)],
+        "statements": Statements(1, 0, 1),
+    }
+    result, _ = judged(RUN, says(sources=[source(3, "$42", OPERANDS, "8412 / 200")]), by_rules=before)
+    assert result.scores == {"hallucination_probability": None, "evidence_coverage": 0.5}
+    assert (result.claims[0].status, result.statements) == ("supported", Statements(2, 0, 0))
+
+
+def test_a_false_source_is_asked_for_again_only_where_the_verdict_hangs_on_it():
+    lie = says(sources=[source(3, "$42", OPERANDS, "8412 / 100")])
+    harmless = {"values": [TracedValue("$42", at("$42"), "unverified")]}
+    reviews = [judged(RUN, lie, by_rules=before)[0].review for before in (failed_on("$42"), harmless)]
+    assert [(review.requests, review.dropped) for review in reviews] == [(2, 1), (1, 1)]
