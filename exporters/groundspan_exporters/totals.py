@@ -25,6 +25,7 @@ SCORE_NAMES: Final = (
     "abstention_correctness",
     "cross_turn_grounding_retention",
     *LOWER_IS_BETTER,
+    "answer_correctness",
 )
 
 

@@ -117,7 +117,7 @@ def _announce_review(trajectory: "Trajectory", by_rules: Result, to: Destination
 def _announce(
     trajectory: "Trajectory", result: Result, to: Destinations, *, is_final: bool = True, is_new: bool = True
 ) -> None:
-    """A capture gets a run's final result. `on_result` gets the rules' at once, and then a judge's revision."""
+    """A capture gets the final result. `on_result` gets the rules' at once, and then a judge's revision."""
     for listener in to.listeners if is_final else ():
         listener(trajectory, result)
     if not is_new:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from groundspan.pipeline.batch import Batch
+from groundspan.pipeline.batch import Batch, Briefed
 from groundspan.pipeline.grouping import Group, group_records
 from groundspan.pipeline.index import Index, Pending, Waiting
 from groundspan.pipeline.problems import OnError
@@ -18,6 +18,7 @@ from groundspan_core.jsontext import valid_text
 from groundspan_core.result import Result
 from groundspan_core.span import Record, Span
 from groundspan_core.store import Provenance, Store
+from groundspan_core.store.marks import read_marks
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES, Table
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS
@@ -44,7 +45,12 @@ class ArrivalScorer:
     """Called after each run, for a caller that watches for a scorer that hangs."""
     reviews: ReviewQueue = field(default_factory=ReviewQueue)
     reviewed: deque[tuple[Provenance, Result, Provenance]] = field(default_factory=deque)
-    """A judge's results that the next `score` stores, each after the provenance of the one that it revises."""
+    """A judge's results for the next `score` to store, between the rules' provenance and their own."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.support, Briefed):
+            store = self.index.store.path
+            self.support = self.support.with_notes(lambda run, result: read_marks(store).notes(run, result))
 
     def score(self, due: Sequence[Waiting], contract: Contract | None) -> list[Result]:
         """Score and store the traces that are ready, and give the results that are new or have changed."""

@@ -97,7 +97,7 @@ class ReviewQueue:
 
 
 def _are_alike(one: DueReview, other: DueReview) -> bool:
-    return one.judge is other.judge and one.contract is other.contract
+    return one.judge is other.judge and (one.contract is other.contract or one.contract == other.contract)
 
 
 def _review(batch: list[DueReview]) -> None:

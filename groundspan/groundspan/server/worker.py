@@ -68,6 +68,9 @@ class Worker:
         try:
             while self._score_round(early=True) and time.monotonic() < deadline:
                 pass
+            self._scorer.reviews.wait(max(0.0, deadline - time.monotonic()))
+            if self._scorer.reviewed:
+                self._score_round()
         except _DISK_FAULTS as error:
             log.error("the rest is scored at the next start: %s", error)
         if self._forwarder:
@@ -88,7 +91,9 @@ class Worker:
             **sent,
         )
         contract = self._contract.contract if self._contract else None
-        if (self._contract and contract is None) or not (due := self._pending.take(early)):
+        if self._contract and contract is None:
+            return False
+        if not ((due := self._pending.take(early)) or self._scorer.reviewed):
             return False
         if self._own_checks:
             contract = (contract or self._own_checks).with_checks(self._own_checks.check_files)
