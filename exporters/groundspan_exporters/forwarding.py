@@ -1,31 +1,26 @@
-"""Sends results to an OTLP backend from a thread of its own, so that an outage there delays nothing."""
+"""Sends results to a backend from a thread of its own, so that an outage there delays nothing."""
 
 import random
 import threading
 from collections import deque
 from collections.abc import Callable
 
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
-from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
-
 from groundspan_core.addresses import is_web_url
 from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Result
 from groundspan_core.text import clipped
-from groundspan_exporters.evaluations import EVENT_NAME, Evaluation, evaluations
-from groundspan_exporters.log_sender import Postponed, Refused, Reply, Taken, log_sender, tls_files
+from groundspan_exporters.backends import langfuse, otlp_logs, phoenix
+from groundspan_exporters.backends.replies import Postponed, Refused, Reply, Send, Taken
+from groundspan_exporters.evaluations import Evaluation, evaluations
 from groundspan_exporters.otlp import signal_url
 from groundspan_exporters.text import inert
 
-_BATCH_EVENTS = 512
 _MOST_EVENTS = 50_000
 _PATIENCE = 2.0
 _BACKOFF = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 0.0)
 """Seconds to wait after each attempt, unless the backend asks for more."""
 _LONGEST_PAUSE = 3_600.0
 _LONGEST_REASON = 200
-_SAMPLED = 1
 
 
 class Forwarder:
@@ -37,9 +32,8 @@ class Forwarder:
     def __init__(
         self, endpoint: str, capacity: int = _MOST_EVENTS, on_fault: Callable[[str], object] = lambda _: None
     ) -> None:
-        check_endpoint(endpoint)
         self.sent = self.lost = 0
-        self._export = log_sender(endpoint)
+        self._export, self._batch_size = _sender(endpoint)
         self._capacity, self._on_fault = capacity, on_fault
         self._queue: deque[Evaluation] = deque()
         self._changed = threading.Condition()
@@ -82,7 +76,7 @@ class Forwarder:
                 self._changed.wait_for(lambda: self._queue or self._closed.is_set())
                 if self._closed.is_set():
                     return
-                batch = [self._queue.popleft() for _ in range(min(len(self._queue), _BATCH_EVENTS))]
+                batch = [self._queue.popleft() for _ in range(min(len(self._queue), self._batch_size))]
                 self._sending = len(batch)
             taken = self._send(batch)
             with self._changed:
@@ -107,7 +101,7 @@ class Forwarder:
 
     def _attempt(self, batch: list[Evaluation]) -> Reply:
         try:
-            return self._export(_request(batch))
+            return self._export(batch)
         except Exception as crash:
             return Refused(type(crash).__name__)
 
@@ -119,35 +113,19 @@ class Forwarder:
 
 
 def check_endpoint(endpoint: str) -> None:
+    """Raises GroundspanError for one that can't work. Nothing is sent."""
+    _sender(endpoint)
+
+
+def _sender(endpoint: str) -> tuple[Send, int]:
+    """With the most events that go in one request."""
+    name, plus, url = endpoint.partition("+")
+    if backend := {"phoenix": phoenix, "langfuse": langfuse}.get(name):
+        if plus and not is_web_url(url):
+            raise GroundspanError(f"the endpoint to forward to must look like {name}+https://example.com")
+        return backend.sender(url or None), backend.BATCH_EVENTS
     if not is_web_url(signal_url(endpoint, "logs")) or endpoint.endswith("://"):
-        raise GroundspanError("the endpoint to forward to must look like http://localhost:4318")
-    tls_files()
-
-
-def _request(batch: list[Evaluation]) -> ExportLogsServiceRequest:
-    request = ExportLogsServiceRequest()
-    logs = request.resource_logs.add()
-    logs.resource.attributes.append(_attribute("service.name", "groundspan"))
-    logs.scope_logs.add(scope={"name": "groundspan"}, log_records=map(_record, batch))
-    return request
-
-
-def _record(event: Evaluation) -> LogRecord:
-    record = LogRecord(
-        time_unix_nano=event.time_ns,
-        observed_time_unix_nano=event.time_ns,
-        event_name=EVENT_NAME,
-        attributes=[_attribute(key, value) for key, value in event.attributes.items()],
-    )
-    try:
-        trace_id, span_id = int(event.trace_id or "", 16), int(event.span_id or "", 16)
-    except ValueError:  # a chat log has no ids, and some platforms' are not OTLP's
-        return record
-    if 0 < trace_id < 2**128 and 0 < span_id < 2**64:
-        record.trace_id, record.span_id, record.flags = trace_id.to_bytes(16), span_id.to_bytes(8), _SAMPLED
-    return record
-
-
-def _attribute(key: str, value: str | float) -> KeyValue:
-    held = AnyValue(string_value=value) if isinstance(value, str) else AnyValue(double_value=value)
-    return KeyValue(key=key, value=held)
+        raise GroundspanError(
+            "the endpoint to forward to must look like http://localhost:4318, or be phoenix or langfuse"
+        )
+    return otlp_logs.sender(endpoint), otlp_logs.BATCH_EVENTS

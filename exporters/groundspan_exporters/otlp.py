@@ -10,6 +10,7 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from groundspan_core.errors import GroundspanError
 from groundspan_core.otlp.sdk import to_sdk
 from groundspan_core.span import Span
+from groundspan_exporters.display import for_display
 
 # gRPC receivers refuse messages over 4 MiB unless told otherwise.
 _BATCH_CHARACTERS = 1_000_000
@@ -19,7 +20,7 @@ _BATCH_SPANS = 512
 def send_spans(endpoint: str, spans: list[Span]) -> None:
     """Export spans now, with the exporter's own retries."""
     exporter = _exporter(endpoint, uses_grpc("TRACES"), os.getpid())
-    for batch in _batches(spans):
+    for batch in _batches(for_display(spans)):
         if exporter.export(list(to_sdk(batch))) is not SpanExportResult.SUCCESS:
             raise GroundspanError(
                 f"the OTLP endpoint at {urlsplit(endpoint).hostname} did not take the spans"

@@ -8,15 +8,15 @@ from google.rpc.error_details_pb2 import RetryInfo
 from google.rpc.status_pb2 import Status
 from msgspec.structs import replace
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
-    ExportLogsServiceRequest,
     ExportLogsServiceResponse,
 )
 
 from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Finding, Result
 from groundspan_exporters import forwarding
+from groundspan_exporters.backends.otlp_logs import sender
+from groundspan_exporters.backends.replies import Postponed
 from groundspan_exporters.forwarding import Forwarder
-from groundspan_exporters.log_sender import Postponed, log_sender
 from support.otlp_backend import grpc_backend, http_backend
 
 RESULT = Result(
@@ -146,13 +146,13 @@ def test_a_partial_success_is_counted_and_explained_and_not_retried(forward):
 )
 def test_retry_after_is_read_as_seconds_or_a_date(header, least, most):
     with http_backend((429, {"Retry-After": header})) as backend:
-        assert least <= log_sender(backend.endpoint)(ExportLogsServiceRequest()).seconds <= most
+        assert least <= sender(backend.endpoint)([]).seconds <= most
 
 
 def test_a_grpc_backend_names_its_pause_in_the_status(monkeypatch):
     monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc")
     with grpc_backend((grpc.StatusCode.UNAVAILABLE, retry_info(seconds=30, nanos=500_000_000))) as backend:
-        assert log_sender(backend.endpoint)(ExportLogsServiceRequest()) == Postponed("UNAVAILABLE no", 30.5)
+        assert sender(backend.endpoint)([]) == Postponed("UNAVAILABLE no", 30.5)
 
 
 def test_nothing_is_sent_during_a_pause_that_the_backend_asked_for(monkeypatch):

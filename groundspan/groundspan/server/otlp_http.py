@@ -1,8 +1,11 @@
 """OTLP over HTTP."""
 
 import asyncio
+import gzip
+import io
+import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
 from typing import Any, get_args
@@ -16,11 +19,15 @@ from starlette.routing import Route
 from groundspan.server.intake import RETRY_SECONDS, Intake, Refusal, Reserve
 from groundspan_core.otlp import Signal
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 _JSON, _PROTOBUF = "application/json", "application/x-protobuf"
 _STALL_SECONDS = 30
 _PIECE_BYTES = 1 << 20
-_FEED_BYTES = 16 << 10
-_GZIP = zlib.MAX_WBITS | 16
+_OPENERS: dict[str, Callable[[io.BytesIO], Any]] = {"gzip": gzip.open, "zstd": zstd.open}
 
 
 def routes(intake: Intake) -> list[Route]:
@@ -46,11 +53,11 @@ async def _export(intake: Intake, signal: Signal, request: Request) -> Response:
         kind, coding = media_type(request), request.headers.get("content-encoding", "").strip().lower()
         if kind not in (_JSON, _PROTOBUF):
             raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"Content-Type must be {_PROTOBUF} or {_JSON}")
-        if coding not in ("", "identity", "gzip"):
-            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Content-Encoding must be gzip, or absent")
+        if coding not in ("", "identity", *_OPENERS):
+            raise Refusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "Content-Encoding must be gzip, zstd, or absent")
         body = await _read(request, intake, reserve)
-        if coding == "gzip":
-            body = await run_in_threadpool(_unzip, body, intake, reserve)
+        if coding in _OPENERS:
+            body = await run_in_threadpool(_decompressed, body, coding, intake, reserve)
         return _encoded(request, await run_in_threadpool(intake.export, signal, body, kind == _JSON))
 
 
@@ -69,30 +76,18 @@ async def _read(request: Request, intake: Intake, reserve: Reserve) -> bytes:
     return bytes(body)
 
 
-def _unzip(zipped: bytes, intake: Intake, reserve: Reserve) -> bytes:
+def _decompressed(data: bytes, coding: str, intake: Intake, reserve: Reserve) -> bytes:
     body = bytearray()
     try:
-        for piece in _unzipped_pieces(zipped):
-            intake.check_size(len(body) + len(piece))
-            reserve(len(piece))
-            body += piece
-    except zlib.error as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, f"the body is not valid gzip: {error}") from None
+        with _OPENERS[coding](io.BytesIO(data)) as file:
+            while data and (piece := file.read(_PIECE_BYTES)):
+                intake.check_size(len(body) + len(piece))
+                reserve(len(piece))
+                body += piece
+    except (EOFError, OSError, zlib.error, zstd.ZstdError) as error:
+        cause = "it is cut short" if isinstance(error, EOFError) else error
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"the body is not valid {coding}: {cause}") from None
     return bytes(body)
-
-
-def _unzipped_pieces(zipped: bytes) -> Iterator[bytes]:
-    """Input is fed in small parts, since zlib copies what it leaves unread after each piece and member."""
-    member = zlib.decompressobj(_GZIP)
-    for start in range(0, len(zipped), _FEED_BYTES):
-        rest = zipped[start : start + _FEED_BYTES]
-        while rest:
-            if member.eof:
-                member = zlib.decompressobj(_GZIP)
-            yield member.decompress(rest, _PIECE_BYTES)
-            rest = member.unused_data if member.eof else member.unconsumed_tail
-    if zipped and not member.eof:
-        raise zlib.error("it is cut short")
 
 
 def _encoded(

@@ -7,11 +7,11 @@ from http.client import HTTPSConnection
 
 import grpc
 import pytest
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from groundspan.server.settings import Scoring, Settings
 from groundspan_core.errors import GroundspanError
-from groundspan_exporters.log_sender import Postponed, Taken, log_sender
+from groundspan_exporters.backends.otlp_logs import sender
+from groundspan_exporters.backends.replies import Postponed, Taken
 from support.serving import JSON, serving
 
 TOKEN = "open-sesame"
@@ -105,6 +105,6 @@ def test_tls_covers_both_transports_and_named_hosts_are_let_in(tmp_path, monkeyp
         for protocol, place in (("http/protobuf", f"127.0.0.1:{server.port}"), ("grpc", server.grpc)):
             monkeypatch.setenv("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)
             monkeypatch.delenv("OTEL_EXPORTER_OTLP_CERTIFICATE", raising=False)
-            assert isinstance(log_sender(f"https://{place}")(ExportLogsServiceRequest()), Postponed)
+            assert isinstance(sender(f"https://{place}")([]), Postponed)
             monkeypatch.setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", str(cert))
-            assert log_sender(f"https://{place}")(ExportLogsServiceRequest()) == Taken()
+            assert sender(f"https://{place}")([]) == Taken()

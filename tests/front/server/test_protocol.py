@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 import grpc
+import pyarrow as pa
 import pytest
 from google.rpc import error_details_pb2, status_pb2
 from opentelemetry.exporter.otlp.proto.grpc.trace_exporter import OTLPSpanExporter as GrpcExporter
@@ -33,6 +34,7 @@ from support.dumps import INVENTED, agent_spans, otlp_trace
 from support.serving import JSON, SERVE, eventually, one_request, serving
 
 PROTOBUF = {"Content-Type": "application/x-protobuf"}
+ZSTD = JSON | {"Content-Encoding": "zstd"}
 ZIPPED = JSON | {"Content-Encoding": "gzip"}
 TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
 LOGS = "/opentelemetry.proto.collector.logs.v1.LogsService/Export"
@@ -106,6 +108,9 @@ groundspan.flush()
         ("/v1/traces", TOO_MUCH, JSON, 413, "1,048,576"),
         ("/v1/traces", [TOO_MUCH[:9], TOO_MUCH], JSON, 413, "1,048,576"),
         ("/v1/logs", gzip.compress(TOO_MUCH), ZIPPED, 413, "decompressed"),
+        ("/v1/traces", b"not zstd", ZSTD, 400, "zstd"),
+        ("/v1/traces", pa.compress(b"{}", "zstd", asbytes=True)[:-1], ZSTD, 400, "cut short"),
+        ("/v1/logs", pa.compress(TOO_MUCH, "zstd", asbytes=True), ZSTD, 413, "decompressed"),
         ("/v1/traces", b"{}", {"Content-Type": "text/plain"}, 415, "Content-Type"),
         ("/v1/traces", b"{}", JSON | {"Content-Encoding": "br"}, 415, "Content-Encoding"),
         ("/v1/metrics", b"{}", JSON, 404, "/v1/traces"),
@@ -134,8 +139,9 @@ def test_broken_protobuf_is_refused_in_protobuf(server):
         (b'{"later": 1}', {"Content-Type": "Application/JSON; charset=utf-8"}, b"{}"),
         (gzip.compress(b"{") + gzip.compress(b"}"), ZIPPED, b"{}"),
         (gzip.compress(b"{}".ljust(2**20)), ZIPPED, b"{}"),
+        (pa.compress(b"{", "zstd", asbytes=True) + pa.compress(b"}", "zstd", asbytes=True), ZSTD, b"{}"),
     ],
-    ids=["empty", "unknown field", "two gzip members", "exactly the limit"],
+    ids=["empty", "unknown field", "two gzip members", "exactly the limit", "two zstd frames"],
 )
 def test_a_request_without_spans_succeeds(server, body, headers, reply):
     response = server.request("/v1/traces", body, headers)

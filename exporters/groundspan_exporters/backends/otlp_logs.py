@@ -1,17 +1,15 @@
-"""One attempt to export log records, and what OTLP's specification makes of the reply.
+"""Results as `gen_ai.evaluation.result` log events, and what OTLP's specification makes of the reply.
 
-The SDK's exporters report only success or failure, which hides whether a batch may be sent again.
+The SDK's exporters won't do. They retry only within their ten-second timeout, count a redirect or a partly
+rejected batch as sent, and don't tell whether a batch that failed may be sent again.
 """
 
 import gzip
 import os
-import time
-from calendar import timegm
 from collections.abc import Callable
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import grpc
@@ -23,12 +21,19 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
     ExportLogsServiceRequest,
     ExportLogsServiceResponse,
 )
+from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
+from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.util.re import parse_env_headers
 
 from groundspan_core.errors import GroundspanError
+from groundspan_exporters.backends.replies import Postponed, Refused, Reply, Send, Taken, failed_with
+from groundspan_exporters.evaluations import EVENT_NAME, Evaluation
 from groundspan_exporters.otlp import signal_url, uses_grpc
 
-_RETRIED_STATUSES = frozenset({429, 502, 503, 504})
+BATCH_EVENTS = 512
+
+_SAMPLED = 1
+_NO_LOGS = "(it takes no OTLP logs; for Phoenix or Langfuse, put phoenix+ or langfuse+ before its URL)"
 _RETRIED_CODES = frozenset(
     {"CANCELLED", "DEADLINE_EXCEEDED", "ABORTED", "OUT_OF_RANGE", "UNAVAILABLE", "DATA_LOSS"}
 )
@@ -39,43 +44,60 @@ _CHANNEL_OPTIONS = [("grpc.max_reconnect_backoff_ms", 5_000)]
 _USUAL_TIMEOUT = 10.0
 
 
-class Taken(NamedTuple):
-    """The backend has the batch, but for any records that it `rejected`."""
-
-    rejected: int = 0
-    reason: str = ""
+_Export = Callable[[ExportLogsServiceRequest], Reply]
 
 
-class Refused(NamedTuple):
-    """The batch must not be sent again."""
-
-    reason: str
-
-
-class Postponed(NamedTuple):
-    """The batch may be sent again, though not for these `seconds`."""
-
-    reason: str
-    seconds: float = 0.0
-
-
-Reply = Taken | Refused | Postponed
-Send = Callable[[ExportLogsServiceRequest], Reply]
-
-
-def log_sender(endpoint: str) -> Send:
+def sender(endpoint: str) -> Send:
     """Set up by the OTEL_EXPORTER_OTLP_* variables. Nothing is sent yet."""
-    return _over_grpc(endpoint) if uses_grpc("LOGS") else _over_http(endpoint)
+    _tls_files()
+    export = _over_grpc(endpoint) if uses_grpc("LOGS") else _over_http(endpoint)
+    return lambda batch: export(_request(batch))
 
 
-def tls_files() -> list[str | None]:
+def _request(batch: list[Evaluation]) -> ExportLogsServiceRequest:
+    request = ExportLogsServiceRequest()
+    logs = request.resource_logs.add()
+    logs.resource.attributes.append(_attribute("service.name", "groundspan"))
+    logs.scope_logs.add(scope={"name": "groundspan"}, log_records=map(_record, batch))
+    return request
+
+
+def _record(event: Evaluation) -> LogRecord:
+    described: dict[str, str | float | None] = {
+        "gen_ai.evaluation.name": event.name,
+        "gen_ai.evaluation.score.value": event.value,
+        "gen_ai.evaluation.score.label": event.label,
+        "gen_ai.evaluation.explanation": event.explanation,
+        **event.metadata,
+    }
+    record = LogRecord(
+        time_unix_nano=event.time_ns,
+        observed_time_unix_nano=event.time_ns,
+        event_name=EVENT_NAME,
+        attributes=[_attribute(key, value) for key, value in described.items() if value is not None],
+    )
+    try:
+        trace_id, span_id = int(event.trace_id or "", 16), int(event.span_id or "", 16)
+    except ValueError:  # a chat log has no ids, and some platforms' are not OTLP's
+        return record
+    if 0 < trace_id < 2**128 and 0 < span_id < 2**64:
+        record.trace_id, record.span_id, record.flags = trace_id.to_bytes(16), span_id.to_bytes(8), _SAMPLED
+    return record
+
+
+def _attribute(key: str, value: str | float) -> KeyValue:
+    held = AnyValue(string_value=value) if isinstance(value, str) else AnyValue(double_value=value)
+    return KeyValue(key=key, value=held)
+
+
+def _tls_files() -> list[str | None]:
     """The authority's certificate, our key and our certificate. Raises GroundspanError for a missing one."""
     return [_file(setting) for setting in ("CERTIFICATE", "CLIENT_KEY", "CLIENT_CERTIFICATE")]
 
 
-def _over_http(endpoint: str) -> Send:
+def _over_http(endpoint: str) -> _Export:
     url, timeout, session = signal_url(endpoint, "logs"), _timeout(), requests.Session()
-    authority, key, certificate = tls_files()
+    authority, key, certificate = _tls_files()
     session.cert = (certificate, key) if certificate and key else certificate
     coding = {"Content-Encoding": "gzip"} if _compresses() else {}
     headers = {**_headers(), "Content-Type": "application/x-protobuf", **coding}
@@ -90,21 +112,19 @@ def _over_http(endpoint: str) -> Send:
             return Refused("it was redirected to a page")
         if 200 <= response.status_code < 300:
             return _taken(response.content)
-        reason = f"HTTP {response.status_code} {_decoded(Status, response.content).message}".strip()
-        if response.status_code in _RETRIED_STATUSES:
-            return Postponed(reason, _retry_after(response.headers.get("Retry-After", "")))
-        return Refused(reason)
+        hint = _NO_LOGS if response.status_code in (404, 405) else _decoded(Status, response.content).message
+        return failed_with(response.status_code, response.headers, hint)
 
     return send
 
 
-def _over_grpc(endpoint: str) -> Send:
+def _over_grpc(endpoint: str) -> _Export:
     target, insecure = urlsplit(endpoint).netloc or endpoint, _setting("INSECURE").lower()
     compression = grpc.Compression.Gzip if _compresses() else None
     if endpoint.startswith("http://") or (insecure == "true" and not endpoint.startswith("https://")):
         channel = grpc.insecure_channel(target, _CHANNEL_OPTIONS, compression)
     else:
-        files = [Path(name).read_bytes() if name else None for name in tls_files()]
+        files = [Path(name).read_bytes() if name else None for name in _tls_files()]
         channel = grpc.secure_channel(
             target, grpc.ssl_channel_credentials(*files), _CHANNEL_OPTIONS, compression
         )
@@ -126,15 +146,6 @@ def _over_grpc(endpoint: str) -> Send:
 def _taken(body: bytes) -> Taken:
     partial = _decoded(ExportLogsServiceResponse, body).partial_success
     return Taken(max(partial.rejected_log_records, 0), partial.error_message)
-
-
-def _retry_after(header: str) -> float:
-    """It gives seconds or a date."""
-    if header.strip().isdecimal():
-        return float(header)
-    with suppress(ValueError, OverflowError):
-        return max(timegm(parsedate_to_datetime(header).utctimetuple()) - time.time(), 0.0)
-    return 0.0
 
 
 def _retry_delay(trailers: dict[str, bytes]) -> float | None:
