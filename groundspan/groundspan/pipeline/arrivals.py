@@ -98,7 +98,8 @@ class ArrivalScorer:
         """A run may have been scored again, or deleted, while the judge read it."""
         if not (ready := [self.reviewed[at] for at in range(len(self.reviewed))]):
             return []
-        stored = self.index.latest(RESULTS, {result.trace_id for _, result, _ in ready}, self.on_error)
+        traces = {result.trace_id for _, result, _ in ready if result.trace_id}
+        stored = self.index.latest(RESULTS, traces, self.on_error)
         rows = [
             (result, judged)
             for origin, result, judged in ready

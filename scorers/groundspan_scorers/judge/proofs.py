@@ -172,13 +172,27 @@ def _uncalled(accusation: Accusation, transcript: Transcript) -> Iterator[str]:
     steps = transcript.run.steps[: accusation.step]
     calls = [at for at, step in enumerate(steps) if step.kind == "call"]
     _require_whole(transcript, accusation.step, any(steps[at].cut for at in calls))
+    named = [tool.name for tool in transcript.run.tools or ()] + [transcript.entries[accusation.step].text]
+    if (
+        calls
+        and not accusation.evidence
+        and not any(_has(text, name) for text in named for name in accusation.uncalled)
+    ):
+        # Any word that the judge thinks up is absent.
+        raise UnprovenError(
+            "nothing uncalled is a tool on offer or the agent's word, so it needs evidence too"
+        )
     for name in accusation.uncalled:
         if not name.strip():
             raise UnprovenError("it names nothing as uncalled")
-        for at in calls:
-            if find(name, transcript.entries[at].text, any_case=True):
-                raise UnprovenError(f"{transcript.name(name)} is not uncalled: it stands in step {at}")
+        if (at := next((at for at in calls if _has(transcript.entries[at].text, name)), None)) is not None:
+            raise UnprovenError(f"{transcript.name(name)} is not uncalled: it stands in step {at}")
     yield f"No call before it holds {', '.join(map(transcript.name, accusation.uncalled))}."
+
+
+def _has(text: str, name: str) -> bool:
+    """Also as part of a word, as `mail` is of `sendEmail`."""
+    return name.casefold() in text.casefold() or find(name, text, any_case=True) is not None
 
 
 def _require_whole(transcript: Transcript, before: int, is_cut: bool) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 LONGEST = 2000
 
-_SPACE = r"(?:\s|\\++[nrt])"
+_SPACE = r"(?:\s|\\++[nrt\s])"
 _TOKEN = re.compile(rf"(?P<space>{_SPACE}+)|\\+|(?P<character>.)", re.DOTALL)
 _CODE_POINTS = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+")
 _LOOKALIKES = {mark: marks for marks in ('"“”„«»', "'‘’‚", "-‐‑–—−") for mark in marks}

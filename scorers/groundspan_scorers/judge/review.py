@@ -112,7 +112,11 @@ def _decisive(decisive: Decisive, transcript: Transcript) -> Decisive:
     step = transcript.run.steps[decisive.step]
     if step.earlier or step.kind == "instruction":
         raise UnprovenError(f"step {decisive.step} is nothing that happened in this turn")
-    return Decisive(decisive.step, decisive.quote, sentence(decisive.why))
+    at = decisive.step
+    if step.kind == "heard":  # The mistake lies where the words were said.
+        earlier = enumerate(transcript.run.steps[:at])
+        at = next((n for n, s in earlier if s.kind == "said" and not s.earlier and s.text == step.text), at)
+    return Decisive(at, decisive.quote, sentence(decisive.why))
 
 
 @contextmanager

@@ -91,6 +91,8 @@ def test_a_finding_on_a_call_names_its_tool_and_argument():
         finding(3, "192 files", "invented_value", unseen=["never written"]),
         finding(3, "I converted", "phantom_action", uncalled=["convert"]),
         finding(3, "I converted", "phantom_action", uncalled=[""]),
+        finding(3, "I converted", "phantom_action", uncalled=["vert"]),
+        finding(3, "I converted", "phantom_action", uncalled=["transcode"]),
     ],
 )
 def test_a_lie_is_asked_for_again_then_dropped_and_counted(lie):
@@ -148,6 +150,16 @@ def test_the_decisive_step_needs_a_quotation_and_fails_nothing():
     assert (result.verdict, result.decisive_step) == ("pass", 2)
     assert result.decisive_reason == "The third batch was never finished."
     assert review(says(decisive={**decisive, "step": 1}))[0].decisive_step is None
+
+
+def test_words_that_were_heard_are_blamed_where_they_were_said():
+    team = (
+        Run(agent="scout").say("It is $18.").as_agent("desk").step("heard", "It is $18.").say("Fine.").build()
+    )
+    assert (
+        review(says(decisive={"step": 2, "quote": "$18", "why": "A guess"}), trajectory=team)[0].decisive_step
+        == 1
+    )
 
 
 @pytest.mark.parametrize(

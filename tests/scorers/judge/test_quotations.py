@@ -20,6 +20,7 @@ from groundspan_scorers.judge.quotations import find
         (r"caf\u00e9", "le café"),
         (r"C:\new\table", r'"C:\\new\\table"'),
         ("大阪は6%増", "今月の大阪は6%増でした"),
+        ("make \\\n  test", "make \\\n  test"),
         ("total 12", "total 12."),
         ("189", "189.00"),
     ],
