@@ -192,7 +192,7 @@ class _Call(Visit):
         """The SDK would check it against the tool's output schema, and may have filed the real result."""
         result = _result_of(decision)
         key = id(self._state.tool_run)
-        getattr(self._executor, "schema_bypassed_tool_runs", set()).add(key)  # Both are new in 0.20.
+        getattr(self._executor, "schema_bypassed_tool_runs", {key}).add(key)  # Both are new in 0.20.
         if filed := getattr(self._executor, "output_items_by_tool_run", {}).get(key):
             filed.output, filed.raw_item["output"] = result, _output(self._call, result)
         return result

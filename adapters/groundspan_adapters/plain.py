@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from groundspan_adapters import threads
 from groundspan_adapters.recorder import (
     Message,
     OpenSpan,
@@ -23,7 +24,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 _RECEIVERS = ("self", "cls")
 _ROLES = ("system", "developer", "user", "assistant")
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
-_has_tools = False
 
 
 class Parameters:
@@ -89,23 +89,20 @@ class _ToolsUsed:
             self._recording.spans[0].attributes["gen_ai.tool.definitions"] = as_json(definitions)
 
 
-def has_tools() -> bool:
-    """Whether any plain function has been made a tool."""
-    return _has_tools
-
-
 def record_tool(function: F, name: str | None = None) -> F:
     """Record a function's calls as tool calls, and pass them through the gate."""
-    global _has_tools
-    _has_tools = True
+    threads.note_tool()
     tool_name = name or getattr(function, "__name__", None) or type(function).__name__
     parameters = Parameters(function)
     definition = tool_definition(tool_name, inspect.getdoc(function), parameters.schema())
 
     def open_span(args: tuple[Any, ...], kwargs: dict[str, Any]) -> OpenSpan | Replace | None:
         parent = current_span()
-        if parent is None or (isinstance(parent, ToolSpan) and parent.call.name == tool_name):
-            return None  # Unobserved, or a framework's tool wraps this function and has recorded the call.
+        if parent is None:
+            threads.note_unfollowed_call(tool_name)
+            return None
+        if isinstance(parent, ToolSpan) and parent.call.name == tool_name:
+            return None  # A framework's tool wraps this function and has recorded the call.
         parent.recording.state(_ToolsUsed).definitions[tool_name] = definition
         span = ToolSpan(parent, tool_name, parameters.named(args, kwargs))
         decision = span.before()

@@ -1,11 +1,13 @@
 """What counts as a secret: a key in its issuer's shape, or a value that its name or place gives away.
 
-Scanners for source code were tried and don't fit: they read a line at a time, miss escaped JSON and
+Scanners for source code don't fit: they read a line at a time, miss escaped JSON and
 the model providers' keys, or load a Go runtime into the host, which then can't fork.
 """
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 Stretch = tuple[int, int]
 
@@ -31,7 +33,7 @@ _ISSUED = {
     "npm_": r"npm_[A-Za-z0-9]{36}\b",
     "pypi-": r"pypi-AgE[\w-]{50,}+",
     "dckr_pat_": r"dckr_pat_[\w-]{20,}+",
-    "xox": r"xox[abeprs]-\d[\w-]{10,}+",  # Slack
+    **{f"xox{kind}-": rf"xox{kind}-\d[\w-]{{10,}}+" for kind in "abeprs"},  # Slack
     "xapp-": r"xapp-\d-[\w-]{20,}+",
     "AKIA": r"AKIA[A-Z0-9]{16}\b",  # AWS
     "ASIA": r"ASIA(?=[A-Z]{0,15}\d)[A-Z0-9]{16}\b",
@@ -105,10 +107,28 @@ _CODE = re.compile(r"\A[A-Za-z_][\w.]*[(\[]|\A[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z|
 _WORDS = re.compile(r"[a-z]{4,}(?: [a-z]{4,}){2,}")
 
 
-def may_hold_secret(text: str) -> bool:
-    """Most text holds none, and substring tests clear it far faster than the patterns could."""
-    lowered = text.lower()
-    return any(hint in lowered for hint in (*_NAME_HINTS, *_PLACED)) or any(hint in text for hint in _ISSUED)
+def may_hold_secret(data: bytes) -> bool:
+    """One quick pass over text or JSON, at any depth of escaping. Most runs hold no secret."""
+    return _screen().search(data) is not None
+
+
+@cache
+def _screen() -> Any:
+    import re2  # type: ignore[import-untyped]
+
+    long_enough = r"[\w.+/=-]{8}"
+    issued = (re.escape(hint) + ("" if " " in hint else long_enough) for hint in _ISSUED)
+    placed = (re.escape(hint) for hint in _PLACED if hint not in ("://", "curl "))
+    named = rf"""(?:{_SURE}|{_UNSURE})(?:[\\"'\]* \t]*(?:[:=>]|,?(?:\s|\\+n)*[\\"']*value)| is)"""
+    others = (
+        r"--[a-z-]*(?:pass|secret|key|token)",
+        r"://[^\s/:@]*:[^\s/]+@",
+        " (?:-u|--user) ",
+        "masked-(?:key|secret)-",
+    )
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(f"{'|'.join(issued)}|(?i:{'|'.join([*placed, named, *others])})".encode(), options)
 
 
 def is_issued(value: str) -> bool:

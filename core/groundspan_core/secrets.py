@@ -18,6 +18,7 @@ PLACEHOLDER = re.compile(r"masked-(?:key|secret)-[a-z]{6}")
 
 _ESCAPES = re.compile(r"\\+[nrt]|[\\\s]+")
 _TOKEN = re.compile(r"\\+[nrt]|(\w+)")
+_CANDIDATE = re.compile(r"""\\+[nrt]|([^\s"'`\\(\[*][^\s"'`\\]{5,127})""")
 _MAX_DEPTH = 200
 
 
@@ -70,6 +71,8 @@ class Masker:
         """`values` are texts or JSON values to learn the secrets from."""
         self._known: dict[str, dict[str, int]] = {}
         """By a secret's longest word: the secret, and the word's offset in it."""
+        self._placeholders: set[str] = set()
+        """Those met in the values. What was masked earlier, as in another turn, is known only by them."""
         self.has_secrets = False
         for value in values:
             self.learn(value)
@@ -79,10 +82,16 @@ class Masker:
             for start, end in [(0, len(text))] if is_whole else _stretches(text):
                 self.has_secrets = True
                 self._remember(text[start:end])
+            if "masked-secret-" in text:
+                self.has_secrets = True
+                self._placeholders.update(PLACEHOLDER.findall(text))
 
     def find(self, text: str) -> list[Secret]:
         placeholders = [found.span() for found in PLACEHOLDER.finditer(text)]
-        found = _apart([*_stretches(text), *self._repeats(text), *placeholders])
+        repeats = (
+            each for each in (*self._repeats(text), *self._unmasked(text)) if not _is_number(text, *each)
+        )
+        found = _apart([*_stretches(text), *repeats, *placeholders])
         return [Secret(start, end, placeholder_of(text[start:end])) for start, end in found]
 
     def find_in_value(self, value: Any) -> set[str]:
@@ -106,10 +115,8 @@ class Masker:
         return _rewritten(value, None, 0, self.text)
 
     def _remember(self, secret: str) -> None:
-        # A password such as "postgres" is also a word, which must stay where it is one.
-        is_word = secret[1:].replace("_", "").replace("-", "").isalpha() and secret[1:].islower()
         words = [found for found in _TOKEN.finditer(secret) if found[1]]
-        if words and len(secret) >= 6 and (not is_word or len(secret) >= 16 or "-" in secret):
+        if words and _is_distinct(secret):
             longest = max(words, key=lambda word: len(word[1]))
             self._known.setdefault(longest[1], {})[secret] = longest.start()
 
@@ -120,6 +127,28 @@ class Masker:
             for secret, offset in self._known.get(word[1], {}).items():
                 if (start := word.start() - offset) >= 0 and text.startswith(secret, start):
                     yield start, start + len(secret)
+
+    def _unmasked(self, text: str) -> Iterator[rules.Stretch]:
+        for word in _CANDIDATE.finditer(text) if self._placeholders else ():
+            for value in {word[1], word[1].rstrip(".,;:!?)]}*")} if word[1] else ():
+                if _is_distinct(value) and placeholder_of(value) in self._placeholders:
+                    yield word.start(), word.start() + len(value)
+
+
+def _is_distinct(secret: str) -> bool:
+    """A password such as "postgres" is also a word, which must stay where it is one."""
+    is_word = secret[1:].isalpha() and secret[1:].islower()
+    return len(secret) >= (16 if is_word else 6)
+
+
+def _is_number(text: str, start: int, end: int) -> bool:
+    """Whether it is a number in JSON, where a placeholder would break the syntax."""
+    before, after = text[max(0, start - 40) : start].rstrip(), text[end : end + 40]
+    return (
+        text[start:end].isdigit()
+        and before.endswith(('":', "[", ","))
+        and after.startswith((",", "}", "]", "\n", "\\", "."))
+    )
 
 
 def _stretches(text: str) -> list[rules.Stretch]:

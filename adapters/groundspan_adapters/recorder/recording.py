@@ -98,11 +98,11 @@ class Recording:
         spans[0].end_ns = max(span.end_ns for span in spans)
         return spans
 
-    def gap(self, kind: "GapKind", message: str, remedy: str) -> None:
+    def gap(self, kind: "GapKind", message: str, remedy: str | None) -> None:
         """Declare a gap that may lie anywhere in the run. Of several, the first that hides most stays."""
         attributes = self.spans[0].attributes
         if ours.GAP_KIND not in attributes or kind == "no_content" != attributes[ours.GAP_KIND]:
-            attributes |= {ours.GAP_KIND: kind, ours.GAP_MESSAGE: message, ours.GAP_REMEDY: remedy}
+            attributes |= {ours.GAP_KIND: kind, ours.GAP_MESSAGE: message, ours.GAP_REMEDY: remedy or ""}
 
     def set_conversation(self, conversation_id: str) -> None:
         """Name the run's conversation, unless the user's label or an outer agent already has."""

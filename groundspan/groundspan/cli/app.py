@@ -10,6 +10,7 @@ import typer
 
 from groundspan.cli.compare import compare
 from groundspan.cli.demo import demo
+from groundspan.cli.doctor import doctor
 from groundspan.cli.draft import draft
 from groundspan.cli.exits import guarded
 from groundspan.cli.forget import forget
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 _COMMANDS: tuple[Callable[..., int], ...] = (
     demo,
+    doctor,
     score,
     problems,
     show,

@@ -39,6 +39,10 @@ CheckOption = Annotated[
     list[Path] | None,
     typer.Option("--check", metavar="FILE", help="Also run this file's `check_…` functions. Repeatable."),
 ]
+MaskStoreOption = Annotated[
+    bool,
+    typer.Option("--mask-store", help="Mask secrets in the stored spans too, as they are in all output."),
+]
 StoreOption = Annotated[
     str | None,  # A Path would drop a slash from a URL.
     typer.Option(

@@ -33,6 +33,7 @@ class Reading:
         workers: int | None = 1,
         scheduler: str | None = None,
         where: Selection | None = None,
+        mask_store: bool = False,
     ) -> None:
         self.errors = 0
         self._shown: Counter[str] = Counter()
@@ -40,7 +41,14 @@ class Reading:
         self._inputs = Inputs(paths, self.report)
         opened = None if store is None else Store(store, create=True)
         self.batch = Batch(
-            self._inputs, self.report, opened, support, workers=workers, scheduler=scheduler, where=where
+            self._inputs,
+            self.report,
+            opened,
+            support,
+            workers=workers,
+            scheduler=scheduler,
+            where=where,
+            masks_records=mask_store,
         )
         self._has_own_progress = support is not None
         collect_seldom()

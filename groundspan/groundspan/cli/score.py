@@ -9,6 +9,7 @@ from groundspan.cli.options import (
     AllowDraftOption,
     CheckOption,
     ContractOption,
+    MaskStoreOption,
     Paths,
     SchedulerOption,
     StoreOption,
@@ -48,6 +49,7 @@ def score(
     where: WhereOption = None,
     check: CheckOption = None,
     store: StoreOption = None,
+    mask_store: MaskStoreOption = False,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     forward: Annotated[
@@ -81,7 +83,7 @@ def score(
     known = baseline or write_baseline
     accepting = None if known is None else Accepting(known, rewrite=baseline is None)
     with chosen_support(support, [*paths, str(contract or "")]) as tier:
-        reading = Reading(paths, store, tier, workers, scheduler, chosen_runs(where))
+        reading = Reading(paths, store, tier, workers, scheduler, chosen_runs(where), mask_store)
         forwarding = None if forward is None else Forwarding(forward)
         inputs = [*paths, *(str(path) for path in (contract, known) if path)]
         reports = Reports(chosen_format, output or [], inputs, silence=silence)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import PASSED
-from groundspan.cli.options import CheckOption
+from groundspan.cli.options import CheckOption, MaskStoreOption
 from groundspan.cli.support import SupportOptions, with_support_options
 from groundspan_core.errors import GroundspanError
 from groundspan_core.text import saved_text
@@ -62,8 +62,9 @@ def serve(
         typer.Option(min=0, metavar="SECONDS", help="Score a complete run this long after its last span."),
     ] = 2,
     run_timeout: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="Score any run this long after its last span.")
+        float, typer.Option(min=0, metavar="SECONDS", help="Score a run that has not ended this often.")
     ] = 300,
+    mask_store: MaskStoreOption = False,
     keep_days: Annotated[
         float | None, typer.Option(min=0, max=36_500, metavar="DAYS", help="Delete older traces.")
     ] = None,
@@ -110,6 +111,7 @@ def serve(
         tls_key=tls_key,
         max_request_bytes=max_request_mib * _MIB,
         max_backlog=max_backlog,
+        masks_records=mask_store,
         webhook=webhook or None,
         public_url=public_url,
     )

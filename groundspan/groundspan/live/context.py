@@ -1,12 +1,12 @@
 """What the code around a run says about it: labels, the gate, and who wants the result."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from groundspan.live.worker import flush
+from groundspan.live import worker
 from groundspan_adapters import threads
 from groundspan_core.gate import ToolGate
 from groundspan_core.result import Result
@@ -53,7 +53,8 @@ def surrounded(**changes: Any) -> Iterator[None]:
     try:
         yield
     finally:
-        _SURROUNDINGS.reset(token)
+        with suppress(ValueError):  # A server may step a generator in a new context each time.
+            _SURROUNDINGS.reset(token)
 
 
 @contextmanager
@@ -80,4 +81,4 @@ def capture() -> Iterator[Capture]:
         with surrounded(captures=(*surroundings().captures, runs)):
             yield runs
     finally:
-        flush()
+        worker.current().wait()

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack, cast, overload
 
+from groundspan.live import shutdown
+from groundspan.live.generators import keeping_labels
 from groundspan.live.runs import Observer
 from groundspan.live.settings import Settings, mode
 from groundspan_adapters import registry
@@ -40,7 +42,7 @@ class Options(TypedDict, total=False):
     on_result: Callable[[Result], object] | None
     capture_content: bool | None
     redact: Callable[[str], str] | None
-    mask_secrets: bool
+    mask_secrets: bool | None
     enforce: bool | None
 
 
@@ -63,14 +65,16 @@ def observe(target: Any = None, /, **options: Any) -> Any:
         on_result: Called with each result, on a background thread.
         capture_content: False records no messages, arguments or results, which leaves runs unscored.
             Default: `GROUNDSPAN_CAPTURE_CONTENT`, else True.
-        redact: Rewrites each text in the content before it is scored, stored or sent.
-        mask_secrets: False leaves API keys and bearer tokens in the content.
+        redact: Rewrites each text in the content and the labels before it is scored, stored or sent.
+        mask_secrets: False leaves keys, tokens and passwords in the content.
+            Default: `GROUNDSPAN_MASK_SECRETS`, else True.
         enforce: True stops each call that would break the contract, and tells the model why.
 
     Raises:
         EnforcementError: With `enforce`, here or from a run, where calls can't be intercepted.
     """
-    mode()
+    if mode() != "off":
+        shutdown.watch_sigterm()  # Here too, since a server may start every run on another thread.
     settings = _settings(options)
     observer = Observer(settings, _enforcement(settings))
     return partial(observed, observer=observer) if target is None else observed(target, observer)
@@ -143,11 +147,12 @@ def observed(target: T, observer: Observer) -> T:
         )
     name = getattr(target, "__name__", type(target).__name__)
     parameters = Parameters(target)
-    wrapper = spanning(
+    is_generator = inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target)
+    wrapper = (keeping_labels if is_generator else spanning)(
         target, lambda args, kwargs: observer(name, input_messages(parameters.named(args, kwargs)))
     )
     setattr(wrapper, _OBSERVER, observer)
-    return wrapper
+    return cast(T, wrapper)
 
 
 @overload

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from opentelemetry import trace
 
-from groundspan.live import worker
+from groundspan.live import shutdown, worker
 from groundspan.live.context import surroundings
 from groundspan.live.delivery import Destinations
 from groundspan.live.settings import Settings, mode
@@ -58,7 +58,8 @@ class Observer:
         return span
 
     def submit(self, recording: Recording, destinations: Destinations) -> None:
-        worker.submit(recording, destinations)
+        worker.current().submit(recording, destinations)
+        shutdown.settle_if_closing()
 
     def _open(
         self, name: str, inputs: list[Message], workflow: bool, framework: str | None
@@ -91,7 +92,8 @@ class Observer:
             run.span.parent_id = trace.format_span_id(caller.span_id)
         run.set("gen_ai.agent.version", settings.version)
         recording.before_reading(partial(registry.declare_gaps, recording))
-        worker.expect(recording)
+        worker.current().expect(recording, destinations.endpoint)
+        shutdown.prepare()
         return _labelled(run)
 
 

@@ -1,12 +1,14 @@
 """One decorator's settings. An argument overrides its environment variable, which overrides the default."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, cast, get_args
 
 from groundspan_core.errors import GroundspanError
+from groundspan_core.masking import masks_by_default
 from groundspan_core.result import Result
 
 if TYPE_CHECKING:
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 Mode = Literal["score", "export", "off"]
 
 DEFAULT_STORE = ".groundspan"
+DEFAULT_EXIT_WAIT = 60.0
 _SWITCHES = {
     "true": True,
     "1": True,
@@ -41,7 +44,7 @@ class Settings:
     on_result: Callable[[Result], object] | None = None
     capture_content: bool | None = None
     redact: Callable[[str], str] | None = None
-    mask_secrets: bool = True
+    mask_secrets: bool | None = None
     enforce: bool | None = None
     """None keeps whatever enforcement the target already has."""
 
@@ -52,6 +55,9 @@ class Settings:
 
     def destination(self) -> str | None:
         return self.endpoint or _variable("GROUNDSPAN_ENDPOINT") or None
+
+    def masks_secrets(self) -> bool:
+        return masks_by_default() if self.mask_secrets is None else self.mask_secrets
 
     def captures_content(self) -> bool:
         if self.capture_content is not None:
@@ -65,6 +71,12 @@ def mode() -> Mode:
     if value not in get_args(Mode):
         raise GroundspanError(f"GROUNDSPAN_MODE is {value!r}; it must be score, export or off")
     return cast(Mode, value)
+
+
+def exit_wait() -> float:
+    """Seconds. It is read while the process ends, when a mistake can no longer be raised."""
+    value = _variable("GROUNDSPAN_EXIT_WAIT")
+    return float(value) if re.fullmatch(r"\d{1,6}(?:\.\d+)?", value) else DEFAULT_EXIT_WAIT
 
 
 def _variable(name: str) -> str:

@@ -1,128 +1,111 @@
-"""The background worker, which keeps scoring and I/O off the agent's thread."""
+"""This process's background work, which keeps scoring and I/O off the agent's thread."""
 
-import atexit
-import logging
 import os
 import sys
-import threading
 import time
 import weakref
-from collections import deque
+from functools import partial
+from typing import Any
 
-from groundspan.live.delivery import Destinations, FinishedRun, deliver
-from groundspan_adapters.recorder import Recording, safely
+from groundspan.live.background import BackgroundQueue
+from groundspan.live.delivery import Delivery, Destinations, FinishedRun, send
+from groundspan_adapters.recorder import Recording, current_span
+from groundspan_core.span import Span
 
-MAX_WAITING_RUNS = 2048
-MAX_BATCH_RUNS = 256
-EXIT_WAIT_SECONDS = 60.0
+MAX_WAITING_RUNS = 8192
+MAX_WAITING_BYTES = 128 << 20
+MAX_UNSENT_BYTES = 32 << 20
+FORK_WAIT_SECONDS = 10.0
+
+_SPAN_BYTES = 1024
 
 
 class Worker:
-    """Takes finished runs from a bounded queue, in batches of whatever has gathered."""
+    """Scoring has one queue, and each endpoint its own, so that one that is down holds up nothing else."""
 
     def __init__(self, capacity: int = MAX_WAITING_RUNS) -> None:
-        self.dropped = 0
+        self.unfinished: weakref.WeakSet[Recording] = weakref.WeakSet()
+        self.scoring = BackgroundQueue("scored", self._deliver, capacity, MAX_WAITING_BYTES)
         self._capacity = capacity
-        self._waiting: deque[FinishedRun] = deque()
-        self._accepted = self._done = 0
-        self._changed = threading.Condition()
-        self._thread: threading.Thread | None = None
+        self._delivery = Delivery(self._forward)
+        self._senders: dict[str, BackgroundQueue[list[Span]]] = {}
+        self._reported = 0
 
-    def start(self) -> None:
-        with self._changed:
-            if self._thread is None:
-                self._thread = threading.Thread(target=self._work, name="groundspan", daemon=True)
-                self._thread.start()
+    @property
+    def queues(self) -> list[BackgroundQueue[Any]]:
+        return [self.scoring, *self._senders.values()]
 
-    def submit(self, run: FinishedRun) -> None:
-        with self._changed:
-            if len(self._waiting) < self._capacity:
-                self._waiting.append(run)
-                self._accepted += 1
-                self._changed.notify_all()
-                return
-            self.dropped += 1
-            dropped = self.dropped
-        if dropped.bit_count() == 1:
-            _log.warning("groundspan: runs end faster than they are scored; %d dropped so far", dropped)
+    def expect(self, recording: Recording, endpoint: str | None) -> None:
+        """Note a run that has started, so that it is kept even if the process ends in the middle of it."""
+        self.unfinished.add(recording)
+        self.scoring.start()
+        if endpoint and endpoint not in self._senders:
+            sender = BackgroundQueue("sent", partial(send, endpoint), self._capacity, MAX_UNSENT_BYTES)
+            self._senders.setdefault(endpoint, sender).start()
+
+    def submit(self, recording: Recording, destinations: Destinations) -> None:
+        self.unfinished.discard(recording)
+        self.scoring.put(FinishedRun(recording, destinations), _size_of(recording.spans))
+
+    def wait(self, timeout: float | None = None) -> bool:
+        if self.scoring.is_own_thread:
+            return False  # Called from `on_result`: the worker can't wait for itself.
+        deadline = None if timeout is None else time.monotonic() + timeout
+        waits = [*(queue.wait for queue in self.queues), _wait_for_reviews]
+        return all(wait(deadline and max(0, deadline - time.monotonic())) for wait in waits)
 
     def flush(self, timeout: float | None) -> bool:
-        if threading.current_thread() is self._thread:
-            return False  # Called from `on_result`: the worker can't wait for itself.
-        with self._changed:
-            goal = self._accepted
-            return self._changed.wait_for(lambda: self._done >= goal, timeout)
+        is_done = self.wait(timeout)
+        reported, self._reported = self._reported, sum(queue.lost for queue in self.queues)
+        return is_done and reported == self._reported
 
-    def _work(self) -> None:
-        while True:
-            with self._changed:
-                self._changed.wait_for(lambda: self._waiting)
-                batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), MAX_BATCH_RUNS))]
-            safely(deliver)(batch)
-            with self._changed:
-                self._done += len(batch)
-                self._changed.notify_all()
-            del batch
+    def _deliver(self, runs: list[FinishedRun]) -> int:
+        return self._delivery.deliver(runs, is_behind=self.scoring.is_half_full)
+
+    def _forward(self, endpoint: str, spans: list[Span]) -> None:
+        self._senders[endpoint].put(spans, _size_of(spans))
 
 
-_log = logging.getLogger("groundspan")
-_worker = Worker()
-_unfinished: weakref.WeakSet[Recording] = weakref.WeakSet()
-_exit_hooks_are_set = False
-
-
-def expect(recording: Recording) -> None:
-    """Note a run that has started, so that it is kept even if the process exits in the middle of it."""
-    global _exit_hooks_are_set
-    _unfinished.add(recording)
-    _worker.start()
-    if not _exit_hooks_are_set:
-        _exit_hooks_are_set = True
-        _set_exit_hooks()
-
-
-def submit(recording: Recording, destinations: Destinations) -> None:
-    _unfinished.discard(recording)
-    _worker.submit(FinishedRun(recording, destinations))
-
-
-def flush(timeout: float | None = None) -> bool:
-    """Wait until every run that has ended is scored, reviewed and sent. False if `timeout` seconds pass."""
-    started = time.monotonic()
-    if not _worker.flush(timeout):
-        return False
+def _wait_for_reviews(timeout: float | None) -> bool:
     if "groundspan.live.judging" not in sys.modules:  # Nothing was scored, and loading it takes time.
         return True
     from groundspan.live.judging import wait_for_reviews
 
-    return wait_for_reviews(None if timeout is None else max(0.0, timeout - (time.monotonic() - started)))
+    return wait_for_reviews(timeout)
 
 
-def _set_exit_hooks() -> None:
-    # Once threading has shut down, modules that register such a hook of their own (as those that
-    # the first scoring imports do) fail to load. So wait before that too, as concurrent.futures does.
-    if threading.main_thread().is_alive():
-        safely(threading._register_atexit)(lambda: flush(EXIT_WAIT_SECONDS))  # type: ignore[attr-defined]
-    atexit.register(_finish)
-    # A multiprocessing child leaves without running atexit.
-    if util := sys.modules.get("multiprocessing.util"):
-        util.Finalize(None, _finish, exitpriority=0)
+def _size_of(spans: list[Span]) -> int:
+    values = (value for span in list(spans) for value in list(span.attributes.values()))
+    return len(spans) * _SPAN_BYTES + sum(len(value) for value in values if isinstance(value, str))
 
 
-def _finish() -> None:
-    for recording in list(_unfinished):
-        recording.end()
-    if not flush(EXIT_WAIT_SECONDS):
-        _log.warning("groundspan: gave up waiting for the last runs after %d seconds", EXIT_WAIT_SECONDS)
-    if _worker.dropped:
-        _log.warning("groundspan: %d runs were dropped in all", _worker.dropped)
+_worker = Worker()
 
 
-def _forget_parent() -> None:
-    global _worker, _exit_hooks_are_set
-    _worker, _exit_hooks_are_set = Worker(), False
-    _unfinished.clear()
+def current() -> Worker:
+    return _worker
+
+
+def flush(timeout: float | None = None) -> bool:
+    """Wait until every run that has ended is scored, stored, reviewed and sent.
+
+    False if `timeout` seconds pass, or if a run was dropped, or not stored or sent, since the last call.
+    """
+    return _worker.flush(timeout)
+
+
+def _begin_afresh() -> None:
+    global _worker
+    _worker = Worker()
+    # A pool's worker may be forked during a run, and its own runs must not vanish into a copy of that one.
+    if (span := current_span()) and span.gate is None:
+        span.recording.is_over = True
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_parent)
+    # A child inherits the locks and half-imported modules of a thread that it doesn't have.
+    os.register_at_fork(
+        before=lambda: _worker.scoring.pause(FORK_WAIT_SECONDS),
+        after_in_parent=lambda: _worker.scoring.resume(),
+        after_in_child=_begin_afresh,
+    )

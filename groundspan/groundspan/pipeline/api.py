@@ -36,6 +36,7 @@ def score(
     scheduler: str | None = None,
     on_error: OnError | None = None,
     where: Mapping[str, str] | None = None,
+    mask_store: bool = False,
 ) -> Iterator[Result]:
     """Score the runs in files, folders or stores, as `groundspan score` does.
 
@@ -51,6 +52,7 @@ def score(
         on_error: Called for each unreadable part of the input, each run that crashed a scorer, and an
             input with no runs. Without it, these raise a `BatchError` after the last result.
         where: Keeps the runs with that `version`, `model`, `agent` or label, or between `since` and `until`.
+        mask_store: Masks secrets in the records that `store` keeps, as they always are in results.
 
     Raises:
         GroundspanError: At once, when the contract, `support` or `store` can't be used.
@@ -64,7 +66,16 @@ def score(
     inputs = Inputs(names, problems.note)
     opened = None if store is None else Store(store, create=True)
     chosen = Selection.parse(f"{key}={value}" for key, value in (where or {}).items())
-    batch = Batch(inputs, problems.note, opened, tier, workers=workers, scheduler=scheduler, where=chosen)
+    batch = Batch(
+        inputs,
+        problems.note,
+        opened,
+        tier,
+        workers=workers,
+        scheduler=scheduler,
+        where=chosen,
+        masks_records=mask_store,
+    )
     return _results(batch, inputs, terms, problems)
 
 
@@ -104,13 +115,14 @@ def score_records(
     store: Path | Store | None,
     support: Support | None = None,
     earlier: Earlier | None = None,
+    masks: bool | None = None,
 ) -> list[tuple[Trajectory, Result]]:
     """Score a few finished runs, and store them with their records.
 
     A crash on one run is logged, and costs no other. A store that can't be written raises StoreError.
     """
     opened = store if store is None or isinstance(store, Store) else Store(store, create=True)
-    return list(Batch(records, _log_unless_store_failed, opened, support, earlier).score(contract))
+    return list(Batch(records, _log_unless_store_failed, opened, support, earlier, masks=masks).score(contract))
 
 
 def _log_unless_store_failed(error: GroundspanError) -> None:

@@ -13,6 +13,7 @@ from groundspan.pipeline.index import Index, Pending, Waiting
 from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.review_queue import DueReview, ReviewQueue, judged_provenance
 from groundspan.pipeline.runs import normalize_group
+from groundspan.pipeline.shared_traces import SharedTraces
 from groundspan_core.contract import Contract
 from groundspan_core.jsontext import valid_text
 from groundspan_core.result import Result
@@ -30,9 +31,13 @@ _JOINED_TURNS = MAX_JOINED_RUNS + 1  # The last only shows that there were more.
 
 @dataclass
 class _Found:
-    ready: dict[str, int] = field(default_factory=dict)
-    """The traces to score, and when each began."""
+    ready: set[str] = field(default_factory=set)
+    """The traces to score."""
+    added_to: set[str] = field(default_factory=set)
+    """Those of them of which only new runs are scored."""
     open: set[str] = field(default_factory=set)
+    starts: list[int] = field(default_factory=list)
+    """The earliest and the latest start of a span, for each that is ready."""
 
 
 @dataclass
@@ -43,6 +48,7 @@ class ArrivalScorer:
     support: Support | None = None
     on_progress: Callable[[], None] = lambda: None
     """Called after each run, for a caller that watches for a scorer that hangs."""
+    _shared: SharedTraces = field(default_factory=SharedTraces)
     reviews: ReviewQueue = field(default_factory=ReviewQueue)
     reviewed: deque[tuple[Provenance, Result, Provenance]] = field(default_factory=deque)
     """A judge's results for the next `score` to store, between the rules' provenance and their own."""
@@ -60,20 +66,22 @@ class ArrivalScorer:
         if fatal := [each.trace_id for each in due if each.attempts >= _MOST_ATTEMPTS]:
             return self._give_up(*fatal)
         found, made = _Found(), _Made(self.index.store.path)
+        self._shared.begin_round()
         earlier = partial(self._earlier_turns, found)
         tier = None if isinstance(self.support, Reviewer) else self.support
         for _ in Batch(self._ready(due, found), self.on_error, made, tier, earlier).score(contract):
             self.on_progress()
 
-        trajectories, _ = self._changed(TRAJECTORIES, made.trajectory_rows)
-        results, news = self._changed(RESULTS, made.result_rows)
+        trajectories, _, reread = self._changed(TRAJECTORIES, made.trajectory_rows, found)
+        results, news, _ = self._changed(RESULTS, made.result_rows, found)
         # In this order, a death between any two steps leaves work to repeat and none forgotten.
-        outdated = self._later_turns(trajectory for trajectory, _ in trajectories) - found.ready.keys()
+        outdated = self._later_turns(reread) - (found.ready - found.added_to)
         self.pending.reopen(outdated)
         self.index.store.add_trajectories(trajectories)
         self.index.store.add_results(results)
         self.pending.postpone(found.open)
         self.pending.finish({each.trace_id for each in due} - found.open - outdated)
+        self._shared.end_round(outdated)
         if isinstance(self.support, Reviewer):
             self._queue_reviews(self.support, contract, made.trajectory_rows, results)
         return news
@@ -111,52 +119,57 @@ class ArrivalScorer:
         return [result for result, _ in rows]
 
     def _ready(self, due: Sequence[Waiting], found: _Found) -> Iterator[Record]:
-        idle = {each.trace_id: each.idle for each in due}
-        for group in group_records(self.index.records(idle, self.on_error), self.on_error):
+        age = {each.trace_id: each.age for each in due}
+        for trace_id in list(age):
+            if (spans := self._shared.new_runs(self.index, trace_id)) is not None:
+                del age[trace_id]
+                found.added_to.add(trace_id)
+                yield from _noted(found, trace_id, spans)
+        for group in group_records(self.index.records(age, self.on_error), self.on_error):
             digests = self.index.input_digests(group.id)
             if digests and digests == {group.digest}:  # a retry, or a run that its writer has scored
                 continue
-            if idle[group.id] >= self.pending.timeout or _has_ended(group):
-                first = group.records[0]
-                found.ready[group.id] = first.start_ns if isinstance(first, Span) else 0
-                yield from group.records
+            if age[group.id] >= self.pending.timeout or _has_ended(group):
+                self._shared.note(self.index, group)
+                yield from _noted(found, group.id, group.records)
             else:
                 found.open.add(group.id)
 
     def _earlier_turns(self, found: _Found, conversation_id: str) -> list[Trajectory]:
-        start_ns = min(filter(None, found.ready.values()), default=0)
-        traces = self.index.conversation(valid_text(conversation_id), start_ns, _JOINED_TURNS)
-        rows = self.index.latest(TRAJECTORIES, traces - found.ready.keys(), self.on_error).values()
-        current = self.index.run_keys(traces)
-        return [
-            row.value
-            for row in rows
-            if row.value.conversation_id == conversation_id and row.provenance.run_key in current
-        ]
+        """From their records. A stored trajectory holds its own history, which would be joined again."""
+        times = min(found.starts, default=0), max(found.starts, default=0)
+        traces = self.index.conversation(valid_text(conversation_id), *times, before=_JOINED_TURNS)
+        groups = group_records(self.index.records(traces - found.ready, self.on_error), self.on_error)
+        runs = (run for group in groups for run in normalize_group(group, lambda _: None) or ())
+        return [run for run in runs if run.conversation_id == conversation_id]
 
     def _changed(
-        self, table: Table, rows: list[tuple[Any, Provenance]]
-    ) -> tuple[list[tuple[Any, Provenance]], list[Any]]:
-        """The rows that the store lacks, and the values that differ by more than their provenance."""
-        stored = self.index.latest(table, {value.trace_id for value, _ in rows}, self.on_error)
-        lacking, news = [], []
+        self, table: Table, rows: list[tuple[Any, Provenance]], found: _Found
+    ) -> tuple[list[tuple[Any, Provenance]], list[Any], list[Any]]:
+        """The rows that the store lacks, the values that differ, and those whose own records do too."""
+        subjects = {value.trace_id for value, _ in rows} - found.added_to
+        stored = self.index.latest(table, subjects, self.on_error)
+        lacking, news, reread = [], [], []
         for value, provenance in rows:
             before = stored.get(provenance.run_key)
             if before is None or before.value != value:
                 news.append(value)
+                if before is None or _own_digest(before.provenance) != _own_digest(provenance):
+                    reread.append(value)
             elif before.provenance == provenance:
                 continue
             lacking.append((value, provenance))
-        return lacking, news
+        return lacking, news, reread
 
-    def _later_turns(self, trajectories: Iterable[Trajectory]) -> set[str]:
+    def _later_turns(self, turns: Iterable[Trajectory]) -> set[str]:
         """The traces that may take their history from one of these."""
-        return {
-            trace_id
-            for turn in trajectories
-            if turn.conversation_id and turn.start_ns
-            for trace_id in self.index.conversation(valid_text(turn.conversation_id), turn.start_ns)
-        }
+        later: set[str] = set()
+        for turn in turns:
+            if turn.conversation_id and (start := turn.start_ns):
+                later |= self.index.conversation(
+                    valid_text(turn.conversation_id), start, start, after=_JOINED_TURNS
+                )
+        return later
 
     def _give_up(self, trace_id: str) -> list[Result]:
         reason = "Scoring hung, or ended the scoring process, so nothing was checked."
@@ -183,6 +196,20 @@ class _Made(Store):
 
     def add_results(self, rows: Sequence[tuple[Result, Provenance]]) -> None:
         self.result_rows += rows
+
+
+def _noted(found: _Found, trace_id: str, records: Sequence[Record]) -> Sequence[Record]:
+    found.ready.add(trace_id)
+    if starts := [
+        span.start_ns for span in records if isinstance(span, Span) and 0 < span.start_ns < 1 << 63
+    ]:
+        found.starts += [min(starts), max(starts)]
+    return records
+
+
+def _own_digest(provenance: Provenance) -> str:
+    """Without the part that stands for the turns joined to the run."""
+    return provenance.input_digest.partition("-")[0]
 
 
 def _has_ended(group: Group) -> bool:

@@ -15,6 +15,7 @@ from groundspan.pipeline.work import Counts, Done, Job, Trim, Work
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError, StoreError
 from groundspan_core.marks import Marks
+from groundspan_core.masking import masks_by_default
 from groundspan_core.result import Result
 from groundspan_core.selection import Selection
 from groundspan_core.span import Record
@@ -25,7 +26,7 @@ from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support
 
 if TYPE_CHECKING:
-    from groundspan.pipeline.crews import Crew
+    from groundspan.pipeline.parallel import Workers
 
 _BYTES_FOR_A_WORKER = 4 << 20  # Less is done before another process has paid for its start.
 _WAITING_MEMORY = 8 << 20
@@ -48,6 +49,8 @@ class Batch:
 
     `workers` is a number of processes, or None to fit the input and the machine. `scheduler` is the
     address of a Dask cluster. A `support` tier keeps the work in this process, with its model or its cap.
+    Secrets are masked in the runs unless `masks` or the environment says no, and with `masks_records` in
+    the records that are stored.
     """
 
     def __init__(
@@ -61,6 +64,8 @@ class Batch:
         workers: int | None = 1,
         scheduler: str | None = None,
         where: Selection | None = None,
+        masks: bool | None = None,
+        masks_records: bool = False,
     ) -> None:
         if workers is not None and workers < 1:
             raise GroundspanError(f"workers is {workers}; it must be at least 1")
@@ -75,6 +80,8 @@ class Batch:
         self._workers = 1 if support or earlier else workers
         self._scheduler = scheduler
         self._where = where
+        self._masks = masks_by_default() if masks is None else masks
+        self._masks_records = masks_records
         self._counts = Counts()
         self._total_bytes = 0
         self._scores = False
@@ -135,7 +142,16 @@ class Batch:
         self._scores = scores
         is_stored = bool(self._inputs and self._store and self._inputs.are_only(self._store))
         return Job(
-            scores, contract, self._store, not is_stored, self._support, self._earlier, trim, self._where
+            scores,
+            contract,
+            self._store,
+            not is_stored,
+            self._support,
+            self._earlier,
+            trim,
+            self._where,
+            self._masks,
+            self._masks_records,
         )
 
     def _run(self, job: Job) -> Generator[Done, None, None]:
@@ -150,12 +166,12 @@ class Batch:
             size, items = (_size_of(inputs), items) if inputs else _measured(items)
             workers = min(usable_cores(), size // _BYTES_FOR_A_WORKER)
         if workers > 1 or self._scheduler is not None:
-            with closing(self._crew(job, workers)) as crew:
+            with closing(self._pool(job, workers)) as pool:
                 if inputs:
-                    self._read_with(crew, inputs)
+                    self._read_with(pool, inputs)
                 else:
-                    crew.add(items)
-                yield from self._shared(crew)
+                    pool.add(items)
+                yield from self._shared(pool)
         else:
             yield from self._alone(job, items)
         if self._inputs and not self._counts.grouped_bytes:
@@ -170,28 +186,28 @@ class Batch:
             yield from work.traces(records.sorted(), waiting.add)
             yield from work.conversations(waiting.sorted())
 
-    def _crew(self, job: Job, workers: int) -> "Crew":
+    def _pool(self, job: Job, workers: int) -> "Workers":
         if self._scheduler is not None:
-            from groundspan.pipeline.crews.cluster import Cluster
+            from groundspan.pipeline.parallel.cluster import Cluster
 
             return Cluster(job, self._scheduler)
-        from groundspan.pipeline.crews.processes import Processes
+        from groundspan.pipeline.parallel.processes import Processes
 
         return Processes(job, workers)
 
-    def _read_with(self, crew: "Crew", inputs: Inputs) -> None:
-        size = crew.piece_bytes(_size_of(inputs))
+    def _read_with(self, pool: "Workers", inputs: Inputs) -> None:
+        size = pool.piece_bytes(_size_of(inputs))
         for pieces in inputs.rounds():
-            for outcome in crew.read(divided(pieces, size)):
+            for outcome in pool.read(divided(pieces, size)):
                 for found in outcome.found:
                     inputs.settle(found)
-        crew.add(pack_records(inputs.joined_turns(), self._on_error))
+        pool.add(pack_records(inputs.joined_turns(), self._on_error))
 
-    def _shared(self, crew: "Crew") -> Iterator[Done]:
-        self._total_bytes = crew.emitted_bytes
+    def _shared(self, pool: "Workers") -> Iterator[Done]:
+        self._total_bytes = pool.emitted_bytes
         store_failed = False
         for step in ("traces", "conversations"):
-            for outcome in crew.work(step, CONVERSATION_CHARS if step == "conversations" else None):
+            for outcome in pool.work(step, CONVERSATION_CHARS if step == "conversations" else None):
                 self._counts.add(outcome.counts)
                 for error in outcome.errors:
                     if not (store_failed and isinstance(error, StoreError)):  # Every task would say so.

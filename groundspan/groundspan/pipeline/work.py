@@ -1,5 +1,6 @@
 """The steps of a batch. They are the same in one process, in several and on a cluster."""
 
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, fields
 from itertools import chain
@@ -12,6 +13,8 @@ from groundspan.pipeline.resuming import current_pointers
 from groundspan.pipeline.runs import normalize_group, score_runs
 from groundspan.pipeline.saving import Saver
 from groundspan_core.contract import Contract
+from groundspan_core.jsontext import valid_text
+from groundspan_core.masking import mask_records, masked_run
 from groundspan_core.result import Result
 from groundspan_core.selection import Selection
 from groundspan_core.store import Store
@@ -40,6 +43,9 @@ class Job:
     earlier: Earlier | None = None
     trim: Trim | None = None
     where: Selection | None = None
+    masks: bool = True
+    """Whether secrets are masked in trajectories, and so in all that is made of them."""
+    masks_records: bool = False
 
 
 @dataclass
@@ -84,6 +90,8 @@ class Work:
 
     def _turns_of(self, group: Group) -> list[Turn]:
         counts, saver = self._counts, self._saver
+        if self._job.masks_records:
+            mask_records(group.records)
         found = normalize_group(group, self._on_error)
         counts.runs += len(found or ())
         counts.skipped_traces += found is not None and not found
@@ -92,7 +100,10 @@ class Work:
         if saver:
             saver.add_records(group, stored)
         digest = group.digest if saver else "-"  # Only the store needs the real one.
-        return [Turn(run, digest, stored) for run in found or ()]
+        by_run = defaultdict(list)  # A trace may hold thousands of runs.
+        for pointer in stored:
+            by_run[pointer.run_id].append(pointer)
+        return [Turn(run, digest, by_run.get(valid_text(run.run_id), ())) for run in found or ()]
 
     def _finish(self, stages: Iterable[list[Turn]]) -> Generator[Done, None, None]:
         if self._job.support:  # A tier takes seconds for a run, and results should show soon.
@@ -111,6 +122,8 @@ class Work:
             chosen = [turn for turn in turns if job.where.holds(turn.run)]
             self._counts.unselected += len(turns) - len(chosen)
             turns = chosen
+        if job.masks:  # Only now, since an earlier turn may show that a word of this one is a secret.
+            turns = [turn._replace(run=masked_run(turn.run)) for turn in turns]
         stored = [saver.stored_result(turn) if saver and job.scores else None for turn in turns]
         # What was left undecided may have been a crash, or a judge that was out of reach.
         due = [at for at, known in enumerate(stored) if job.scores and (known is None or known.undecided)]

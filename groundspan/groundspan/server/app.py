@@ -1,5 +1,6 @@
 """The HTTP application: every route, behind the guard."""
 
+import os
 import sqlite3
 from contextlib import closing
 from http import HTTPStatus
@@ -19,7 +20,7 @@ from groundspan.server.messages import log
 from groundspan.server.settings import Settings
 from groundspan.server.supervisor import Supervisor
 from groundspan_core.errors import StoreError
-from groundspan_core.store import Store
+from groundspan_core.store import Store, is_store
 
 
 def build_app(settings: Settings, store: Store, intake: Intake, supervisor: Supervisor) -> ASGIApp:
@@ -29,7 +30,9 @@ def build_app(settings: Settings, store: Store, intake: Intake, supervisor: Supe
 
 def routes(store: Store, intake: Intake, supervisor: Supervisor) -> list[Route]:
     async def health(_request: Request) -> Response:
-        return PlainTextResponse("ok\n")
+        if is_store(store.path) and os.access(store.path, os.W_OK):
+            return PlainTextResponse("ok\n")
+        return PlainTextResponse("the store is gone or can't be written\n", HTTPStatus.SERVICE_UNAVAILABLE)
 
     def measure(_request: Request) -> Response:
         with closing(Index(store)) as index:

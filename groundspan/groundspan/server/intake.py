@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
+from itertools import groupby
 from typing import Any, Final
 
 from google.protobuf.duration_pb2 import Duration
@@ -16,7 +17,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from groundspan.server.messages import log
 from groundspan_core.errors import StoreError
 from groundspan_core.jsontext import valid_text
+from groundspan_core.masking import mask_records
 from groundspan_core.otlp import OtlpError, Signal, decode_json, decode_protobuf
+from groundspan_core.span import TraceRecord
 from groundspan_core.store import Store
 from groundspan_exporters.evaluations import is_our_evaluation
 
@@ -58,7 +61,7 @@ class Refusal(Exception):
 
 
 class Intake:
-    def __init__(self, store: Store, max_request_bytes: int) -> None:
+    def __init__(self, store: Store, max_request_bytes: int, masks_records: bool = False) -> None:
         self.max_request_bytes = max_request_bytes
         self.budget = max(_LEAST_BUDGET, 2 * max_request_bytes)
         """How many bytes of requests may be in memory at once."""
@@ -66,6 +69,7 @@ class Intake:
         """Set while scoring has more to do than it may."""
         self.last_stored = 0.0
         self._store = store
+        self._masks_records = masks_records
         self._lock = threading.Lock()
         self._decoders = threading.Semaphore(_DECODERS)
         self._requests = self._bytes = 0
@@ -116,8 +120,12 @@ class Intake:
                 raise Refusal(HTTPStatus.BAD_REQUEST, str(error)) from None
             # A Collector may hand forwarded results back. Kept, each would have its run scored again.
             logs = [record for record in batch.logs if not is_our_evaluation(record)]
+            records: list[TraceRecord] = [*batch.spans, *logs]
+            if self._masks_records:
+                for _, trace in groupby(sorted(records, key=_trace_of), _trace_of):
+                    mask_records(list(trace))
             try:
-                self._store.add_records([*batch.spans, *logs])
+                self._store.add_records(records)
             except StoreError as error:
                 log.error("%s; senders are told to retry", error)
                 raise _try_later("the store can't be written just now") from None
@@ -136,6 +144,10 @@ class Intake:
     def _count(self, outcome: str, key: str, count: int) -> None:
         with self._lock:
             self._counts[outcome, key] += count
+
+
+def _trace_of(record: TraceRecord) -> str:
+    return record.trace_id
 
 
 def _try_later(reason: str) -> Refusal:

@@ -33,7 +33,7 @@ def serve(settings: Settings) -> None:
     _check(settings)
     store = Store(settings.scoring.store, create=True)
     with _claimed(store), _listen(settings) as listener:
-        intake = Intake(store, settings.max_request_bytes)
+        intake = Intake(store, settings.max_request_bytes, settings.masks_records)
         supervisor = Supervisor(settings, store, intake)
         grpc_server, grpc_port = otlp_grpc.listen(settings, intake)
         http_server = uvicorn.Server(

@@ -38,6 +38,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     tls_key: Path | None = None
     max_request_bytes: int = 64 << 20
     max_backlog: int = 200_000
+    masks_records: bool = False
     webhook: str | None = None
     public_url: str | None = None
 

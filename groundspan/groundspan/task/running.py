@@ -15,7 +15,6 @@ from typing import Any, Literal
 
 from groundspan.agents.loading import describe_crash
 from groundspan.live import capture, label, observe
-from groundspan.live.privacy import MASK, mask
 from groundspan.live.settings import mode
 from groundspan.task.config import load_tasks
 from groundspan.task.loop import run_loop
@@ -29,6 +28,7 @@ from groundspan_core.contract.code import blamed_on, find_object
 from groundspan_core.errors import GroundspanError
 from groundspan_core.model_client import ModelClient, ModelError
 from groundspan_core.result import Result
+from groundspan_core.secrets import mask
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.rules.labels import BUDGET_EXCEEDED, INTERRUPTED, STRUCTURED_ANSWER
 
@@ -173,7 +173,7 @@ class Plan:
 
     def _without_keys(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, MASK)
+            text = text.replace(secret, "[masked]")
         return text
 
 

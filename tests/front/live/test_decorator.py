@@ -253,7 +253,7 @@ def test_none_leaves_secrets_masked():
     key = "sk-" + "a1B2" * 12
     with groundspan.capture() as runs:
         groundspan.observe(lambda question: "No.", mask_secrets=None)(f"Is {key} mine?")
-    assert "Is [masked] mine?" in runs.trajectories[0].model_dump_json()
+    assert runs.trajectories[0].prompt.startswith("Is masked-key-")
 
 
 def test_a_tool_named_by_position_is_told_the_keyword():

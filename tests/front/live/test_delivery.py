@@ -94,7 +94,7 @@ def test_a_full_queue_drops_and_counts_rather_than_blocks(monkeypatch):
         for _ in range(5):
             slow("more")
         go_on.set()
-    assert (len(runs.results), small.dropped) == (3, 3)
+    assert (len(runs.results), small.scoring.lost) == (3, 3)
 
 
 def test_importing_and_decorating_load_nothing_heavy():

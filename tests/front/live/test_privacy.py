@@ -5,7 +5,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import groundspan
-from groundspan.live.privacy import mask
 
 TOKEN = "a1B2c3D4" * 4
 
@@ -25,34 +24,6 @@ def run(result, **options):
     with groundspan.capture() as runs:
         agent("Mail ana@example.com")
     return runs
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"use sk-proj-{TOKEN} here",
-        f"Authorization: Bearer {TOKEN}",
-        f"https://api.example.com/?api_key={TOKEN}&page=2",
-        f"{{'client_secret': '{TOKEN}'}}",
-        f"export GITHUB=ghp_{TOKEN}",
-        f"-----BEGIN RSA PRIVATE KEY-----\n{TOKEN}\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_secrets_are_masked(text):
-    assert TOKEN not in mask(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "the bearer certificate",
-        "risk-assessment-framework-2026",
-        "password: required",
-        "idempotency_key=ab12cd34",
-    ],
-)
-def test_ordinary_text_is_not(text):
-    assert mask(text) == text
 
 
 def test_no_secret_reaches_the_store(observed_store):

@@ -81,9 +81,9 @@ def cluster(s3, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def many_small_tasks(monkeypatch):
     """So that a small dump takes a shuffle of several levels."""
-    monkeypatch.setattr("groundspan.pipeline.crews.cluster._MOST_TASK_BYTES", 0)
-    monkeypatch.setattr("groundspan.pipeline.crews.cluster._LEAST_TASK_BYTES", 25_000)
-    monkeypatch.setattr("groundspan.pipeline.crews.cluster._FAN_OUT", 3)
+    monkeypatch.setattr("groundspan.pipeline.parallel.cluster._MOST_TASK_BYTES", 0)
+    monkeypatch.setattr("groundspan.pipeline.parallel.cluster._LEAST_TASK_BYTES", 25_000)
+    monkeypatch.setattr("groundspan.pipeline.parallel.cluster._FAN_OUT", 3)
 
 
 def scored(paths, **options):
@@ -149,13 +149,13 @@ def test_a_worker_killed_midway_changes_no_result(cluster, expected):
 
 
 def test_a_worker_of_another_release_is_refused(cluster, dump, monkeypatch):
-    monkeypatch.setattr("groundspan.pipeline.crews.cluster.release", lambda: "99")
+    monkeypatch.setattr("groundspan.pipeline.parallel.cluster.release", lambda: "99")
     with pytest.raises(GroundspanError, match="Install 99 on every worker"):
         scored(dump, scheduler=cluster[0].scheduler_address)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(dump, monkeypatch):
-    monkeypatch.setattr("groundspan.pipeline.crews.cluster._PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("groundspan.pipeline.parallel.cluster._PATIENCE_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"

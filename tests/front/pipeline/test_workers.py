@@ -134,6 +134,6 @@ def test_a_containers_quota_limits_the_cores(tmp_path, monkeypatch, quota, cores
 )
 def test_a_missing_extra_gives_the_install_line(monkeypatch, module, paths, options):
     monkeypatch.setitem(sys.modules, module, None)
-    monkeypatch.delitem(sys.modules, "groundspan.pipeline.crews.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "groundspan.pipeline.parallel.cluster", raising=False)
     with pytest.raises(MissingExtraError, match=r"groundspan\[dask\]"):
         scored(paths, **options)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from groundspan.live.enforcement.enforcer import Enforcer, warn_once
-from groundspan_adapters import plain, registry
+from groundspan_adapters import registry, threads
 from groundspan_adapters.recorder import AgentSpan, Message
 from groundspan_core.contract import Contract
 from groundspan_core.gate import (
@@ -45,7 +45,7 @@ class Enforcement:
                 raise EnforcementError(
                     f"the contract can't be enforced on {name}: {each.problem}. To mend it, {each.remedy}."
                 )
-        if not (registry.hooked() or plain.has_tools()):
+        if not (registry.hooked() or threads.has_tools()):
             raise EnforcementError(
                 f"the contract can't be enforced on {name}: no tool passes groundspan's gate. Decorate its "
                 "tools with @groundspan.tool, or import its framework before it runs."

@@ -81,13 +81,16 @@ class Index:
         query = f"SELECT run_key FROM runs JOIN texts USING (id) WHERE runs.subject IN {EACH}"
         return {key for (key,) in self.database.execute(query, [listed(subjects)])}
 
-    def conversation(self, conversation_id: str, from_ns: int, before: int = 0) -> set[str]:
-        """The traces of a conversation's scored turns from some time on, and of a number `before` that."""
+    def conversation(
+        self, conversation_id: str, from_ns: int, to_ns: int, before: int = 0, after: int = 0
+    ) -> set[str]:
+        """The traces of a conversation's scored turns between two times, and of a number on either side."""
         turns = "SELECT trace_id FROM runs WHERE conversation_id = ?1 AND trace_id NOT NULL"
         rows = self.database.execute(
-            f"""{turns} AND time_ns >= ?2
-            UNION SELECT * FROM ({turns} AND time_ns < ?2 ORDER BY time_ns DESC LIMIT ?3)""",
-            [conversation_id, from_ns, before],
+            f"""{turns} AND time_ns BETWEEN ?2 AND ?3
+            UNION SELECT * FROM ({turns} AND time_ns < ?2 ORDER BY time_ns DESC LIMIT ?4)
+            UNION SELECT * FROM ({turns} AND time_ns > ?3 ORDER BY time_ns LIMIT ?5)""",
+            [conversation_id, from_ns, to_ns, before, after],
         )
         return {trace_id for (trace_id,) in rows}
 

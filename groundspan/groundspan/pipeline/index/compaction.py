@@ -1,6 +1,5 @@
 """Merges small files while others read: the merged file is in place before its parts are deleted."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
@@ -10,28 +9,26 @@ import pyarrow as pa
 from groundspan.pipeline.index.catalog import Index, IndexedFile
 from groundspan_core.errors import StoreError
 from groundspan_core.store import files
+from groundspan_core.store.merging import FAN_IN, crowded_tiers
 from groundspan_core.store.store import OnError
 from groundspan_core.store.tables import TABLES, Table
 
 # Sizes are before compression.
 _SMALL_BYTES = 16 << 20
 _MERGED_BYTES = 96 << 20
-_TINY_BYTES = 64 << 10
 _MOST_PARTS = 512
 
 
-def compact(index: Index, on_error: OnError, fan_in: int = 16) -> int:
-    """Do one merge in each table that has `fan_in` small files of about one size. Gives how many it did.
-
-    Merging like with like rewrites a row a few times in all, however long the store grows.
-    """
+def compact(index: Index, on_error: OnError, fan_in: int = FAN_IN) -> int:
+    """Do one merge in each table that has `fan_in` small files of about one size. Gives how many."""
     merges = 0
     for table in TABLES.values():
-        tiers = defaultdict(list)
-        for file in index.files(table):
-            if file.raw_bytes is not None and file.raw_bytes < _SMALL_BYTES:
-                tiers[int(math.log(max(1, file.raw_bytes / _TINY_BYTES), fan_in))].append(file)
-        crowded = (tiers[tier] for tier in sorted(tiers) if len(tiers[tier]) >= fan_in)
+        small = (
+            file
+            for file in index.files(table)
+            if file.raw_bytes is not None and file.raw_bytes < _SMALL_BYTES
+        )
+        crowded = crowded_tiers(small, lambda file: file.raw_bytes or 0, fan_in)
         if parts := next(filter(None, (_alike(index, table, tier, on_error) for tier in crowded)), None):
             merges += rewrite(index, table, parts, on_error)
     return merges

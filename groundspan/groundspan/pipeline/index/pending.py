@@ -14,8 +14,8 @@ _USUAL_RECORDS = 10
 
 class Waiting(NamedTuple):
     trace_id: str
-    idle: float
-    """Seconds since its last record."""
+    age: float
+    """Seconds since the first record that no result has seen."""
     attempts: int
     """How often its scoring was begun and never ended."""
 
@@ -49,16 +49,16 @@ class Pending:
         """
         now = time.time()
         rows = self.database.execute(
-            "SELECT subject, last, attempts, records FROM pending WHERE due <= ? ORDER BY due LIMIT ?",
+            "SELECT subject, first, attempts, records FROM pending WHERE due <= ? ORDER BY due LIMIT ?",
             [now + self.quiet * early, _ROUND_RECORDS // 4],
         ).fetchall()
         taken: list[Waiting] = []
         room = _ROUND_RECORDS
-        for trace_id, last, attempts, records in rows:
+        for trace_id, first, attempts, records in rows:
             room -= _ROUND_RECORDS if attempts else records
             if taken and room < 0:
                 break
-            taken.append(Waiting(trace_id, now - last, attempts))
+            taken.append(Waiting(trace_id, now - first, attempts))
         self._change("UPDATE pending SET attempts = attempts + 1", [each.trace_id for each in taken])
         return taken
 
@@ -67,9 +67,7 @@ class Pending:
 
     def postpone(self, traces: Collection[str]) -> None:
         """Until their next record, or else their timeout."""
-        self._change(
-            "UPDATE pending SET attempts = 0, first = ?, due = last + ?", traces, time.time(), self.timeout
-        )
+        self._change("UPDATE pending SET attempts = 0, due = first + ?", traces, self.timeout)
 
     def forgive(self) -> None:
         """Forget the rounds that never ended, when no trace is to blame for that."""

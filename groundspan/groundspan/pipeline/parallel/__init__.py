@@ -1,5 +1,5 @@
 """Those who share a batch's work: processes on this machine, or the workers of a Dask cluster."""
 
-from groundspan.pipeline.crews.crew import Crew, Outcome
+from groundspan.pipeline.parallel.workers import Outcome, Workers
 
-__all__ = ["Crew", "Outcome"]
+__all__ = ["Outcome", "Workers"]

@@ -1,4 +1,4 @@
-"""A crew of processes on this machine. Items pass between them through files in one temporary folder."""
+"""A pool of processes on this machine. Items pass between them through files in one temporary folder."""
 
 import multiprocessing
 import os
@@ -16,10 +16,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from groundspan.pipeline.crews.crew import Outcome, Step, in_order, perform
 from groundspan.pipeline.grouping import Item, Sorter
 from groundspan.pipeline.grouping.stretches import Entry, Extent, merge_indexes, read_extent, temporary_room
 from groundspan.pipeline.machine import collect_seldom
+from groundspan.pipeline.parallel.workers import Outcome, Step, in_order, perform
 from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError

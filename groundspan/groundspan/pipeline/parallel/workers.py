@@ -1,4 +1,4 @@
-"""What any crew does, and the one task that its workers perform."""
+"""What any pool does, and the one task that its workers perform."""
 
 import pickle
 from collections import deque
@@ -20,7 +20,7 @@ _F = TypeVar("_F")
 
 @dataclass
 class Outcome:
-    """All that a task sends back. The items that it emits stay with the crew."""
+    """All that a task sends back. The items that it emits stay with the pool."""
 
     found: list[Found] = field(default_factory=list)
     done: list[Done] = field(default_factory=list)
@@ -28,7 +28,7 @@ class Outcome:
     counts: Counts = field(default_factory=Counts)
 
 
-class Crew(Protocol):
+class Workers(Protocol):
     """Outcomes come in the order of the tasks, whoever performed them."""
 
     @property

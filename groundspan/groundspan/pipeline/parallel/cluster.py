@@ -1,4 +1,4 @@
-"""A crew of Dask workers. Items stay on the cluster, which makes again whatever a lost worker held."""
+"""The workers of a Dask cluster. Items stay on the cluster, which makes again whatever a lost worker held."""
 
 import pickle
 from bisect import bisect_left
@@ -9,9 +9,9 @@ from itertools import chain, pairwise
 from operator import itemgetter
 from typing import Any
 
-from groundspan.pipeline.crews.crew import Outcome, Step, in_order, perform
 from groundspan.pipeline.grouping import Item
 from groundspan.pipeline.grouping.stretches import by_key, weight
+from groundspan.pipeline.parallel.workers import Outcome, Step, in_order, perform
 from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.saving import release
 from groundspan.pipeline.work import Job
