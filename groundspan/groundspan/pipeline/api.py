@@ -122,7 +122,9 @@ def score_records(
     A crash on one run is logged, and costs no other. A store that can't be written raises StoreError.
     """
     opened = store if store is None or isinstance(store, Store) else Store(store, create=True)
-    return list(Batch(records, _log_unless_store_failed, opened, support, earlier, masks=masks).score(contract))
+    return list(
+        Batch(records, _log_unless_store_failed, opened, support, earlier, masks=masks).score(contract)
+    )
 
 
 def _log_unless_store_failed(error: GroundspanError) -> None:
