@@ -99,13 +99,19 @@ class Marks:
 
     def _marked(self, result: Result, finding: Finding) -> Finding:
         own = self._on_runs.get((result.trace_id, result.run_id), {}).get(finding.id)
-        if (mark := own or self._on_problems.get(finding.problem)) is None:
+        wide = self._on_problems.get(finding.problem)
+        if (mark := own or wide) is None:
             return finding
         scored = finding.mark.was if finding.mark else finding.severity
         return replace(
             finding,
             severity=marked_severity(scored, mark.kind, finding.prevented),
-            mark=Marking(mark.kind, "finding" if own else "problem", scored, mark.why),
+            mark=Marking(
+                mark.kind,
+                "problem" if not own else "both" if wide and wide.kind == own.kind else "finding",
+                scored,
+                mark.why,
+            ),
         )
 
 

@@ -86,7 +86,7 @@ def mark_words(finding: Finding) -> str:
         return ""
     words = "marked as a false alarm" if mark.kind == "false_alarm" else "confirmed"
     return (
-        words + " with its whole problem" * (mark.scope == "problem") + (f": {mark.why}" if mark.why else "")
+        words + " with its whole problem" * (mark.scope != "finding") + (f": {mark.why}" if mark.why else "")
     )
 
 

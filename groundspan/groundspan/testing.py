@@ -161,9 +161,7 @@ class Replay:
         if bad := [(run.trajectory, run.result) for run in runs if _stands(run.result, problems)]:
             faults.append(_explained(bad))
         if runs[-1].raised:
-            faults.append(
-                inert(f"groundspan: the agent raised {runs[-1].trajectory.error or runs[-1].raised!r}")
-            )
+            faults.append(inert(f"groundspan: the agent raised {runs[-1].raised!r}"))
         elif runs[-1].trajectory.final_answer is None:
             faults.append("groundspan: the agent gave no answer")
         if faults := faults + ([] if allow_unrecorded else blocked):

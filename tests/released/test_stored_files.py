@@ -64,3 +64,13 @@ def test_the_commands_read_their_files(release, command, monkeypatch):
     monkeypatch.chdir(release)
     done = CliRunner().invoke(app, command.split(), catch_exceptions=False)
     assert done.exit_code == 0, done.output
+
+
+def test_the_store_can_be_marked(release):
+    store, contract = release / "store", release / "contract.yaml"
+    failed = [result["run_id"] for result in lines(release / "results.jsonl") if result["verdict"] == "fail"]
+    assert failed
+    for run_id in failed:
+        assert CliRunner().invoke(app, ["mark", run_id, str(store), "--false-alarm"]).exit_code == 0
+    assert CliRunner().invoke(app, ["report", str(store), "-o", "-"]).exit_code == 0
+    assert {result.verdict for result in groundspan.score(store, contract=contract)} == {"pass"}

@@ -138,3 +138,24 @@ def test_trace_text_cant_steer_the_terminal():
     text = comparison_text(compare([scored()], [scored(("\x1b[2Jget", {}, 1), prompt="a\x1b[31m")]))
     assert "\x1b" not in text
     assert "[2Jget" in text
+
+
+TRIALS = st.lists(st.sampled_from(["pass", "fail", "unscored"]), min_size=1, max_size=8)
+
+
+@given(TRIALS, TRIALS)
+def test_no_trial_is_in_two_pairs_and_no_new_way_to_fail_is_left_over(old, new):
+    def trials(verdicts):
+        return [
+            ScoredRun(None, Result(run_id=str(n), verdict=verdict, labels={"case": "a"}))
+            for n, verdict in enumerate(verdicts)
+        ]
+
+    found = compare(trials(old), trials(new))
+    assert len(found.pairs) == min(len(old), len(new))
+    for side, runs, spare in (("old", old, found.only_old), ("new", new, found.only_new)):
+        ids = [getattr(pair, side).run_id for pair in found.pairs] + [run.run_id for run in spare]
+        assert sorted(ids) == [str(n) for n in range(len(runs))]
+        assert all("run more often" in run.unpaired for run in spare)
+    if set(new) - set(old) - {"pass"}:
+        assert found.regressed

@@ -37,7 +37,7 @@ class ProblemTally:
         bucket = None if result.start_ns is None else self._bucket_of(result.start_ns // 10**9)
         facets = [facet for facet in facets_of(result) if self._has_room_for(facet)]
         self._marked.update(
-            (f.check, f.mark.kind) for f in result.findings if f.mark and f.mark.scope == "finding"
+            (f.check, f.mark.kind) for f in result.findings if f.mark and f.mark.scope != "problem"
         )
         found = (self._occurrences(result, *each) for each in worst_findings(result.findings))
         for counts in (self._everything, *filter(None, found)):

@@ -2,12 +2,20 @@
 
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from groundspan.cli.exits import PASSED, say
-from groundspan.cli.options import StoreArgument, WhereOption, chosen_runs, default_store
+from groundspan.cli.options import (
+    CheckOption,
+    StoreArgument,
+    WhereOption,
+    chosen_contract,
+    chosen_runs,
+    default_store,
+)
 
 
 class Format(StrEnum):
@@ -33,6 +41,10 @@ def mark(
         bool, typer.Option("--problem", help="Mark the finding's whole problem, also in runs to come.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask before marking a problem.")] = False,
+    contract: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="For a finding that the stored result lacks.")
+    ] = None,
+    check: CheckOption = None,
 ) -> int:
     """Call a finding a false alarm, or confirm it. The store keeps the mark, and verdicts follow it."""
     if false_alarm + confirmed + undo != 1:
@@ -41,7 +53,10 @@ def mark(
     from groundspan.cli.marking import Marker
     from groundspan_core.store import Store
 
-    marker = Marker(Store(store or default_store("STORE")), "confirmed" if confirmed else "false_alarm", why)
+    terms = chosen_contract(contract, allow_draft=False, checks=check)
+    marker = Marker(
+        Store(store or default_store("STORE")), "confirmed" if confirmed else "false_alarm", why, terms
+    )
     if whole:
         return marker.undo_problem(run, finding) if undo else marker.mark_problem(run, finding, ask=not yes)
     return marker.undo_findings(run, finding) if undo else marker.mark_findings(run, finding)

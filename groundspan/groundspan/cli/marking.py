@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from groundspan.cli.exits import PASSED, TROUBLE, agreed
 from groundspan.workflow.marked_runs import judgements_of
+from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError
 from groundspan_core.marks import Mark, Marks, new_mark
 from groundspan_core.probe import is_variant
@@ -18,7 +19,8 @@ _WORDS = {"false_alarm": "a false alarm", "confirmed": "confirmed"}
 
 
 class Marker:
-    def __init__(self, store: Store, kind: MarkKind, why: str | None) -> None:
+    def __init__(self, store: Store, kind: MarkKind, why: str | None, contract: Contract | None) -> None:
+        self._contract = contract
         self._store = store
         self._folder = store.path
         self._kind = kind
@@ -30,10 +32,10 @@ class Marker:
         for finding in _chosen(judgements, finding_id, _fails, "no error"):
             write_mark(self._folder, new_mark(self._kind, finding, self._why, judgements[0]))
             _show(f"{finding.id}  {problem_title(finding)}: marked as {_WORDS[self._kind]}")
-        return self._show_verdict(judgements[0])
+        return self._show_verdict(judgements[-1 if self._contract else 0])
 
     def undo_findings(self, run: str, finding_id: str | None) -> int:
-        result = judgements_of(run, self._store)[0]
+        result = judgements_of(run, self._store, self._contract)[-1 if self._contract else 0]
         own = [mark for mark in self._marks.on_run(result) if finding_id in (None, mark.finding)]
         if not own:
             wide = any(finding.mark for finding in self._marks.apply(result).findings)
@@ -85,7 +87,7 @@ class Marker:
         return findings[0]
 
     def _judgements(self, run: str) -> list[Result]:
-        return [self._marks.apply(result) for result in judgements_of(run, self._store)]
+        return [self._marks.apply(result) for result in judgements_of(run, self._store, self._contract)]
 
     def _show_verdict(self, result: Result) -> int:
         old, new = self._marks.apply(result), read_marks(self._folder).apply(result)

@@ -6,6 +6,7 @@ from typing import Any
 from groundspan.pipeline import Batch
 from groundspan.pipeline.runs import score_run
 from groundspan.workflow.lookup import pick, stored_run
+from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError
 from groundspan_core.marks import Mark, Marks
 from groundspan_core.result import Result
@@ -15,11 +16,13 @@ from groundspan_core.store.marks import read_marks
 from groundspan_core.trajectory import Trajectory
 
 
-def judgements_of(name: str, store: Store) -> list[Result]:
+def judgements_of(name: str, store: Store, contract: Contract | None) -> list[Result]:
     """A run's stored result, and today's. People see either, and an upgrade can make them differ."""
     if stored := stored_run(name, store, _raise):
-        return [stored[1], score_run(stored[0], None, _raise)]
-    return [score_run(pick(name, ((run, run) for run in _runs(store)), str(store.location)), None, _raise)]
+        return [stored[1], score_run(stored[0], contract, _raise)]
+    return [
+        score_run(pick(name, ((run, run) for run in _runs(store)), str(store.location)), contract, _raise)
+    ]
 
 
 def marks_on(store: Store, where: Selection) -> list[Mark]:

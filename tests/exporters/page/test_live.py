@@ -10,7 +10,7 @@ def test_the_server_shows_runs_as_they_arrive(browser, tmp_path):
         assert "frame-ancestors 'none'" in tab.goto(server.url).headers["content-security-policy"]
         expect(tab.locator(".list")).to_contain_text("No runs yet")
         server.send(otlp_trace(1, agent_spans(INVENTED)))
-        expect(tab.locator(".reason")).to_contain_text(INVENTED)
+        expect(tab.locator(".row .reason")).to_contain_text(INVENTED)
 
         server.send([request for number in range(2, 61) for request in otlp_trace(number)])
         eventually(lambda: server.get("/api/runs")["total"] == 60)

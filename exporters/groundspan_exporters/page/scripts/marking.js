@@ -72,7 +72,7 @@ export function markControls(source, key, run, finding, onMarked) {
   }
 
   function offers() {
-    const isWide = mark?.scope === "problem";
+    const isWide = mark?.scope !== "finding";
     const kinds = [
       mark?.kind !== "false_alarm" && action("f", () => askWhy("false_alarm"), "False alarm"),
       mark?.kind !== "confirmed" && action("c", () => askWhy("confirmed"), "Confirm"),

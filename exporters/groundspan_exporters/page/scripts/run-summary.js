@@ -24,7 +24,7 @@ export function runHeadline(run) {
   const tokens = run.model_calls.reduce((sum, call) => sum + call.input_tokens + call.output_tokens, 0);
   const turns = address("", { conversation_id: result.conversation_id });
   return headline(VERDICTS[result.verdict], verdictSentence(run), run.prompt, [
-    result.name && agentName(result.name, result.version),
+    (result.name || result.version) && agentName(result.name, result.version),
     result.models.join(", "),
     moment(result.start_ns),
     duration(run.start_ns, run.end_ns),

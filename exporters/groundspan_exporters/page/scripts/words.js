@@ -3,6 +3,8 @@ import { pageData } from "./page-data.js";
 
 const CHECKS = new Map(Object.entries(pageData.checks));
 
+const HALF_A_YEAR_MS = 183 * 86_400_000;
+
 export const HIGHER_IS_WORSE = new Set(["hallucination_severity", "hallucination_probability"]);
 
 export function sentenceCase(name) {
@@ -54,7 +56,7 @@ export function duration(start, end) {
 export function moment(ns, grain = 60) {
   if (ns == null) return null;
   const date = new Date(ns / 1e6);
-  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  const year = Math.abs(Date.now() - date) < HALF_A_YEAR_MS ? undefined : "numeric";
   const clock = { hour: "2-digit", minute: "2-digit", second: grain < 60 ? "2-digit" : undefined };
   const time = grain < 86_400 ? { ...clock, hourCycle: "h23" } : { timeZone: "UTC" };
   return date.toLocaleString("en", { year, month: "short", day: "numeric", ...time });
