@@ -14,6 +14,7 @@ from groundspan.cli.doctor import doctor
 from groundspan.cli.draft import draft
 from groundspan.cli.exits import guarded
 from groundspan.cli.forget import forget
+from groundspan.cli.hook import hook
 from groundspan.cli.make_test import make_test
 from groundspan.cli.mark import mark, marks
 from groundspan.cli.normalize import normalize
@@ -53,6 +54,7 @@ _COMMANDS: tuple[Callable[..., int], ...] = (
     compare,
     task,
     probe,
+    hook,
 )
 for _command in _COMMANDS:
     app.command()(guarded(_command))

@@ -53,7 +53,11 @@ def score(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     forward: Annotated[
-        str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
+        str | None,
+        typer.Option(
+            metavar="ENDPOINT",
+            help="Send each result to an OTLP backend, or to phoenix[+URL] or langfuse[+URL].",
+        ),
     ] = None,
     fail_under: FailUnderOption = None,
     fail_over: FailOverOption = None,

@@ -24,7 +24,11 @@ def serve(
         typer.Option(metavar="FILE", help="The contract to score by. It is reloaded when edited."),
     ] = None,
     forward: Annotated[
-        str | None, typer.Option(metavar="ENDPOINT", help="Send each result to this OTLP backend as events.")
+        str | None,
+        typer.Option(
+            metavar="ENDPOINT",
+            help="Send each result to an OTLP backend, or to phoenix[+URL] or langfuse[+URL].",
+        ),
     ] = None,
     check: CheckOption = None,
     webhook: Annotated[
