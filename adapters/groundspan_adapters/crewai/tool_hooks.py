@@ -65,6 +65,7 @@ class _InlineCall(ToolCall):
     """A call that an executor makes in no function of its own, so that only the hooks show it."""
 
     token: Token[OpenSpan | None]
+    leave_mirror: Callable[[], object]
 
 
 def _is_stopped(context: Any) -> bool:
@@ -77,7 +78,7 @@ def _begin_inline(context: Any) -> ToolCall | None:
     if (parent := current_span()) is None:
         return None
     call = _InlineCall(parent, None, context.tool_name, context.tool_input)
-    call.token = CURRENT.set(call.span)
+    call.token, call.leave_mirror = CURRENT.set(call.span), call.span.enter_mirror()
     return call
 
 
@@ -87,5 +88,6 @@ def _read(context: Any, before_hooks: str | None) -> None:
         return
     call.note_result(context, before_hooks)
     if isinstance(call, _InlineCall):
+        call.leave_mirror()
         CURRENT.reset(call.token)
         context.tool_result = call.complete({"result": context.tool_result})["result"]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from groundspan_adapters.recorder.mirror import Mirror
 from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
 from groundspan_core.gate import ToolGate
@@ -32,10 +33,12 @@ class Recording:
         trace_id: str | None = None,
         gate: ToolGate | None = None,
         captures_content: bool = True,
+        mirror: Mirror | None = None,
     ) -> None:
         self.run_id = new_id(16)
         self.trace_id = trace_id or self.run_id
         self.gate = gate
+        self.mirror = mirror
         self.captures_content = captures_content
         self.spans: list[Span] = []
         """In the order they started, so the run's own span is first."""

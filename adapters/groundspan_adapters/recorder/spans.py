@@ -1,7 +1,7 @@
 """A span that is still open, and which one is current."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 KIND_INTERNAL, KIND_CLIENT = 1, 3
 
-# Our spans never become OpenTelemetry's current span. The host's own spans therefore keep their
+# Without a mirror our spans never become OpenTelemetry's current span. The host's own spans then keep their
 # parents and their sampling decision, and its backend gets no span whose parent it lacks.
 CURRENT: ContextVar["OpenSpan | None"] = ContextVar("groundspan.span", default=None)
 
@@ -47,6 +47,10 @@ def unrecorded() -> Iterator[None]:
         yield
     finally:
         CURRENT.reset(token)
+
+
+def _nothing() -> None:
+    pass
 
 
 class OpenSpan:
@@ -80,6 +84,9 @@ class OpenSpan:
             kind=kind,
             scope="groundspan",
         )
+        if self.recording.mirror:
+            self.recording.mirror.start(self.span)
+            self.recording.trace_id = self.span.trace_id
         self.recording.spans.append(self.span)
 
     @property
@@ -89,11 +96,17 @@ class OpenSpan:
     @contextmanager
     def active(self) -> Iterator[None]:
         """Make this the current span. Don't yield or hand over to another task inside the block."""
-        token = CURRENT.set(self)
+        token, leave = CURRENT.set(self), self.enter_mirror()
         try:
             yield
         finally:
+            leave()
             CURRENT.reset(token)
+
+    def enter_mirror(self, inside: Any = None) -> Callable[[], Any]:
+        """See `Mirror.enter`. With no mirror it does nothing."""
+        mirror = self.recording.mirror
+        return mirror.enter(self.span, inside) if mirror else _nothing
 
     def tell_gate(self, news: News) -> None:
         if self.gate and isinstance(self.gate, ListeningGate):

@@ -23,6 +23,7 @@ class Visit:
     ) -> None:
         self.span = span
         self._innermost: OpenSpan | None = span
+        self._hosts_innermost: object = None
         self._finish = finish
         self._release = span.recording.hold() if holds_run else None
 
@@ -60,7 +61,7 @@ class Visit:
     @contextmanager
     def working(self, *expected: type[BaseException]) -> Iterator[None]:
         """One stretch of the work. Any exception but the `expected` ones ends the visit."""
-        token = CURRENT.set(self._innermost)
+        token, leave = CURRENT.set(self._innermost), self.span.enter_mirror(self._hosts_innermost)
         try:
             yield
         except expected:
@@ -70,7 +71,7 @@ class Visit:
             raise
         finally:
             # A generator may yield from inside another span's block, and must be back in it when it goes on.
-            self._innermost = CURRENT.get()
+            self._innermost, self._hosts_innermost = CURRENT.get(), leave()
             with suppress(ValueError):  # An abandoned generator is closed by another task.
                 CURRENT.reset(token)
 

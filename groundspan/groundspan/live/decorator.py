@@ -20,6 +20,8 @@ from groundspan_core.gate import EnforcementError
 from groundspan_core.result import Result
 
 if TYPE_CHECKING:
+    from opentelemetry.trace import TracerProvider
+
     from groundspan.live.enforcement import Enforcement
     from groundspan.pipeline.support import SupportSource
     from groundspan_core.contract import Contract
@@ -39,6 +41,7 @@ class Options(TypedDict, total=False):
     name: str | None
     version: str | None
     endpoint: str | None
+    tracer_provider: "TracerProvider | None"
     on_result: Callable[[Result], object] | None
     capture_content: bool | None
     redact: Callable[[str], str] | None
@@ -62,6 +65,8 @@ def observe(target: Any = None, /, **options: Any) -> Any:
         name: The agent's name in results. Default: the target's own.
         version: The agent's version, for telling releases apart.
         endpoint: An OTLP endpoint that also gets the spans. Default: `GROUNDSPAN_ENDPOINT`.
+        tracer_provider: Your OpenTelemetry provider, which then gets the spans too, with your own spans
+            nested under the tool that made them.
         on_result: Called with each result, on a background thread.
         capture_content: False records no messages, arguments or results, which leaves runs unscored.
             Default: `GROUNDSPAN_CAPTURE_CONTENT`, else True.
@@ -106,6 +111,10 @@ def _check(options: dict[str, Any]) -> None:
             raise TypeError(f"observe()'s {name} must be True or False, not {value!r}")
         if name in _HOOKS and not (value is None or callable(value)):
             raise TypeError(f"observe()'s {name} must be a function, not a {type(value).__name__}")
+    if (provider := options.get("tracer_provider")) is not None and not hasattr(provider, "get_tracer"):
+        raise TypeError(
+            f"observe()'s tracer_provider must be a TracerProvider, not a {type(provider).__name__}"
+        )
     if options.get("store") is True:
         raise TypeError("observe()'s store is a folder, or False for none. Leave it out for the default.")
 

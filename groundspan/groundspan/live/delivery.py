@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from groundspan.live.redaction import redact_span
 from groundspan.live.settings import Settings
 from groundspan_adapters.recorder import Recording, report_once, safely
+from groundspan_adapters.recorder.mirror import Mirror
 from groundspan_core.errors import GroundspanError
 from groundspan_core.masking import mask_records
 from groundspan_core.result import Result
@@ -62,11 +63,13 @@ class Delivery:
             if spans is None:
                 lost += 1
                 continue
+            if run.recording.mirror:
+                _finish_mirror(run.recording.mirror, spans)
             if to.scores:
                 can_wait = is_behind and to.store is not None and not (to.listeners or settings.on_result)
                 key = can_wait, to.store, id(settings.contract), id(settings.support), settings.mask_secrets
                 batches[key].append(_Ready(run, spans, can_wait))
-            elif not to.endpoint:
+            elif not (to.endpoint or run.recording.mirror):
                 report_once("export", GroundspanError("GROUNDSPAN_MODE=export needs GROUNDSPAN_ENDPOINT"))
                 lost += 1
             if to.endpoint:
@@ -128,6 +131,13 @@ def send(endpoint: str, runs: list[list[Span]]) -> int:
         report_once("sending spans", error)
         return len(runs)
     return 0
+
+
+@safely
+def _finish_mirror(mirror: Mirror, spans: list[Span]) -> None:
+    from groundspan_exporters.display import for_display
+
+    mirror.finish(for_display(spans))
 
 
 @safely

@@ -12,6 +12,7 @@ from groundspan.live.delivery import Destinations
 from groundspan.live.settings import Settings, mode
 from groundspan_adapters import registry
 from groundspan_adapters.recorder import AgentSpan, Message, Recording, current_span
+from groundspan_adapters.recorder.mirror import Mirror
 from groundspan_core import attributes as ours
 from groundspan_core.gate import EnforcementError
 
@@ -86,6 +87,7 @@ class Observer:
             trace_id=trace.format_trace_id(caller.trace_id) if caller.is_valid else None,
             gate=around.gate,
             captures_content=settings.captures_content(),
+            mirror=Mirror(settings.tracer_provider) if settings.tracer_provider else None,
         )
         run = RunSpan(recording, name, workflow=workflow, framework=framework, inputs=inputs)
         if caller.is_valid:

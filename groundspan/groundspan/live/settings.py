@@ -12,6 +12,8 @@ from groundspan_core.masking import masks_by_default
 from groundspan_core.result import Result
 
 if TYPE_CHECKING:
+    from opentelemetry.trace import TracerProvider
+
     from groundspan_core.contract import Contract
     from groundspan_scorers.case import Support
 
@@ -41,6 +43,7 @@ class Settings:
     name: str | None = None
     version: str | None = None
     endpoint: str | None = None
+    tracer_provider: "TracerProvider | None" = None
     on_result: Callable[[Result], object] | None = None
     capture_content: bool | None = None
     redact: Callable[[str], str] | None = None
