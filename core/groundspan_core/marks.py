@@ -79,8 +79,8 @@ class Marks:
         return list(self._on_runs.get((run.trace_id, run.run_id), {}).values())
 
     def apply(self, result: Result) -> Result:
-        """The result as the marks leave it. Its scores stay as they are."""
-        if not (self.all and result.findings):
+        """The result as the marks leave it. Its scores stay as they are, and any earlier marks go."""
+        if not result.findings:
             return result
         findings = [self._marked(result, finding) for finding in result.findings]
         return result if findings == result.findings else _with_findings(result, findings)
@@ -101,7 +101,7 @@ class Marks:
         own = self._on_runs.get((result.trace_id, result.run_id), {}).get(finding.id)
         wide = self._on_problems.get(finding.problem)
         if (mark := own or wide) is None:
-            return finding
+            return replace(finding, severity=finding.mark.was, mark=None) if finding.mark else finding
         scored = finding.mark.was if finding.mark else finding.severity
         return replace(
             finding,

@@ -47,4 +47,4 @@ def watched_tab(browser, own="file:"):
         yield tab
     finally:
         tab.close()
-    assert faults == []
+    assert faults == [], faults

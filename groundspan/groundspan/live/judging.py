@@ -2,14 +2,19 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
+from groundspan.pipeline.batch import Briefed
 from groundspan.pipeline.review_queue import DueReview, ReviewQueue, judged_provenance
 from groundspan_adapters.recorder import report_once
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError
+from groundspan_core.marks import Marks
 from groundspan_core.result import Result
 from groundspan_core.store import Provenance, Store
+from groundspan_core.store.marks import read_marks
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Reviewer
 
@@ -40,15 +45,29 @@ def review_later(
     store: JudgedStore | None,
     on_done: Callable[[Result], object],
 ) -> None:
+    unmarked = Marks().apply(by_rules)  # The store keeps results as they were scored.
+
     def finish(revised: Result) -> None:
         try:
-            if store and revised != by_rules:
+            if store and revised != unmarked:
                 store.add_revision(revised, judge)
+            if store:
+                revised = read_marks(store.path).apply(revised)
         except (GroundspanError, OSError) as error:
             report_once("storing a judge's review", error)
         on_done(revised)
 
-    _queue.submit(DueReview(judge, contract, trajectory, by_rules, finish))
+    _queue.submit(
+        DueReview(_briefed(judge, store.path) if store else judge, contract, trajectory, unmarked, finish)
+    )
+
+
+@lru_cache(maxsize=16)
+def _briefed(judge: Reviewer, store: Path) -> Reviewer:
+    """The same object each time, since the queue reviews runs together only when they have one judge."""
+    if not isinstance(judge, Briefed):
+        return judge
+    return cast("Reviewer", judge.with_notes(lambda run, result: read_marks(store).notes(run, result)))
 
 
 def wait_for_reviews(timeout: float | None) -> bool:

@@ -76,7 +76,7 @@ class _Run(NamedTuple):
 
 def find_runs(store: Store, where: Selection, before_ns: int | None) -> Found:
     """Goes by the records, since what was derived from them may be missing or from an older release."""
-    stored_at = _stored_times(store) if before_ns is not None else {}
+    stored_at = _stored_times(store)
     runs, runless = [], []
     for group in group_records(store.records(), _raise):
         found = normalize_group(group, _raise) or ()
@@ -226,12 +226,15 @@ def _time_of(group: Group, runs: Sequence[Trajectory]) -> int:
 
 
 def _stored_times(store: Store) -> dict[str, int]:
-    """When each subject was last stored, which is the age of one that gives no time of its own."""
+    """When each subject was last stored, which is the age of one that gives no time of its own.
+
+    It opens every table's files, so that a damaged one is told of before anything is deleted.
+    """
     times: defaultdict[str, int] = defaultdict(int)
-    for table in (table for table in TABLES.values() if not table.derived):
+    for table in TABLES.values():
         for path in table_files(store.path / table.name):
             with suppress(FileNotFoundError), files.opened(path) as (_, file):
-                for group in range(file.num_row_groups):
+                for group in range(0 if table.derived else file.num_row_groups):
                     stored = files.read_group(file, group, [files.STORED_NS])[files.STORED_NS].to_pylist()
                     for subject, stored_ns in zip(files.subjects_of(file, group), stored, strict=True):
                         times[subject] = max(times[subject], stored_ns)

@@ -52,7 +52,7 @@ class Worker:
         self._forwarder = (
             None if settings.forward is None else Forwarder(settings.forward, on_fault=log.warning)
         )
-        self._compact_at = self._expire_at = 0.0
+        self._compact_at = self._expire_at = self._forget_at = 0.0
 
     def run(self, draining: threading.Event) -> None:
         while not draining.is_set():
@@ -109,7 +109,12 @@ class Worker:
 
     def _keep_up(self) -> None:
         now, settings = time.monotonic(), self._settings
-        carry_out_orders(self._index.store, self._index)
+        if now >= self._forget_at:
+            try:
+                carry_out_orders(self._index.store, self._index)
+            except _DISK_FAULTS as error:  # Such as a damaged file, which must not hold up scoring.
+                log.error("runs that are to be forgotten could not be deleted yet: %s", error)
+                self._forget_at = now + _EXPIRE_SECONDS
         if now >= self._compact_at:
             self._compact_at = now + _COMPACT_SECONDS
             compact(self._index, _report)

@@ -105,6 +105,6 @@ def test_age_goes_by_a_run_s_own_time_and_else_by_when_it_was_stored(tmp_path):
 def test_nothing_goes_without_a_choice_or_from_a_store_that_can_t_be_read(tmp_path):
     store = stored_week(tmp_path)
     assert cli("forget", "store", "--yes").exit_code == 2
-    (store / "inputs" / "torn.parquet").write_bytes(b"PAR1")
+    (store / "results" / "torn.parquet").write_bytes(b"PAR1")
     done = cli(*FORGET)
     assert done.exit_code == 2 and "torn.parquet" in done.stderr
