@@ -57,12 +57,18 @@ def test_other_names_for_the_assistant(role):
         ([{"role": "assistant", "content": [{"type": "new_tool_use", "name": "x"}]}, SAID], "'new_tool_use'"),
         ([{"role": "assistant", "content": "redacted-by-proxy"}], "masked"),
         ([{"role": "assistant", "content": "***"}], "masked"),
+        ([SAID | {"toolInvocations": [{"toolName": "refund"}]}], "'toolInvocations'"),
     ],
 )
 def test_a_run_with_something_unread_is_unscored_and_names_it(messages, named):
     verdict = score(logged(ASKED, *messages))
     assert verdict.verdict == "unscored"
     assert any(named in why for why in verdict.undecided)
+
+
+def test_content_under_another_key_is_read():
+    run = logged(ASKED, calling(), {"role": "tool", "output": "ok"}, {"role": "assistant", "text": "Done."})
+    assert (run.tool_calls[0].result, run.final_answer) == ("ok", "Done.")
 
 
 def test_a_result_that_is_logged_twice_is_no_gap():

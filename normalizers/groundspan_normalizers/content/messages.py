@@ -23,6 +23,16 @@ _APPROVAL_TYPES = frozenset(
 )
 _ROLELESS_KEYS = frozenset({"content", "additional_kwargs", "name", "tool_call_id", "id", "status"})
 _STEP_OUTPUTS = ("tool-response", "tool_response")  # smolagents shows all of a step's output as one text.
+_OTHER_CONTENT = ("text", "message", "value")
+_OTHER_CALLS = (
+    "toolInvocations",
+    "function_calls",
+    "functionCalls",
+    "tool_uses",
+    "tool_results",
+    "toolResults",
+)
+_OTHER_KEYS = frozenset((*_OTHER_CONTENT, *_OTHER_CALLS))
 _MOST_IN_A_BATCH = 256
 
 
@@ -108,6 +118,9 @@ def _add_message(parts: list[Part], message: dict[str, Any], default_role: Role 
                 Unread(f"a message with the role {role!r:.40}" if role else "a message with no role")
             )
     content = message.get("parts") or message.get("content") or message.get("refusal")
+    if not _OTHER_KEYS.isdisjoint(message):
+        content = content or first_of(message, *_OTHER_CONTENT)
+        parts += [Unread(f"calls under the key {key!r}") for key in _OTHER_CALLS if message.get(key)]
     blocks = content if isinstance(content, list) else [] if content is None else [content]
     if role == "tool" and (asked := _calls_under_tool_role(message)):
         _add_message(parts, asked)
@@ -242,7 +255,15 @@ def _responses(blocks: list[Any]) -> list[Part]:
 def _tool_message(message: dict[str, Any]) -> Response:
     return Response(
         label(message.get("tool_call_id") or message.get("toolCallId") or message.get("id")),
-        first_of(message, "content", "parts", default=message.get("content", "")),
+        first_of(
+            message,
+            "content",
+            "parts",
+            "output",
+            "result",
+            *_OTHER_CONTENT,
+            default=message.get("content", ""),
+        ),
         label(message.get("name") or message.get("toolName")),
         message.get("status") == "error" or first_of(message, "is_error", "isError") is True,
     )

@@ -98,6 +98,18 @@ def test_a_log_that_is_still_being_written_says_so():
     assert ("incomplete" in [gap.kind for gap in cut.gaps], stopped.paused) == (True, True)
 
 
+def test_repeated_entries_count_once_and_repeated_ids_lose_nothing():
+    entries = claude_entries(*logs.claude_turn())
+    assert_is_the_session(only_run(lines(entries * 2)))
+    masked = [each | {"uuid": "x", "message": each["message"] | {"id": "x"}} for each in entries]
+    assert_is_the_session(only_run(lines(masked)))
+
+
+def test_an_agent_that_codex_spawns_is_a_gap_in_its_parent():
+    log = lines(logs.codex()).replace('"shell"', '"spawn_agent"').replace("metadata", "agent_id")
+    assert "missing_spans" in [gap.kind for gap in only_run(log).gaps]
+
+
 def test_a_limit_is_the_runs_error():
     assert only_run(lines(logs.mini_swe_agent("LimitsExceeded"))).error == "LimitsExceeded"
     (log,) = logs.inspect_log()

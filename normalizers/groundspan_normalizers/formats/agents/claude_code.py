@@ -42,9 +42,12 @@ def _read(entries: list[Entry]) -> Iterator[Record]:
     sessions: dict[str | None, list[Entry]] = {}
     session_of: dict[str | None, str | None] = {}  # by the id of an entry or of a session
     session = None
+    messages: dict[str, object] = {}
     for number, entry in enumerate(entries):
         uuid = label(entry.get("uuid")) or f"#{number}"
-        if uuid not in session_of:  # A resumed session repeats entries, and goes on under a new id.
+        # A resumed session repeats entries, and goes on under a new id.
+        if uuid not in messages or messages[uuid] != object_in(entry.get("message")).get("content"):
+            messages[uuid] = object_in(entry.get("message")).get("content")
             named = label(first_of(entry, "sessionId", "session_id")) or session
             parent = session_of.get(label(entry.get("parentUuid")) or "")
             session = session_of[uuid] = parent or session_of.get(named, named)

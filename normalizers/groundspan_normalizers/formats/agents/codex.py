@@ -81,7 +81,7 @@ def _event(log: Transcript, event: Entry, has_items: bool) -> None:
         log.error = label(event.get("message"))
     elif kind == "token_count":
         tokens = object_in(object_in(event.get("info")).get("last_token_usage"))
-        last = next((each for each in reversed(log.messages) if each["role"] == "assistant"), {})
+        last = _last_reply(log)
         last["usage"] = last.get("usage") or usage(tokens.get("input_tokens"), tokens.get("output_tokens"))
     elif kind in ("user_message", "agent_message") and not has_items:
         (log.user if kind == "user_message" else log.reply)(event.get("message"))
@@ -122,9 +122,17 @@ def _output(log: Transcript, call_id: Any, output: Any) -> None:
     elif "content" in fields and fields.keys() <= {"content", "success"}:
         log.result(call_id, fields["content"], fields.get("success") is False)
     else:
-        if fields.keys() & {"agent_id", "task_name"} and len(fields) <= 3:  # what `spawn_agent` returns
+        if fields.keys() & {"agent_id", "task_name"} and _has_just_spawned(log):
             log.delegate(call_id, first_of(fields, "nickname", "task_name"), None)
         log.result(call_id, output)
+
+
+def _has_just_spawned(log: Transcript) -> bool:
+    return any(block.get("name") == "spawn_agent" for block in _last_reply(log).get("content", ()))
+
+
+def _last_reply(log: Transcript) -> Entry:
+    return next((each for each in reversed(log.messages) if each["role"] == "assistant"), {})
 
 
 def _printed_item(log: Transcript, item: Entry) -> None:

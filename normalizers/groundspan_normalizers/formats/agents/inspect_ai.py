@@ -92,7 +92,9 @@ def _message(log: Transcript, message: Entry, tokens: Entry, submitted: set[str 
     elif role == "user":
         log.user(content)
     elif role == "tool":
-        error = object_in(message.get("error"))
+        error = object_in(message.get("error")) or (
+            {"message": old} if (old := message.get("tool_error")) else {}
+        )
         if label(message.get("tool_call_id")) not in submitted:
             log.result(
                 message.get("tool_call_id"),

@@ -53,6 +53,7 @@ class Transcript:
             else:
                 own.append(block)
         if own:
+            self._replies.clear()
             self.messages.append({"role": "user", "content": _without_media(own)})
 
     def document(self, text: str, source: str | None = None) -> None:
@@ -68,12 +69,15 @@ class Transcript:
             self.gap("missing_spans", "the log continues an earlier one")
 
     def reply(self, content: Any = None, calls: Iterable[Entry] = (), key: Any = None, **about: Any) -> None:
-        """Pieces with one `key` are one message. `about` is its `name`, `model` and `usage`."""
+        """Pieces with one `key` are one message, even if results came between its calls.
+
+        `about` is its `name`, `model` and `usage`.
+        """
         added = [*blocks(content), *calls]
         if not added:
             return
         message = self._replies.get(label(key))
-        if message is None:
+        if message is None or not (message is self.messages[-1] or all("text" not in each for each in added)):
             message = {"role": "assistant", "content": []}
             self.messages.append(message)
             if label(key):
