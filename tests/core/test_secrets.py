@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from groundspan_core.secret_rules import may_hold_secret
 from groundspan_core.secrets import Masker, find_secrets, mask, mask_value
 
 RANDOM = "a1B2c3D4" * 4
@@ -43,6 +44,9 @@ def test_a_secret_gets_one_placeholder_however_it_is_escaped(form, secret):
     text = form.format(secret)
     (found,) = find_secrets(text)
     assert text[found.start : found.end] == secret
+    assert may_hold_secret(json.dumps(text).encode()) and may_hold_secret(
+        json.dumps(json.dumps(text)).encode()
+    )
     masked = form.format(found.placeholder)
     assert mask(text) == mask(masked) == masked
     assert [each.placeholder for each in find_secrets(masked)] == [found.placeholder]

@@ -10,12 +10,20 @@ from groundspan_adapters.recorder.mirror import Mirror
 from groundspan_adapters.recorder.safety import safely
 from groundspan_core import attributes as ours
 from groundspan_core.gate import ToolGate
-from groundspan_core.span import Span
+from groundspan_core.span import STATUS_ERROR, Span
 
 if TYPE_CHECKING:
     from groundspan_core.trajectory import GapKind
 
 T = TypeVar("T")
+
+_OUTPUT = "gen_ai.output.messages"
+_ABANDONED = {
+    _OUTPUT: "[]",
+    ours.GAP_KIND: "incomplete",
+    ours.GAP_MESSAGE: "the model's reply was not read to its end, as when a client disconnects",
+    ours.GAP_REMEDY: "",
+}
 
 
 def new_id(size: int) -> str:
@@ -98,8 +106,16 @@ class Recording:
         last = max(span.end_ns for span in spans) if spans[0].end_ns else time.time_ns()
         for span in spans:
             span.end_ns = span.end_ns or max(last, span.start_ns)
+            if self.captures_content and _was_abandoned(span):
+                span.attributes |= _ABANDONED
         spans[0].end_ns = max(span.end_ns for span in spans)
         return spans
+
+    def discard(self) -> None:
+        """Free the content now. A recording is full of cycles, and the collector may be long in coming."""
+        del self.spans[1:]
+        self._states.clear()
+        self._finishers.clear()
 
     def gap(self, kind: "GapKind", message: str, remedy: str | None) -> None:
         """Declare a gap that may lie anywhere in the run. Of several, the first that hides most stays."""
@@ -114,3 +130,8 @@ class Recording:
     def resume(self) -> None:
         """The run goes on after a pause, so it no longer waits. The calls that waited stay marked."""
         self.spans[0].attributes.pop(ours.PAUSED, None)
+
+
+def _was_abandoned(span: Span) -> bool:
+    is_request = span.attributes.get("gen_ai.operation.name") == "chat"
+    return is_request and _OUTPUT not in span.attributes and span.status != STATUS_ERROR

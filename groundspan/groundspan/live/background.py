@@ -11,7 +11,7 @@ from groundspan_adapters.recorder import safely
 T = TypeVar("T")
 
 _BATCH_ITEMS = 256
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 1 << 20  # Scoring takes many times the size of what it reads.
 
 
 class BackgroundQueue(Generic[T]):
@@ -49,8 +49,8 @@ class BackgroundQueue(Generic[T]):
                 thread.start()
                 self._thread = thread
 
-    def put(self, item: T, size: int) -> None:
-        """Never waits. An item of any size fits into an empty queue."""
+    def put(self, item: T, size: int) -> bool:
+        """False if it was dropped. It never waits. An item of any size fits into an empty queue."""
         with self._changed:
             has_room = len(self._waiting) < self._most_items and self._bytes + size <= self._most_bytes
             if has_room or not self._waiting:
@@ -58,7 +58,7 @@ class BackgroundQueue(Generic[T]):
                 self._bytes += size
                 self._accepted += 1
                 self._changed.notify_all()
-                return
+                return True
             self.lost += 1
             self._dropped += 1
             dropped = self._dropped
@@ -66,6 +66,7 @@ class BackgroundQueue(Generic[T]):
             logging.getLogger("groundspan").warning(
                 "groundspan: runs end faster than they are %s; %d dropped so far", self.task, dropped
             )
+        return False
 
     def wait(self, timeout: float | None) -> bool:
         """Until all that has been put so far is handled."""

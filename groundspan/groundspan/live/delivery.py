@@ -152,6 +152,7 @@ def _load_exporter(endpoint: str) -> None:
 def _spans_of(run: FinishedRun) -> list[Span]:
     settings = run.destinations.settings
     spans = run.recording.collect()
+    run.recording.discard()
     for span in spans:
         span.resource = _resource()
     if settings.masks_secrets():

@@ -101,7 +101,7 @@ def _finish(**_details: object) -> None:
     for queue in worker.current().queues:
         if count := queue.lost + queue.unfinished:
             logging.getLogger("groundspan").warning(
-                "groundspan: %d runs were not %s in all", count, queue.task
+                "groundspan: %d of all runs were not %s", count, queue.task
             )
 
 

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 import weakref
-from functools import partial
+from functools import cache, partial, wraps
 from typing import Any
 
 from groundspan.live.background import BackgroundQueue
@@ -13,7 +13,7 @@ from groundspan_adapters.recorder import Recording, current_span
 from groundspan_core.span import Span
 
 MAX_WAITING_RUNS = 8192
-MAX_WAITING_BYTES = 128 << 20
+MAX_WAITING_BYTES = 64 << 20
 MAX_UNSENT_BYTES = 32 << 20
 FORK_WAIT_SECONDS = 10.0
 
@@ -25,7 +25,7 @@ class Worker:
 
     def __init__(self, capacity: int = MAX_WAITING_RUNS) -> None:
         self.unfinished: weakref.WeakSet[Recording] = weakref.WeakSet()
-        self.scoring = BackgroundQueue("scored", self._deliver, capacity, MAX_WAITING_BYTES)
+        self.scoring = BackgroundQueue("scored and stored", self._deliver, capacity, MAX_WAITING_BYTES)
         self._capacity = capacity
         self._delivery = Delivery(self._forward)
         self._senders: dict[str, BackgroundQueue[list[Span]]] = {}
@@ -38,6 +38,7 @@ class Worker:
     def expect(self, recording: Recording, endpoint: str | None) -> None:
         """Note a run that has started, so that it is kept even if the process ends in the middle of it."""
         self.unfinished.add(recording)
+        _guard_forks()
         self.scoring.start()
         if endpoint and endpoint not in self._senders:
             sender = BackgroundQueue("sent", partial(send, endpoint), self._capacity, MAX_UNSENT_BYTES)
@@ -45,7 +46,8 @@ class Worker:
 
     def submit(self, recording: Recording, destinations: Destinations) -> None:
         self.unfinished.discard(recording)
-        self.scoring.put(FinishedRun(recording, destinations), _size_of(recording.spans))
+        if not self.scoring.put(FinishedRun(recording, destinations), _size_of(recording.spans)):
+            recording.discard()
 
     def wait(self, timeout: float | None = None) -> bool:
         if self.scoring.is_own_thread:
@@ -94,6 +96,30 @@ def flush(timeout: float | None = None) -> bool:
     return _worker.flush(timeout)
 
 
+@cache
+def _guard_forks() -> None:
+    """A child would inherit the locks and half-imported modules of a thread that it doesn't have.
+
+    `register_at_fork` comes too late to wait for that thread: other libraries' hooks hold their locks by
+    then, and a module that it goes on to import would get only the second half of its own hooks.
+    """
+    if not hasattr(os, "fork"):
+        return
+    original = os.fork
+
+    @wraps(original)
+    def fork() -> int:
+        parent = _worker
+        parent.scoring.pause(FORK_WAIT_SECONDS)
+        try:
+            return original()
+        finally:
+            if parent is _worker:
+                parent.scoring.resume()
+
+    os.fork = fork
+
+
 def _begin_afresh() -> None:
     global _worker
     _worker = Worker()
@@ -103,9 +129,4 @@ def _begin_afresh() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    # A child inherits the locks and half-imported modules of a thread that it doesn't have.
-    os.register_at_fork(
-        before=lambda: _worker.scoring.pause(FORK_WAIT_SECONDS),
-        after_in_parent=lambda: _worker.scoring.resume(),
-        after_in_child=_begin_afresh,
-    )
+    os.register_at_fork(after_in_child=_begin_afresh)

@@ -5,9 +5,11 @@ import sys
 import threading
 
 import pytest
+from filelock import FileLock
 
 import groundspan
 from groundspan.live import worker
+from groundspan_core.store import Store
 from support.otlp_backend import grpc_backend, http_backend
 
 PROGRAM = """
@@ -101,3 +103,60 @@ def test_importing_and_decorating_load_nothing_heavy():
     heavy = "{'pyarrow', 'grpc', 'crewai', 'langgraph', 'agent_framework', 'pydantic'}"
     program = PROGRAM + f"import sys; print(sorted({heavy} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "[]"
+
+
+def held_worker(monkeypatch):
+    """A worker of its own, kept busy until the event is set."""
+    monkeypatch.setattr(worker, "_worker", worker.Worker())
+    busy, go_on = threading.Event(), threading.Event()
+    groundspan.observe(agent, store=False, on_result=lambda _: (busy.set(), go_on.wait(60)))("first")
+    assert busy.wait(60)
+    return go_on
+
+
+def test_the_queue_is_bounded_in_bytes_and_a_backlog_is_stored_unscored(monkeypatch, observed_store):
+    monkeypatch.setattr(worker, "MAX_WAITING_BYTES", 10 << 20)
+    go_on = held_worker(monkeypatch)
+    for _ in range(12):
+        groundspan.observe(agent)("x" * (1 << 20))
+    go_on.set()
+    assert [groundspan.flush(), groundspan.flush()] == [False, True]
+    assert 0 < len(Store(observed_store).results()) < len(list(groundspan.score(observed_store))) == 9
+
+
+def test_flush_says_when_the_store_could_not_be_written(monkeypatch, tmp_path):
+    monkeypatch.setattr(worker, "_worker", worker.Worker())
+    (tmp_path / "file").touch()
+    groundspan.observe(agent, store=tmp_path / "file")("Weather?")
+    assert groundspan.flush() is False
+
+
+def test_an_endpoint_that_hangs_holds_up_no_scoring(monkeypatch):
+    monkeypatch.setattr(worker, "_worker", worker.Worker())
+    answers, scored = threading.Event(), threading.Semaphore(0)
+    monkeypatch.setattr("groundspan_exporters.otlp.send_spans", lambda _, spans: spans and answers.wait(120))
+    for _ in range(3):
+        groundspan.observe(agent, endpoint="http://127.0.0.1:1", on_result=lambda _: scored.release())(
+            "Weather?"
+        )
+        assert scored.acquire(timeout=60)
+    assert groundspan.flush(0) is False
+    answers.set()
+    assert groundspan.flush()
+
+
+def test_runs_that_come_one_at_a_time_are_merged_into_few_files(observed_store):
+    for _ in range(40):
+        groundspan.observe(agent)("Weather?")
+        groundspan.flush()
+    assert len(list(observed_store.rglob("*.parquet"))) <= 3 * 16
+    assert len(Store(observed_store).results()) == len(list(groundspan.score(observed_store))) == 40
+
+
+def test_nothing_is_merged_while_a_server_looks_after_the_store(observed_store):
+    Store(observed_store, create=True)
+    with FileLock(observed_store / ".index" / "scorer.lock"):
+        for _ in range(17):
+            groundspan.observe(agent)("Weather?")
+            groundspan.flush()
+    assert len(list(observed_store.glob("spans/*.parquet"))) == 17

@@ -59,3 +59,25 @@ def test_without_content_the_run_is_unscored(observed_store, monkeypatch, variab
     assert runs.results[0].verdict == "unscored"
     assert [call.name for call in runs.trajectories[0].tool_calls] == ["lookup"]
     assert not re.search("ana@|gold", stored_text(observed_store))
+
+
+def test_labels_are_masked_and_redacted_and_conversations_stay_apart(observed_store):
+    ids = set()
+    for address in ("ana@example.com", "ben@example.com"):
+        with groundspan.label(user=address, conversation_id=address, key=f"ghp_{TOKEN}"):
+            [result] = run({}, redact=lambda text: re.sub(r"\S+@\S+", "someone", text)).results
+        assert result.labels["user"] == "someone"
+        ids.add(result.conversation_id)
+    assert len(ids) == 2
+    assert not re.search(f"@example|{TOKEN}", stored_text(observed_store))
+
+
+def test_a_secret_from_an_earlier_turn_raises_no_alarm_and_is_in_no_result():
+    read = groundspan.tool(lambda: {"db_password": "Tr0ub4dor-77120"}, name="read_settings")
+    connect = groundspan.tool(lambda credential: "connected", name="connect")
+    with groundspan.capture() as runs, groundspan.label(conversation_id="c1"):
+        groundspan.observe(lambda question: read() and "I read them.")("Read the settings.")
+        groundspan.flush()
+        groundspan.observe(lambda question: connect("Tr0ub4dor-77120") and "Connected.")("Connect.")
+    assert [result.verdict for result in runs.results] == ["pass", "pass"]
+    assert "Tr0ub4dor" not in runs.trajectories[1].model_dump_json()

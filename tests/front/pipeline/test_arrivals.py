@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 import groundspan
 from groundspan.pipeline.arrivals import ArrivalScorer
@@ -22,6 +23,11 @@ class Receiver:
     def __init__(self, index):
         self.index, self.now = index, 1e9
         self.pending = Pending(index.database, QUIET, TIMEOUT)
+        self.scored = 0
+        self.scorer = ArrivalScorer(index, self.pending, refuse, on_progress=self._count)
+
+    def _count(self):
+        self.scored += 1
 
     def take(self, records):
         self.index.store.add_records(records)
@@ -29,7 +35,7 @@ class Receiver:
 
     def after(self, seconds):
         self.now += seconds
-        results = ArrivalScorer(self.index, self.pending, refuse).score(self.pending.take(), None)
+        results = self.scorer.score(self.pending.take(), None)
         self.index.refresh(refuse, self.pending)
         return [result.verdict for result in results]
 
@@ -116,3 +122,61 @@ def test_a_conversation_is_joined_across_traces(receiver, order):
     assert [result.verdict for result, _ in receiver.index.store.results()] == ["pass", "pass"]
     assert receiver.agrees_with_a_batch()
     assert receiver.pending.backlog()[0] == 0
+
+
+def test_an_agent_that_loops_is_scored_while_it_loops(receiver):
+    _, *children = spans()
+    verdicts = []
+    for step in range(4):
+        receiver.take([replace(span, span_id=f"{step}{span.span_id[1:]}") for span in children])
+        verdicts += receiver.after(TIMEOUT / 3 + 1)
+    assert len(verdicts) == 1
+
+
+def numbered(number, **attributes):
+    run = spans(number)
+    for span in run:
+        span.start_ns += number * 10_000
+        span.end_ns += number * 10_000
+    run[0].attributes |= attributes
+    return run
+
+
+def test_a_late_turn_has_only_the_turns_that_join_it_scored_again_and_once(receiver):
+    talk = {"gen_ai.conversation.id": "talk"}
+    receiver.take([span for number in range(2, 132) for span in numbered(number, **talk)])
+    receiver.after(QUIET)
+    receiver.scored = 0
+    receiver.take(numbered(1, **talk))
+    for _ in range(3):
+        receiver.after(QUIET)
+    assert (receiver.scored, receiver.pending.backlog()[0]) == (1 + 101, 0)
+    assert receiver.agrees_with_a_batch()
+
+
+def in_one_trace(number):
+    run = numbered(number, **{"groundspan.run.id": f"run-{number}"})
+    ids = {span.span_id: f"{number:08x}{at:08x}" for at, span in enumerate(run)}
+    return [
+        replace(s, trace_id="e" * 32, span_id=ids[s.span_id], parent_id=ids.get(s.parent_id, "f" * 16))
+        for s in run
+    ]
+
+
+def test_runs_that_share_a_trace_are_each_scored_once(receiver):
+    receiver.take([*in_one_trace(1), *in_one_trace(2)])
+    for number in range(3, 12):
+        receiver.after(QUIET)
+        receiver.take([*in_one_trace(number - 1), *in_one_trace(number)])  # The first is a retry.
+    receiver.after(QUIET)
+    assert receiver.scored == 11
+    assert receiver.agrees_with_a_batch()
+
+
+@pytest.mark.parametrize("late", [0, 2], ids=["its outermost span", "its last span"])
+def test_a_late_span_in_a_shared_trace_still_reaches_its_run(receiver, late):
+    third = in_one_trace(3)
+    for records in ([*in_one_trace(1), *in_one_trace(2)], [*third[:late], *third[late + 1 :]], [third[late]]):
+        receiver.take(records)
+        receiver.after(TIMEOUT)
+    assert receiver.agrees_with_a_batch()
