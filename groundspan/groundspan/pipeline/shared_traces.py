@@ -30,6 +30,8 @@ class _Scored:
     outside: set[str | None] = field(default_factory=lambda: {None})
     """The ids of spans that lie in no run, such as the runs' parents."""
 
+    parents: set[str | None] = field(default_factory=set)
+
     def add(self, spans: Sequence[Span]) -> None:
         runs = split_runs(spans) if any(RUN_ID in span.attributes for span in spans) else []
         inside = {span.span_id for run in runs for span in run.spans}
@@ -37,7 +39,10 @@ class _Scored:
         self.outside.update(
             run.spans[0].parent_id for run in runs if run.spans[0].parent_id not in self.spans
         )
-        self.outside.update(span.span_id for span in spans if span.span_id not in inside)
+        for span in sorted(spans, key=lambda span: span.start_ns):
+            if span.span_id not in inside and span.parent_id in self.outside:
+                self.outside.add(span.span_id)
+        self.parents.update(span.parent_id for span in spans)
         self.spans.update((span.span_id, _hash(span)) for span in spans)
 
 
@@ -104,7 +109,7 @@ def _whole_new_runs(fresh: list[Span], scored: _Scored) -> list[Span] | None:
         is_placed = span.parent_id in ids or span.parent_id in scored.outside
         if not (is_placed or (RUN_ID in span.attributes and span.parent_id not in scored.spans)):
             return None
-    if any(root.span_id in scored.outside for root in roots):  # Its children came before it.
+    if not ids.isdisjoint(scored.parents):  # A span's children came before it.
         return None
     return [span for run in split_runs(fresh) for span in run.spans] if roots else []
 

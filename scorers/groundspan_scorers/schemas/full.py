@@ -17,6 +17,7 @@ from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, v
 from jsonschema.protocols import Validator
 from referencing import Registry
 
+from groundspan_core.secrets import PLACEHOLDER
 from groundspan_scorers.schemas.quick import Violation
 from groundspan_scorers.schemas.wording import describe
 
@@ -117,6 +118,7 @@ def _unique_items(validator: Any, unique: Any, value: Any, schema: Any) -> Itera
             yield ValidationError("repeats an item")
 
 
+_ON_TEXT = frozenset({"pattern", "format", "minLength", "maxLength", "enum", "const"})
 _SHAPES = {"required": list, "enum": list, "anyOf": list, "oneOf": list, "allOf": list}
 
 
@@ -127,6 +129,8 @@ def _guarded(name: str, keyword: Keyword) -> Keyword:
             raise _OutOfSteps
         if name in _SHAPES and not (setting and isinstance(setting, _SHAPES[name])):
             return
+        if name in _ON_TEXT and isinstance(value, str) and PLACEHOLDER.search(value):
+            return  # The secret that the agent passed is no longer there to be measured.
         try:
             yield from keyword(validator, setting, value, schema) or ()
         except (_OutOfSteps, RecursionError):

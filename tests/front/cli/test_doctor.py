@@ -16,6 +16,7 @@ def doctor(monkeypatch, *options):
 
 
 def test_a_sound_set_up_names_its_hooks_and_its_store(monkeypatch, observed_store):
+    monkeypatch.setenv("GROUNDSPAN_STORE", str(observed_store))
     done = doctor(monkeypatch, "--hooks")
     assert (done.returncode, done.stderr, observed_store.exists()) == (0, "", False)
     for words in (

@@ -43,7 +43,7 @@ def verdicts(store):
 
 def test_a_child_forked_while_the_first_run_is_scored_keeps_its_own(observed_store):
     done = host("""
-agent(1)
+agent(999)
 time.sleep(0.05)
 child = multiprocessing.get_context("fork").Process(target=many, args=[5])
 child.start()
@@ -77,7 +77,7 @@ def test_a_run_that_ends_during_a_graceful_stop_is_kept(observed_store):
     done = host(
         OWN_HANDLER.format("pass")
         + """
-agent(1)
+agent(999)
 os.kill(os.getpid(), signal.SIGTERM)
 agent(2)
 signal.signal(signal.SIGTERM, signal.SIG_DFL)

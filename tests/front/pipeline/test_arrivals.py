@@ -40,9 +40,9 @@ class Receiver:
         return [result.verdict for result in results]
 
     def agrees_with_a_batch(self):
-        return [result for result, _ in self.index.store.results()] == list(
-            groundspan.score(self.index.store.path)
-        )
+        stored = {result.run_id: result for result, _ in self.index.store.results()}
+        assert stored == {result.run_id: result for result in groundspan.score(self.index.store.path)}
+        return True
 
 
 @pytest.fixture

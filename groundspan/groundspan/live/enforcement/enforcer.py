@@ -2,15 +2,17 @@
 
 import logging
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
-from groundspan.live.enforcement.turns import Conversations, Turn
-from groundspan.pipeline.journal import Began, Ended, Entry, as_call, with_result
+from groundspan.live.enforcement.journal import Began, Ended, Entry, as_call, with_result
+from groundspan.live.enforcement.turns import Conversations, Turn, stored_turns
 from groundspan_adapters.recorder import report_once
+from groundspan_core.attributes import RUN_ID
 from groundspan_core.contract import Contract, Task
 from groundspan_core.gate import REFUSAL, Block, EnforcementError, Exchanged, GatedCall, News, Paused, Ungated
 from groundspan_core.span import Span
@@ -27,16 +29,17 @@ class Enforcer:
     """Keeps the run's journal, and asks the fold that scoring asks."""
 
     def __init__(
-        self, contract: Contract, span: Span, root: Span, labels: Mapping[str, str], store: Hashable
+        self, contract: Contract, span: Span, root: Span, labels: Mapping[str, str], store: Path | None
     ) -> None:
         """`span` is the enforced agent's, and `root` the run's, which may learn its conversation late."""
         self.contract = contract
         self.has_met_agent = False
         """Whether any model or tool call has come by."""
         self._root, self._labels, self._store = root, labels, store
-        self._turn = Turn(span)
+        self._turn = Turn(span, root.attributes.get(RUN_ID))
         self._journal = self._turn.journal
         self._earlier: list[Turn] | None = None
+        self._has_read_store = False
         self._fold: ContractFold | None = None
         self._basis: object = None
         self._steps = self._own_fed = 0
@@ -120,11 +123,24 @@ class Enforcer:
         if self._earlier is None and conversation is not None:
             self._earlier = _conversations.enter((self._store, conversation), self._turn)
 
+    def _add_stored_turns(self) -> None:
+        """Once, when a call is first judged. Another process may have served part of the conversation."""
+        if self._has_read_store or self._earlier is None or self._store is None:
+            return
+        self._has_read_store = True
+        known = {turn.run_id for turn in (*self._earlier, self._turn)}
+        stored = stored_turns(self._store, str(self._root.attributes["gen_ai.conversation.id"])) or ()
+        began = self._turn.span.start_ns
+        if others := [turn for turn in stored if turn.run_id not in known and turn.span.end_ns <= began]:
+            turns = sorted([*self._earlier, *others], key=lambda turn: turn.span.start_ns)
+            self._earlier, self._turn.resumes = turns, turns[-1].is_paused
+
     def _current(self) -> ContractFold:
         """The fold, with all that the journal holds. It starts again when the past or the tasks change."""
         self._join()
+        self._add_stored_turns()
         journal, tasks = self._journal, self._tasks()
-        basis = journal.revision, self._earlier is None, [task.name for task in tasks]
+        basis = journal.revision, len(self._earlier or ()), [task.name for task in tasks]
         if self._fold is None or basis != self._basis:
             self._fold, self._basis = ContractFold(self.contract, tasks), basis
             self._steps = self._own_fed = 0

@@ -1,8 +1,9 @@
 """Puts an enforcer on each run of an agent, or says why it can't."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from groundspan.live.enforcement.enforcer import Enforcer, warn_once
@@ -52,7 +53,7 @@ class Enforcement:
             )
 
     def guard(
-        self, span: AgentSpan, inputs: list[Message], labels: Mapping[str, str], store: Hashable
+        self, span: AgentSpan, inputs: list[Message], labels: Mapping[str, str], store: Path | None
     ) -> None:
         """Gate all that happens under a span that has just started."""
         if _enforces(span.gate, self.contract):

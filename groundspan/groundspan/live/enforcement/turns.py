@@ -1,13 +1,19 @@
 """The earlier turns of each conversation, for a run whose own input doesn't hold them."""
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 
-from groundspan.pipeline.journal import Journal
+from groundspan.live.earlier_turns import EarlierTurns
+from groundspan.live.enforcement.journal import Began, Ended, Entry, Journal
+from groundspan_adapters.recorder import safely
 from groundspan_core import attributes as ours
 from groundspan_core.span import Span
+from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS
 
 MAX_REMEMBERED_TURNS = 4096
@@ -18,6 +24,7 @@ class Turn:
     """One enforced run."""
 
     span: Span
+    run_id: str | None = None
     journal: Journal = field(default_factory=Journal)
     resumes: bool = False
     """Whether the turn before it had paused."""
@@ -55,3 +62,36 @@ class Conversations:
                 each.journal.settle()
             turn.resumes = bool(finished) and finished[-1].is_paused
             return finished
+
+
+@safely
+def stored_turns(store: Path, conversation_id: str) -> list[Turn]:
+    """The turns that the store holds, whichever process served them."""
+    reader, lock = _reader(store, os.getpid())
+    with lock:
+        reader.look_again()
+        return list(map(_as_turn, reader.of(conversation_id)))
+
+
+@lru_cache(maxsize=8)
+def _reader(store: Path, _process: int) -> tuple[EarlierTurns, threading.Lock]:
+    return EarlierTurns(store), threading.Lock()
+
+
+def _as_turn(run: Trajectory) -> Turn:
+    journal = Journal()
+    journal.prompt = run.prompt
+    shown = {id(run.call_of(step)) for step in run.steps if step.kind == "result"}
+    for step in run.steps:
+        entries: list[Entry] = journal.history if step.earlier else journal.own
+        if step.kind not in ("call", "result"):
+            entries.append(step)
+        elif (call := run.call_of(step)).outcome not in ("prevented", "paused"):
+            if step.kind == "call":
+                entries.append(Began(call))
+            if step.kind == "result" or id(call) not in shown:
+                entries.append(Ended(call))
+    span = Span(
+        "", "", start_ns=run.start_ns or 0, end_ns=run.end_ns or 0, attributes={ours.PAUSED: run.paused}
+    )
+    return Turn(span, run.run_id, journal)
