@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby, islice
 from typing import Any
 
 from groundspan_core.comparison import (
@@ -18,7 +19,7 @@ from groundspan_exporters.text import counted, inert
 from groundspan_exporters.titles import problem_title
 from groundspan_exporters.values import json_text
 
-_MOST_PAIRS = 20
+_MOST_PAIRS = 10
 _MOST_VALUES = 6
 _MOST_UNPAIRED = 5
 _VALUE_WIDTH = 100
@@ -36,7 +37,9 @@ def _lines(comparison: Comparison) -> Iterator[str]:
     for pair in differing:
         changes = (frozenset(f.problem for f in found) for found in (pair.new_findings, pair.fixed_findings))
         alike.setdefault((pair.new.case, pair.state, *changes), []).append(pair)
-    shown = list(alike.values())[:_MOST_PAIRS]
+    # Each state has its own room, so that many regressions don't bury the fixes.
+    by_state = groupby(alike.values(), lambda pairs: pairs[0].state)
+    shown = [pairs for _, of_state in by_state for pairs in islice(of_state, _MOST_PAIRS)]
     for pairs in shown:
         yield from _pair(pairs[0])
         if len(pairs) > 1:

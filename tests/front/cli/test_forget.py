@@ -1,3 +1,7 @@
+import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -8,7 +12,7 @@ from groundspan_scorers.tiers.cache import Cache
 from support.dumps import INVENTED, agent_spans, chat_log, otlp_trace, write_lines
 from support.outputs import cli
 from support.serving import eventually, serving
-from support.week import all_text, lines, stored_week
+from support.week import all_text, lines, logged, stored_week
 
 THEIRS = [f"PCL-{number}-X" for number in (10, 41, 72, 103)]
 FORGET = ("forget", "store", "--where", "user=user10", "--yes")
@@ -78,6 +82,31 @@ def test_a_forget_that_dies_is_finished_even_when_the_user_s_name_went_first(mon
     assert INVENTED in all_text("store")
     assert "cut short" in cli("forget", "store").stderr
     assert INVENTED not in all_text("store") and left() == [f"{2:032x}"]
+
+
+@pytest.mark.soak
+def test_a_killed_forget_loses_no_other_run_and_the_next_finishes_it(tmp_path):
+    for start in range(0, 120, 4):
+        part = write_lines(Path("part.jsonl"), map(logged, range(start, start + 4)))
+        cli("score", part, "--store", "whole")
+    cut_short = 0
+    for delay in (0, 0.002, 0.01, 0.03, 0.08):
+        shutil.rmtree("store", ignore_errors=True)
+        shutil.copytree("whole", "store")
+        with subprocess.Popen([sys.executable, "-m", "groundspan", *FORGET]) as process:
+            while process.poll() is None and not forgetting.unfinished_orders(Path("store")):
+                time.sleep(0.0005)
+            time.sleep(delay)
+            process.kill()
+        cut_short += bool(forgetting.unfinished_orders(Path("store")))
+        assert len(set(left()) - {f"run-{number}" for number in (10, 41, 72, 103)}) == 116
+        assert cli(*FORGET).exit_code == 0
+        for draft in Path("store").rglob(
+            ".unfinished-*"
+        ):  # It holds only rows that stay, and is half written.
+            draft.unlink()
+        assert (traces_of_theirs(), len(left())) == ([], 116)
+    assert cut_short
 
 
 def test_a_namesake_stays_and_a_turn_that_names_no_user_goes():

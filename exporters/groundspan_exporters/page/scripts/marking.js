@@ -42,7 +42,12 @@ export function markControls(source, key, run, finding, onMarked) {
   const failure = (error) => [h("p.failure", { role: "alert" }, error.message), offers()];
 
   function tokenForm(change) {
-    const input = h("input", { type: "password", required: "", pattern: "\\s*[!-~]+\\s*" });
+    const input = h("input", {
+      type: "password",
+      autocomplete: "current-password",
+      required: "",
+      pattern: "\\s*[!-~]+\\s*",
+    });
     const lead = tabMemory.get("token") ? "That is not the token." : "Marking needs this server's token.";
     const retry = () => (tabMemory.set("token", input.value.trim()), save(change));
     return form(retry, "Save", h("label", `${lead} This tab keeps it until it is closed.`, input));
