@@ -1,7 +1,7 @@
 """A judge's reviews of observed runs. Each follows the rules' result, and takes its place in the store."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -57,16 +57,13 @@ def review_later(
             report_once("storing a judge's review", error)
         on_done(revised)
 
-    _queue.submit(
-        DueReview(_briefed(judge, store.path) if store else judge, contract, trajectory, unmarked, finish)
-    )
+    briefed = _briefed(cast("Hashable", judge), store.path) if store and isinstance(judge, Briefed) else judge
+    _queue.submit(DueReview(briefed, contract, trajectory, unmarked, finish))
 
 
 @lru_cache(maxsize=16)
-def _briefed(judge: Reviewer, store: Path) -> Reviewer:
+def _briefed(judge: Briefed, store: Path) -> Reviewer:
     """The same object each time, since the queue reviews runs together only when they have one judge."""
-    if not isinstance(judge, Briefed):
-        return judge
     return cast("Reviewer", judge.with_notes(lambda run, result: read_marks(store).notes(run, result)))
 
 

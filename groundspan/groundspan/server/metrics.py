@@ -44,7 +44,7 @@ def render(index: Index, intake: Intake, restarts: int) -> str:
             "How long the timed runs took.",
             [(_source(row), round(row["total"] / 1_000, 3)) for row in of("milliseconds")],
         ),
-        "timed_runs_total": (
+        "runs_timed_total": (
             "Runs whose duration is known.",
             [(_source(row), row["total"]) for row in of("timed")],
         ),
