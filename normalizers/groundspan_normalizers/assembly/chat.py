@@ -97,6 +97,9 @@ def _stretches(
     messages: list[Any], agent: str | None, names: list[str]
 ) -> Iterator[tuple[str | None, list[Any]]]:
     """Messages by the agent that said them or saw them first. A sub-agent's entry stands alone."""
+    if messages and not names and not any(type(each) is dict and "messages" in each for each in messages):
+        yield agent, messages
+        return
     stretch: list[Any] = []
     for message in messages:
         role = _role(message)
@@ -130,7 +133,8 @@ def _role(message: Any) -> str | None:
 
 
 def _speaker(message: Any) -> str | None:
-    return label(message.get("name")) if _role(message) == "assistant" else None
+    name = label(message.get("name")) if type(message) is dict and "tool_call_id" not in message else None
+    return name if name and _role(message) == "assistant" else None
 
 
 def _is_users(part: Part) -> bool:

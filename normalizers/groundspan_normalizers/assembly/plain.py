@@ -86,6 +86,8 @@ def _note_gaps(record: dict[str, Any], notes: dict[str, Any], script: Script, ga
 def _model_calls(record: dict[str, Any]) -> list[ModelCall]:
     """One for each assistant message, where the log names a model or counts tokens."""
     *replies, last = list(_replies(record.get("messages"))) or [{}]
+    if not any("model" in each or "usage" in each for each in (record, last, *replies)):
+        return []
     replies.append({"usage": record.get("usage")} | last)  # A logged response's usage stands beside them.
     calls = [
         ModelCall(

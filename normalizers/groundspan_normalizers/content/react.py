@@ -19,6 +19,8 @@ _NAME_AND_INPUT = re.compile(
 
 def with_observations(parts: list[Part], tools: Toolset | None) -> list[Part]:
     """An observation is the result of the action before it. With no action to be read, it is a document."""
+    if not any(type(part) is Text and "Observation" in part.text for part in parts):
+        return parts
     read: list[Part] = []
     for part in _without_appended(parts):
         before = read[-1] if read else None

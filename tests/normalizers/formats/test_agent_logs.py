@@ -122,6 +122,12 @@ def test_an_unknown_item_is_named():
     assert any("'teleport_call'" in gap.message for gap in only_run(lines([*logs.codex(), strange])).gaps)
 
 
+@pytest.mark.parametrize(("log", "kind"), [(logs.claude_code, "user"), (logs.pi, "message")])
+def test_a_message_in_an_unknown_entry_is_named(log, kind):
+    run = only_run(lines(log()).replace(f'"type": "{kind}"', '"type": "turn"', 1))
+    assert any("'turn'" in gap.message for gap in run.gaps)
+
+
 def test_what_codex_exec_prints():
     ran = {
         "id": "1",

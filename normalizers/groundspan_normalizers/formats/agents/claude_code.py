@@ -111,6 +111,8 @@ class _Session:
                 _attachment(log, object_in(entry.get("attachment")))
             elif kind == "result" and (entry.get("is_error") is True or entry.get("subtype") != "success"):
                 log.error = label(entry.get("result")) or label(entry.get("subtype"))
+            elif "role" in message:
+                log.unread(kind)
         return log
 
     def _delegation(self, log: Transcript, request: Entry, result: Entry, entry: Entry) -> None:

@@ -35,6 +35,8 @@ def _read(entries: list[Entry]) -> Iterator[Record]:
                 log.summary(entry.get("summary"))
             elif kind in ("branch_summary", "custom_message"):
                 log.instruct(entry.get("summary") or entry.get("content"))
+            elif "parentId" in entry and "role" in object_in(entry.get("message")):
+                log.unread(kind)
         yield from log.runs()
 
 
