@@ -50,9 +50,9 @@ export function markControls(source, key, run, finding, onMarked) {
     });
     const lead = tabMemory.get("token") ? "That is not the token." : "Marking needs this server's token.";
     // A password manager files the token under this name.
-    const account = h("input", { hidden: "", autocomplete: "username", value: "groundspan" });
+    const account = h("input", { type: "text", hidden: "", autocomplete: "username", value: "groundspan" });
     const retry = () => (tabMemory.set("token", input.value.trim()), save(change));
-    return form(retry, "Save", h("label", `${lead} This tab keeps it until it is closed.`, input), account);
+    return form(retry, "Save", account, h("label", `${lead} This tab keeps it until it is closed.`, input));
   }
 
   function askWhy(kind) {
