@@ -55,7 +55,9 @@ def test_the_events_answer_stands_in_while_the_transcript_lags():
 
 def test_a_sub_agent_is_judged_on_its_own_transcript():
     Path("agent-a1.jsonl").write_text(lines(claude_entries(*claude_turn(), isSidechain=True, agentId="a1")))
-    assert reply(hook(claude_turn(HONEST), hook_event_name="SubagentStop", agent_transcript_path="agent-a1.jsonl"))
+    assert reply(
+        hook(claude_turn(HONEST), hook_event_name="SubagentStop", agent_transcript_path="agent-a1.jsonl")
+    )
 
 
 def test_a_contract_holds_for_the_turn():
