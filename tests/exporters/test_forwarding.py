@@ -12,6 +12,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
 )
 
 from groundspan_core.errors import GroundspanError
+from groundspan_core.otlp.event_names import event_name_of
 from groundspan_core.result import Finding, Result
 from groundspan_exporters import forwarding
 from groundspan_exporters.backends.otlp_logs import sender
@@ -42,7 +43,7 @@ def test_events_are_tied_to_the_spans_that_they_judge(monkeypatch, protocol, lis
         forwarder = Forwarder(backend.endpoint)
         forwarder.add(RESULT)
         forwarder.close(60)
-    assert {(log.event_name, log.trace_id.hex()) for log in backend.logs} == {
+    assert {(event_name_of(log), log.trace_id.hex()) for log in backend.logs} == {
         ("gen_ai.evaluation.result", "a" * 32)
     }
     assert list(map(described, backend.logs)) == [

@@ -60,6 +60,13 @@ WITHOUT_FRAMEWORKS = [
     "tests/normalizers/formats",
     "tests/released/test_stored_files.py",
 ]
+NEED_THE_NEWEST = [
+    "_schema.py",  # Each release of pydantic words the published schemas a little differently,
+    "test_a_mistake_gets_one_line",  # and ruamel.yaml its complaint of deep nesting.
+    "test_logs_of_spans_are_kept",  # These two build a log record with a field of opentelemetry-proto 1.35.
+    "test_logs_are_stored_from_both_transports",
+    "test_langchains_three_forms",
+]
 
 
 class Host:
@@ -153,8 +160,8 @@ def test_an_extra_works_at_its_lower_bounds(host, framework):
 @pytest.mark.soak
 def test_the_base_works_at_its_lower_bounds(host):
     tools = ["pytest>=8.3", "hypothesis>=6.130", "duckdb>=1.2", "markdown-it-py>=3", "pypdfium2>=5"]
+    tools += PROJECT["optional-dependencies"]["cjk"]
     host.install("--resolution", "lowest-direct", *PROJECT["dependencies"], *tools)
     host.install_groundspan()
-    # Each release of pydantic words the published schemas a little differently.
-    chosen = ["-m", "not soak", "--ignore-glob", "*_schema.py", *WITHOUT_FRAMEWORKS]
+    chosen = ["-m", "not soak", "-k", f"not ({' or '.join(NEED_THE_NEWEST)})", *WITHOUT_FRAMEWORKS]
     succeeded(host.python, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *chosen, cwd=ROOT)

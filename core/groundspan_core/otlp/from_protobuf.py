@@ -15,6 +15,7 @@ from groundspan_core.otlp.batch import (
     enum_number,
     event_time,
 )
+from groundspan_core.otlp.event_names import event_name_of
 from groundspan_core.span import LogRecord, Span, SpanEvent, SpanLink
 
 Signal = Literal["traces", "logs"]
@@ -63,7 +64,7 @@ def _logs(request: Any) -> Batch:
         if all(ids):
             attributes = _attributes(log.attributes)
             time_ns = event_time(log.time_unix_nano or log.observed_time_unix_nano)
-            name = log.event_name or str(attributes.get("event.name", ""))
+            name = event_name_of(log) or str(attributes.get("event.name", ""))
             batch.logs.append(LogRecord(*ids, time_ns, name, _value(log.body), attributes))
     return batch
 

@@ -26,6 +26,7 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.util.re import parse_env_headers
 
 from groundspan_core.errors import GroundspanError
+from groundspan_core.otlp.event_names import with_event_name
 from groundspan_exporters.backends.replies import Postponed, Refused, Reply, Send, Taken, failed_with
 from groundspan_exporters.evaluations import EVENT_NAME, Evaluation
 from groundspan_exporters.otlp import signal_url, uses_grpc
@@ -73,9 +74,9 @@ def _record(event: Evaluation) -> LogRecord:
     record = LogRecord(
         time_unix_nano=event.time_ns,
         observed_time_unix_nano=event.time_ns,
-        event_name=EVENT_NAME,
         attributes=[_attribute(key, value) for key, value in described.items() if value is not None],
     )
+    with_event_name(record, EVENT_NAME)
     try:
         trace_id, span_id = int(event.trace_id or "", 16), int(event.span_id or "", 16)
     except ValueError:  # a chat log has no ids, and some platforms' are not OTLP's
