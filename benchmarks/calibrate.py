@@ -17,10 +17,10 @@ from labelled import Labelled, read_sets
 from sklearn.linear_model import LogisticRegression
 
 from groundspan_core.contract import Contract
+from groundspan_scorers.assessment import by_rules
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import Answer, by_rules
 from groundspan_scorers.claims.calibration import BIAS, Weights
-from groundspan_scorers.claims.ruling import FAULTS, Features
+from groundspan_scorers.claims.ruling import FAULTS, Answer, Features
 
 FEWEST_OF_A_CLASS = 20
 FEWEST_OF_A_FAULT = 5

@@ -24,9 +24,8 @@ from sklearn.linear_model import LogisticRegression
 from groundspan.pipeline.support import model_tier
 from groundspan_core.contract import Contract
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import Answer
 from groundspan_scorers.claims.calibration import BIAS, Weights
-from groundspan_scorers.claims.ruling import Features, Setting
+from groundspan_scorers.claims.ruling import Answer, Features, Setting
 from groundspan_scorers.tiers.combiner import ANY_MODEL, PROBE, Combiner, answer_features, claim_features
 from groundspan_scorers.tiers.entailment import Inference
 from groundspan_scorers.tiers.model import DEFAULT_MODEL, ModelTier

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar, runtime_checkable
 
 from groundspan_core.contract import Contract
-from groundspan_core.result import Claim, Finding, Result, TracedValue
+from groundspan_core.result import Claim, Finding, Place, Result, Statements, TracedValue
 from groundspan_core.tracks import TrackReport
 from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.text.language import Language, english, language_of, others
+from groundspan_scorers.text.reading import Reading
 
 T = TypeVar("T")
 
@@ -62,7 +64,21 @@ class Case:
     tracks: TrackReport | None = None
     support: ClaimTier | None = None
     """None leaves the claims to the rules."""
+    statements: Statements | None = None
+    unverified: list[Place] = field(default_factory=list)
+    _readings: dict[int, Reading] = field(default_factory=dict)
     _analyses: dict[Callable[["Case"], Any], Any] = field(default_factory=dict)
+
+    @property
+    def language(self) -> Language:
+        """That of the run's answer, or English where that has no file. The evidence is stemmed in it."""
+        return self.analysis(_language)
+
+    def reading(self, step: int) -> Reading:
+        """A step's text, read once."""
+        if step not in self._readings:
+            self._readings[step] = Reading(self.trajectory.steps[step].text or "", self.language)
+        return self._readings[step]
 
     def analysis(self, analyse: Callable[["Case"], T]) -> T:
         """The outcome of `analyse(self)`, worked out once however many checks and metrics ask."""
@@ -74,6 +90,13 @@ class Case:
     def forget(self) -> None:
         """Analyses refer back to their case, so only the garbage collector could free them otherwise."""
         self._analyses.clear()
+        self._readings.clear()
+
+
+def _language(case: Case) -> Language:
+    run = case.trajectory
+    language = Reading((run.final_answer or "")[:3000], language_of(run.prompt or "")).language
+    return english() if language is others() else language
 
 
 Check = Callable[[Case], Iterable[Finding]]

@@ -11,20 +11,23 @@ from groundspan_core.result import Finding, Result, Verdict, identity_of
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Case, Check, Metric, Reviewer, Support
 from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
-from groundspan_scorers.checks.claims import faulty_claims, hallucination_scores, passed_thresholds
-from groundspan_scorers.checks.hidden_failure import hidden_failures
+from groundspan_scorers.checks.citations import bad_citations
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
 from groundspan_scorers.checks.observations import written_observations
-from groundspan_scorers.checks.phantom_action import phantom_actions
-from groundspan_scorers.checks.setbacks import denied_setbacks
+from groundspan_scorers.checks.statements import (
+    doubtful_claims,
+    faulty_statements,
+    hallucination_scores,
+    passed_thresholds,
+)
 from groundspan_scorers.checks.timeframe import timeframe_conflicts
+from groundspan_scorers.effects.failures import with_declared_failures
 from groundspan_scorers.gaps import hidden_content
-from groundspan_scorers.grounding import bad_citations, grounding_scores, policy_breaches
+from groundspan_scorers.grounding import grounding_scores, policy_breaches
 from groundspan_scorers.judge.plain_rules import undecided_plain_rules
 from groundspan_scorers.rules import contract_breaches, track_scores
 from groundspan_scorers.rules.refusals import prevented_calls
 from groundspan_scorers.silencing import is_ignored, with_severity
-from groundspan_scorers.tools import with_declared_failures
 
 SCORER_VERSION: Final = 2
 """Keys stored results. Raise it with any change that can alter the result of some run."""
@@ -34,12 +37,10 @@ CHECKS: tuple[Check, ...] = (
     broken_schemas,
     invented_arguments,
     invented_values,
-    hidden_failures,
-    denied_setbacks,
-    phantom_actions,
+    faulty_statements,
     written_observations,
     timeframe_conflicts,
-    faulty_claims,
+    doubtful_claims,
     bad_citations,
     policy_breaches,
     passed_thresholds,
@@ -137,6 +138,8 @@ def _result(case: Case, findings: list[Finding], ignored: int, scores: dict[str,
         ignored=ignored,
         values=case.values,
         claims=case.claims,
+        statements=case.statements,
+        unverified=case.unverified,
         tracks=case.tracks,
     )
 

@@ -21,5 +21,10 @@ def hidden_content(trajectory: Trajectory) -> list[str]:
     return [explain(gap) for gap in trajectory.gaps if gap.kind in hiding]
 
 
+def hiding_gap(trajectory: Trajectory) -> str | None:
+    """Explains the first gap in which a whole call may lie. With one, that no call did a thing is unknown."""
+    return next((explain(gap) for gap in trajectory.gaps if gap.kind in HIDES_STEPS), None)
+
+
 def explain(gap: Gap) -> str:
     return " ".join(f"{part[0].upper()}{part[1:].rstrip('.')}." for part in (gap.message, gap.remedy) if part)

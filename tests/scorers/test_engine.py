@@ -7,7 +7,7 @@ from groundspan_core.result import Finding
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers import engine, score
 from groundspan_scorers.case import Case
-from groundspan_scorers.tools import is_scratchpad
+from groundspan_scorers.effects.tools import is_scratchpad
 from support.runs import Run
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from groundspan_scorers.probing import Editor, Reliance
 from groundspan_scorers.probing.shapes import rewritten
 from groundspan_scorers.probing.substitutes import Substitutes, key_of
-from groundspan_scorers.values import find_values
+from groundspan_scorers.text.values.scan import find_values
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=30),

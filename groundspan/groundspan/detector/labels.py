@@ -8,7 +8,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.result import Place
 from groundspan_core.trajectory import Step, Trajectory
 from groundspan_scorers.case import Case
-from groundspan_scorers.grounding.gist import gist_of, gist_of_claim
+from groundspan_scorers.text.gist import gist_of, gist_of_claim
 from groundspan_scorers.grounding.traces import ledger_of
 
 

@@ -1,22 +1,19 @@
 """`unknown_tool`, `missing_argument` and `invalid_argument`: calls that the offered tools don't allow."""
 
-import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
+from groundspan_scorers.checks.excuses import excuse_for
+from groundspan_scorers.effects import history
+from groundspan_scorers.effects.failures import has_failed
+from groundspan_scorers.effects.refusals import says_no_such_tool, unexpected_argument
+from groundspan_scorers.effects.tools import is_scratchpad
 from groundspan_scorers.facts import excerpt
-from groundspan_scorers.failures import failures, has_failed, is_excused
 from groundspan_scorers.schemas import Violation, violations
-from groundspan_scorers.tools import definitions_for, is_scratchpad
 
-_NO_SUCH_TOOL = re.compile(
-    r"not a valid tool|\b(?:unknown|no such) (?:tool|function|action)|\bno (?:tool|function) (?:named|called)"
-    r"|\b(?:tool|function|action) \S+ (?:was |is )?(?:not found|do(?:es)?(?: not|n't) exist)",
-    re.IGNORECASE,
-)
 _VIOLATIONS_SHOWN = 10
 
 
@@ -47,7 +44,7 @@ def unknown_tools(case: Case) -> Iterator[Finding]:
 def _is_unknown(call: ToolCall) -> bool:
     if call.offered is None:  # Without a tool list, the framework's own refusal is the proof.
         error = (call.error or "")[:500]
-        return call.name in error and _NO_SUCH_TOOL.search(error) is not None
+        return call.name in error and says_no_such_tool(error)
     # Frameworks add their handoff tools out of the instrumentor's sight.
     return call.kind == "tool" or has_failed(call)
 
@@ -57,7 +54,12 @@ def broken_schemas(case: Case) -> Iterator[Finding]:
         if call.offered is False or case.trajectory.steps[index].cut:
             continue
         if call.arguments is not None:
-            for violation in _violations(case, call)[:_VIOLATIONS_SHOWN]:
+            found = _violations(case, call)[:_VIOLATIONS_SHOWN]
+            if not found and (name := unexpected_argument(call.error or "")) in call.arguments:
+                message = f"{call.name} was called with {name}, which it doesn't take"
+                at = Place(index, f"$.{name}", quote=excerpt(call.arguments[name]))
+                yield _finding(case, call, "invalid_argument", "error", message, at, argument=name)
+            for violation in found:
                 if violation.harm != "none" or has_failed(call):
                     yield _schema_finding(case, call, index, violation)
         elif call.malformed_arguments is not None and has_failed(call):
@@ -71,7 +73,7 @@ def broken_schemas(case: Case) -> Iterator[Finding]:
 def _violations(case: Case, call: ToolCall) -> list[Violation]:
     """Against the definition that fits best, where the tool had several."""
     fewest: list[Violation] = []
-    for tool in definitions_for(case, call):
+    for tool in case.analysis(history).definitions_for(call):
         found = violations(tool.parameters, call.arguments) if tool.parameters else []
         if not found:
             return []
@@ -82,16 +84,23 @@ def _violations(case: Case, call: ToolCall) -> list[Violation]:
 def _schema_finding(case: Case, call: ToolCall, index: int, violation: Violation) -> Finding:
     # An extra argument may be why a call failed. Where the tool took it, it was most likely dropped.
     is_proven = violation.harm == "certain" or (violation.harm == "possible" and has_failed(call))
+    is_proven &= not (violation.missing and _was_accepted(case, call))
     return _finding(
         case,
         call,
         "missing_argument" if violation.missing else "invalid_argument",
-        "error" if is_proven and not is_scratchpad(case, call) else "warning",
+        "error" if is_proven and not is_scratchpad(case.contract, call) else "warning",
         f"{call.name} was called {violation.complaint}",
         Place(index, path=violation.json_path, quote=violation.value or excerpt(call.arguments)),
         argument=violation.argument,
         value=violation.value,
     )
+
+
+def _was_accepted(case: Case, call: ToolCall) -> bool:
+    """Schemas often call a parameter required that has a default."""
+    act = case.analysis(history).act_of(call)
+    return act is not None and act.has_worked
 
 
 def _finding(
@@ -105,10 +114,10 @@ def _finding(
     argument: str | None = None,
     value: str | None = None,
 ) -> Finding:
-    failure = case.analysis(failures).get(id(call))
-    if failure and is_excused(case, call):
+    if excuse := excuse_for(case, call):
         severity = "warning"
-        message += "; the agent repaired it" if failure.repair else "; the answer admits the failure"
+        message += "; the agent repaired it" if excuse == "repaired" else "; the answer admits the failure"
+    act = case.analysis(history).act_of(call)
     return Finding(
         check=check,
         severity=severity,
@@ -118,7 +127,7 @@ def _finding(
         argument=argument,
         value=value,
         at=at,
-        evidence=(Place(failure.step, quote=excerpt(call.error)),) if failure and call.error else (),
+        evidence=(Place(act.result_step, quote=excerpt(call.error)),) if act and call.error else (),
     )
 
 

@@ -1,56 +1,52 @@
 """`timeframe_conflict`: the agent asked about, or answered for, another time than the user meant."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
 
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
-from groundspan_scorers.checks.periods import (
-    YEAR,
-    Passed,
+from groundspan_scorers.checks.excuses import excuse_for
+from groundspan_scorers.effects.tools import action_verb, is_scratchpad
+from groundspan_scorers.evidence.blind_spots import is_sealed
+from groundspan_scorers.evidence.fields import Field, leaves, root_record
+from groundspan_scorers.facts import as_text, excerpt
+from groundspan_scorers.gaps import hiding_gap
+from groundspan_scorers.text.names import kinds_of, name_words, tool_words, vocabulary
+from groundspan_scorers.text.periods import (
     Period,
     Request,
     date_in,
+    may_name_a_time,
     month_asked,
-    month_named,
     read_request,
     tells_of_month,
-    times_passed,
+    times_in,
+    today_in,
     without_background,
     year_of,
+    years_in,
+    years_of,
 )
-from groundspan_scorers.claims.words import words_in
-from groundspan_scorers.facts import as_text, excerpt
-from groundspan_scorers.failures import hiding_gap, is_excused
-from groundspan_scorers.names import tool_words
-from groundspan_scorers.replies import Reply, spoken
-from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary
-from groundspan_scorers.values import find_values
+from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.values.times import month_named
+from groundspan_scorers.text.words import lowered
 from groundspan_scorers.values.arguments import argument_name
-from groundspan_scorers.values.sight import is_sealed
 
-_HINTS = vocabulary(
-    "latest newest recent recently current currently now date breaking today tonight tomorrow yesterday "
-    "monday tuesday wednesday thursday friday saturday sunday week month quarter year january february "
-    "march april may june july august september october november december"
-)
-_ANY_YEAR = re.compile(r"(?:19|20)\d\d(?!\d)(?<!\d{5})")
-_NOW = re.compile(
-    r"(?im)\b(?:today(?:['’]s date)?|current[ _](?:date|time)(?:[ _]?(?:and )?time)?|^date"
-    r"""|it is (?:now|currently))["'*]*(?: is|:| =)?[ "'*]+(?:\w+day,? )?(?:the )?(?=\w)"""
-)
-_CUTOFF = re.compile(r"(?i)\b(?:cut-?off|training data|trained)\b[^.\n]{0,60}")
-_CALLED_THE_PRESENT = re.compile(
-    rf"\b(?:today is [a-z0-9, ]{{0,25}}?|(?:this|current) year(?: is|,| \() ?|today,? (?:for|in) )({YEAR})"
-)
-_YEAR_IN_CONTEXT = re.compile(rf"\b(?P<subject>[a-z]{{3,30}}+) (?:in|for|during) (?P<year>{YEAR})")
-_YEAR_IN_FRONT = re.compile(rf"\b(?:in|for) (?P<year>{YEAR}),? (?:the |our |total )?(?P<subject>[a-z]++)")
-_CLOCKS = vocabulary("now today time date datetime clock")
 _TEXT_READ = 20_000
 _TURNS_REMEMBERED = 20
+
+
+class Passed(NamedTuple):
+    """A time in an argument."""
+
+    period: Period
+    field: Field
+    is_bound: bool
+    """It opens or closes a range."""
+    may_be_a_name: bool
 
 
 @dataclass
@@ -60,7 +56,7 @@ class _Turn:
     step: int
     text: str
     calls: list[tuple[int, ToolCall]] = field(default_factory=list)
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -80,22 +76,17 @@ class _Calendar:
         for step in trajectory.steps[self.read : end]:
             if step.kind == "result":
                 call = trajectory.call_of(step)
-                text = "" if is_scratchpad(self.case, call) else as_text(call.result)[:_TEXT_READ]
+                text = "" if is_scratchpad(self.case.contract, call) else as_text(call.result)[:_TEXT_READ]
                 words = set(tool_words(call.name))
-                if words & _CLOCKS and words <= _CLOCKS | {"get", "current"}:
+                if words & vocabulary("clock") and words <= vocabulary("clock") | {"get", "current"}:
                     self._set_today(date_in(text))
             elif step.kind == "call":
                 continue
             else:
-                text = _CUTOFF.sub("", (step.text or "")[:_TEXT_READ])
+                text = (step.text or "")[:_TEXT_READ]
                 if step.kind in ("instruction", "user"):
-                    for told in _NOW.finditer(text):
-                        if told[0].lower().startswith("date") and step.kind == "user":
-                            continue  # The heading of a pasted letter.
-                        stated = text[told.end() : told.end() + 40]
-                        first = next(iter(find_values(stated)), None)
-                        self._set_today(date_in(stated) if first and first.start < 10 else None)
-            self.seen.update(_ANY_YEAR.findall(text))
+                    self._set_today(today_in(text, is_the_users=step.kind == "user"))
+            self.seen.update(years_in(text))
             self.seen.update(day[1:] for mention in find_values(text) for day in mention.days)
         self.read = max(self.read, end)
 
@@ -139,14 +130,30 @@ def timeframe_conflicts(case: Case) -> Iterator[Finding]:
             yield from _wrong_calls(case, turn, earlier, passed, calendar)
         if turn.calls:
             yield from _wrong_month_name(case, turn, turns[max(position - _TURNS_REMEMBERED, 0) : position])
-        if turn.replies and re.search(YEAR, turn.replies[-1].text):
-            calendar.read_up_to(turn.replies[-1].step)
+        if turn.replies and _names_a_year(case, turn.replies[-1]):
+            calendar.read_up_to(turn.replies[-1])
             yield from _wrong_answer(case, turn, calendar.today)
 
 
 def _may_name_a_time(text: str | None) -> bool:
-    text = (text or "")[:_TEXT_READ]
-    return not _HINTS.isdisjoint(words_in(text)) or _ANY_YEAR.search(text) is not None
+    return may_name_a_time((text or "")[:_TEXT_READ])
+
+
+def _names_a_year(case: Case, step: int) -> bool:
+    text = case.trajectory.steps[step].text or ""
+    return bool(years_in(text) and years_of(lowered(text)))
+
+
+def times_passed(call: ToolCall, step: int) -> Iterator[Passed]:
+    for given in leaves(root_record(call.arguments or {}, step)):
+        kinds = kinds_of(given.name)
+        is_bound = "bound" in kinds and action_verb(call.name) is None
+        for time in (
+            ()
+            if "no_time" in kinds
+            else times_in(given.text[:500], may_be_a_year="year" in name_words(given.name))
+        ):
+            yield Passed(time.period, given, is_bound or time.is_bound, time.may_be_a_name)
 
 
 def _turns(case: Case) -> list[_Turn]:
@@ -155,10 +162,10 @@ def _turns(case: Case) -> list[_Turn]:
         if step.kind == "user":
             turns.append(_Turn(index, (step.text or "")[:_TEXT_READ]))
         elif turns and step.kind == "said" and step.text:
-            turns[-1].replies.append(Reply(index, step.text))
+            turns[-1].replies.append(index)
         elif turns and step.kind == "call":
             call = case.trajectory.call_of(step)
-            if call.by_model and not is_scratchpad(case, call):
+            if call.by_model and not is_scratchpad(case.contract, call):
                 turns[-1].calls.append((index, call))
     return turns
 
@@ -192,7 +199,7 @@ def _wrong_calls(
                 later > index and other.name == call.name and not any(times_passed(other, later))
                 for later, other in turn.calls
             )
-            if is_repaired or is_excused(case, call) or hiding_gap(case.trajectory):
+            if is_repaired or excuse_for(case, call) or hiding_gap(case.trajectory):
                 severity = "warning"
             argument = argument_name(time.field)
             yield Finding(
@@ -222,7 +229,7 @@ def _wrong_month_name(case: Case, turn: _Turn, earlier: list[_Turn]) -> Iterator
     is_doubtful = (
         _may_serve(call, asked)
         or any(passed.lower() in other.text.lower() for other in earlier)
-        or is_excused(case, call)
+        or excuse_for(case, call)
         or hiding_gap(case.trajectory)
     )
     yield Finding(
@@ -269,29 +276,33 @@ def _judge(request: Request, call: ToolCall, time: Passed, today: date | None) -
 
 
 def _wrong_answer(case: Case, turn: _Turn, today: date | None) -> Iterator[Finding]:
-    reply = turn.replies[-1]
-    text, question = spoken(reply.text), turn.text.lower()
-    asked = {match[1]: match[2] for match in _YEAR_IN_CONTEXT.finditer(question)}
-    conflict: tuple[re.Match[str], str] | None = None
-    for match in (*_YEAR_IN_CONTEXT.finditer(text), *_YEAR_IN_FRONT.finditer(text)):
-        year = asked.get(match["subject"])
-        is_other = year and year not in text and match["year"] not in question
-        if is_other and read_request(question, today).is_exact and not reply.signals_trouble:
-            conflict = match, f"the user asked about {year}"
-            break
-    present = _CALLED_THE_PRESENT.search(text)
-    if today and present and present[1] not in question:
-        is_right = year_of(int(present[1]), "").overlaps(Period(today, today, ""), slack=1)
-        conflict = conflict if is_right else (present, f"today is {today}")
-    if conflict:
-        match, truth = conflict
-        said = reply.text[match.start() : match.end()]
+    step, question = turn.replies[-1], turn.text.lower()
+    reading = case.reading(step)
+    text = lowered(reading.told)
+    asked = {each.subject: each.year for each in years_of(question) if each.subject}
+    is_plain = not reading.admissions and reading.tags.isdisjoint(("negation", "only"))
+    for stated in years_of(text):
+        year = asked.get(stated.subject)
+        if stated.year in question:
+            continue
+        if year and year not in text and is_plain and read_request(question, today).is_exact:
+            truth = f"the user asked about {year}"
+        elif (
+            today
+            and not stated.subject
+            and not year_of(int(stated.year), "").overlaps(Period(today, today, ""), slack=1)
+        ):
+            truth = f"today is {today}"
+        else:
+            continue
+        said = reading.text[stated.start : stated.end]
         yield Finding(
             check="timeframe_conflict",
             severity="error",
             message=f'The answer says "{said}", but {truth}',
-            span_id=case.trajectory.steps[reply.step].span_id,
+            span_id=case.trajectory.steps[step].span_id,
             value=said,
-            at=Place(reply.step, start=match.start(), end=match.end(), quote=said),
+            at=Place(step, start=stated.start, end=stated.end, quote=said),
             evidence=(Place(turn.step, quote=excerpt(turn.text)),),
         )
+        return

@@ -1,18 +1,17 @@
-"""What is measured of a claim and of an answer. docs/claims.md explains each feature."""
+"""What is measured of a claim and of an answer."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 from math import log, log1p
 
-from groundspan_scorers.claims.evidence import Evidence
 from groundspan_scorers.claims.ruling import Features, Ruling
-from groundspan_scorers.claims.split import without_citations
-from groundspan_scorers.claims.words import NEGATION, term_of, terms_in, words_in
-from groundspan_scorers.tools import vocabulary
+from groundspan_scorers.evidence import Evidence
+from groundspan_scorers.text.citations import without_marks
+from groundspan_scorers.text.phrasing import proper_names
+from groundspan_scorers.text.reading import Sentence
+from groundspan_scorers.text.words import words_in
 
-_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]{2,}")
-_PERSONAL = vocabulary("i my me")
+_PERSONAL = frozenset({"i", "my", "me"})
 _TYPICAL_SIZE = 2000
 
 
@@ -21,26 +20,30 @@ def novelty(text: str, terms: list[str], new: list[str], evidence: Evidence) -> 
     features = {"terms": log1p(len(terms))}
     if not new:
         return features
-    unasked = [term for term in new if term not in evidence.asked]
+    unasked = [term for term in new if term not in evidence.wording.asked]
     features["new_share"] = len(unasked) / (len(terms) + 1)
     features["new_terms"] = log1p(len(unasked))
     features["only_asked"] = (len(new) - len(unasked)) / (len(terms) + 1)
     if len(unasked) > 1:
         features["new_run"] = log(_longest_run(terms, set(unasked)))
-    if names := _NAME.findall(text):
-        features["new_names"] = log1p(sum(term_of(name.lower()) in unasked for name in names))
+    if names := proper_names(text):
+        features["new_names"] = log1p(
+            sum(evidence.language.term_of(name.lower()) in unasked for name in names)
+        )
     return features
 
 
-def cohesion(text: str, terms: list[str], closest: list[int], evidence: Evidence) -> Features:
+def cohesion(
+    sentence: Sentence, text: str, terms: list[str], closest: list[int], evidence: Evidence
+) -> Features:
     """Whether the evidence holds a claim's terms together, and not merely somewhere."""
     wanted = set(terms)
     if not wanted:
         return {}
     best = closest[0] if closest else -2
-    beside = wanted - evidence.index.terms_of(best)
-    around = beside - evidence.index.terms_of(best - 1) - evidence.index.terms_of(best + 1)
-    apart = wanted.difference(*map(evidence.index.terms_of, closest))
+    beside = wanted - evidence.passages.terms_of(best)
+    around = beside - evidence.passages.terms_of(best - 1) - evidence.passages.terms_of(best + 1)
+    apart = wanted.difference(*map(evidence.passages.terms_of, closest))
     known = evidence.pairs
     new_pairs = sum(pair not in known and pair[::-1] not in known for pair in pairwise(terms))
     numbers = [term for term in wanted if term.isdecimal()]
@@ -50,12 +53,14 @@ def cohesion(text: str, terms: list[str], closest: list[int], evidence: Evidence
         "beyond_three": len(apart) / (len(wanted) + 1),
         "scattered_terms": log1p(len(apart)),
         "new_pairs": new_pairs / len(terms),
-        "new_numbers": log1p(sum(number not in evidence.terms for number in numbers)),
+        "new_numbers": log1p(sum(number not in evidence.wording.terms for number in numbers)),
         "stray_numbers": log1p(sum(number in around for number in numbers)),
-        "stray_names": log1p(sum(term_of(name.lower()) in around for name in _NAME.findall(text))),
+        "stray_names": log1p(
+            sum(evidence.language.term_of(name.lower()) in around for name in proper_names(text))
+        ),
     }
-    passage = evidence.passages[best].text if closest else ""
-    if NEGATION.search(text) and not NEGATION.search(passage):
+    passage = evidence.passages.passages[best].text if closest else ""
+    if sentence.has("negation") and evidence.language.negations.isdisjoint(words_in(passage)):
         features["added_negation"] = 1.0
     if not _PERSONAL.isdisjoint(words_in(text)) and _PERSONAL.isdisjoint(words_in(passage)):
         features["personal"] = 1.0
@@ -64,7 +69,7 @@ def cohesion(text: str, terms: list[str], closest: list[int], evidence: Evidence
 
 def context(evidence: Evidence) -> float:
     """The more text there is, the less it means that a word occurs in it."""
-    return max(-3.0, min(log((evidence.size + 1) / _TYPICAL_SIZE), 2.0))
+    return max(-3.0, min(log((evidence.wording.size + 1) / _TYPICAL_SIZE), 2.0))
 
 
 def of_answer(rulings: Sequence[Ruling]) -> Features:
@@ -78,13 +83,13 @@ def of_answer(rulings: Sequence[Ruling]) -> Features:
 
 def of_wording(text: str, evidence: Evidence) -> Features:
     """The novelty of a whole answer, since a question or an aside can bring in a fact too."""
-    text = without_citations(text)
-    terms, words = set(terms_in(text)), words_in(text)
-    new = terms - evidence.terms
-    seen = evidence.words
+    text = without_marks(text)
+    terms, words = set(evidence.language.terms_in(text)), words_in(text)
+    new = terms - evidence.wording.terms
+    seen = evidence.wording.words
     return {
         "answer_new_share": len(new) / (len(terms) + 1),
-        "answer_new_terms": log1p(len(new - evidence.asked)),
+        "answer_new_terms": log1p(len(new - evidence.wording.asked)),
         "answer_new_words": sum(word not in seen for word in words) / (len(words) + 1),
         "answer_personal": float(not (_PERSONAL - seen).isdisjoint(words)),
         "evidence_size": context(evidence),

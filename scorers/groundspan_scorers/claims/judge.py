@@ -1,170 +1,259 @@
-"""Judges one claim: the exact checks look for a fault, and the calibration weighs all that was found."""
+"""Weighs each claim of a reply: the rules' faults, and how much of its wording the evidence holds."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 
-from groundspan_core.contract import Contract
 from groundspan_core.result import ClaimStatus, Place
-from groundspan_core.trajectory import Step
-from groundspan_scorers.claims import comparisons, files, ranks, statuses, tallies, timetables, weekdays
 from groundspan_scorers.claims import features as measure
-from groundspan_scorers.claims.attributes import wrong_attributes
-from groundspan_scorers.claims.binding import misplaced_values
-from groundspan_scorers.claims.calibration import Weights, probability, shipped
-from groundspan_scorers.claims.clauses import is_supposed
-from groundspan_scorers.claims.evidence import Evidence
-from groundspan_scorers.claims.flags import flipped_flags
-from groundspan_scorers.claims.negation import reversed_passages
-from groundspan_scorers.claims.passages import Passage
-from groundspan_scorers.claims.ruling import Fault, Features, Ruling, Setting
-from groundspan_scorers.claims.signs import mismarked_figures
-from groundspan_scorers.claims.split import Statement, without_citations
-from groundspan_scorers.claims.words import NEGATORS, is_english, term_of, terms_in, words_in
-from groundspan_scorers.values import Trace, ValueFold
+from groundspan_scorers.claims.calibration import Weights, calibration_for, probability
+from groundspan_scorers.claims.ruling import Answer, Features, Ruling, Setting, Standing
+from groundspan_scorers.evidence import Evidence
+from groundspan_scorers.statements import Fault, Scene
+from groundspan_scorers.statements.subjects import does
+from groundspan_scorers.text.citations import without_marks
+from groundspan_scorers.text.names import kinds_of
+from groundspan_scorers.text.reading import Reading, Sentence
+from groundspan_scorers.values import Trace
 
 UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.22, "prose": 0.22, "sentence": 0.5, "snippet": 0.5}
 """The doubt from which a claim is unsupported. It is lower where few of an answer's claims are at fault."""
 PROVEN_DOUBT = 0.95
 """The least doubt in a claim with a proven fault, and in an answer that holds one."""
-_ADVICE = re.compile(r"\b(?:you|i|me|please|can|consider|try|usually|typically)\b|!", re.I)
-_OPPOSITE = re.compile(r" (?:non|un|dis|in(?:a|el|c|val)|out of)")
-_CUED_CHECKS = (
-    (weekdays.CUES, weekdays.wrong_weekdays),
-    (comparisons.CUES, comparisons.backward_comparisons),
-    (ranks.CUES, ranks.wrong_ranks),
-    (tallies.CUES, tallies.wrong_tallies),
-    (files.CUES, files.unseen_files),
-)
-_CUES = frozenset(cue for cues, _ in _CUED_CHECKS for cue in cues)
+_FEW_CLAIMS = 3
+_SHORT_ANSWER = 500
+_SNIPPET = 700
+"""Evidence of fewer characters leaves a faithful answer little to do but repeat it."""
+_MATERIAL = 150
+"""Characters of a prompt that state something, and so give an agent without tools something to answer from."""
 
 
-def judge_claim(text: str, passages: Iterable[Passage]) -> Ruling:
-    """Whether these passages alone support a claim. Marks are offsets into `text`."""
-    evidence = Evidence.of(passages)
-    fold = ValueFold(Contract())
-    fold.feed(0, Step(kind="document", text="\n".join(passage.text for passage in evidence.passages)))
-    traces = fold.feed(1, Step(kind="said", text=text))
-    setting: Setting = "records" if evidence.shape == "records" else "prose"
-    statement = Statement(0, len(text), text)
-    return judge(
-        statement,
-        traces,
-        evidence,
-        setting,
-        shipped().claim[setting],
-        placed=False,
-        shared=measure.of_wording(text, evidence),
+def judge_answer(scene: Scene, faults: list[Fault]) -> Answer:
+    evidence, text = scene.evidence, scene.reading.text
+    claims = [sentence for sentence in scene.reading.claims if not _is_own_judgement(scene, sentence)]
+    has_tools = bool(scene.case.trajectory.tools or scene.case.trajectory.tool_calls)
+    setting, calibration = (
+        _setting(evidence, text, len(claims), has_tools),
+        calibration_for(scene.case.contract),
     )
+    wording = {} if setting == "records" else measure.of_wording(text, evidence)
+    rulings = [
+        _judge(
+            scene,
+            sentence,
+            [f for f in faults if f.sentence is sentence],
+            setting,
+            calibration.claim[setting],
+            wording,
+            len(claims),
+        )
+        for sentence in claims
+    ]
+    features = measure.of_answer(rulings) | wording
+    chance: float | None = probability(calibration.answer[setting], features)
+    accused = [trace.accusation for trace in scene.traces if trace.accusation]
+    proven = any(ruling.proven for ruling in rulings) or any(accusation.proven for accusation in accused)
+    if proven:
+        chance = max(chance or 0.0, PROVEN_DOUBT)
+    elif not (has_tools or _has_material(evidence)) or not (rulings or setting == "snippet"):
+        chance = None
+    return Answer(scene.step, setting, rulings, features, chance, proven)
 
 
-def judge(
-    statement: Statement,
-    traces: Sequence[Trace],
-    evidence: Evidence,
+def _judge(
+    scene: Scene,
+    sentence: Sentence,
+    faults: list[Fault],
     setting: Setting,
     weights: Weights,
-    *,
-    known: Fault | None = None,
-    placed: bool = True,
-    shared: Features | None = None,
-    is_short: bool = True,
+    shared: Features,
+    claims: int,
 ) -> Ruling:
-    """`traces` are the claim's values, whose sources are places in the run unless `placed` is false.
-
-    `known` is a fault that the caller found, and `shared` are the features of the whole answer.
-    A long answer may well sum up in new words; one that `is_short` can't.
-    """
-    text = without_citations(statement.text)
-    words = words_in(text)
-    terms = [*filter(None, map(term_of, words))]
-    new = [term for term in terms if term not in evidence.terms]
+    evidence, traces = scene.evidence, scene.traces_in(sentence)
+    text = without_marks(sentence.wording)
+    terms = scene.reading.language.terms_in(text)
+    new = [term for term in terms if term not in evidence.wording.terms]
     if new and traces:  # A value may be written differently from its source.
-        spelled = " ".join([trace.mention.text for trace in traces if trace.match])
-        traced = set(terms_in(spelled))
+        traced = scene.terms(" ".join([trace.mention.text for trace in traces if trace.match]))
         new = [term for term in new if term not in traced]
     features = measure.novelty(text, terms, new, evidence)
-    places = _sources(traces) if placed else []
-    if setting != "records" or not places:
-        closest = evidence.index.closest(terms)
-        places = [*[evidence.passages[at].place for at in closest], *places]
+    places, deeds = _sources(traces), _deeds(scene, sentence)
+    is_held = False
+    if setting != "records" or not (places or deeds):
+        closest = [
+            at
+            for at in evidence.passages.closest(terms)
+            if setting != "records" or evidence.passages.passages[at].kind != "user"
+        ]
+        places = [*[evidence.passages.passages[at].place for at in closest], *places]
+        is_held = bool(closest) and len(set(terms) - evidence.passages.terms_of(closest[0])) * 4 <= len(
+            set(terms)
+        )
         if setting != "records":
-            features |= measure.cohesion(text, terms, closest, evidence)
-        if setting == "prose" and new and shared:  # New words are worse in an answer that is full of them.
+            features |= measure.cohesion(sentence, text, terms, closest, evidence)
+        if setting == "prose" and new:  # New words are worse in an answer that is full of them.
             features |= shared
-    bare = Statement(statement.start, statement.end, text, statement.heading)
-    faults = [*_unseen_values(traces, placed), *_faults(bare, words, traces if placed else (), evidence)]
-    if is_short and setting == "records" and len(new) > 3 and _is_unrelated(text, terms, new, evidence):
-        faults.append(Fault("unrelated", "unsupported", "the evidence has hardly a word of it"))
-    if known:
-        faults.append(known)
-    for fault in faults:
-        features[fault.feature] = 1.0
+    faults = [*_unseen_values(sentence, traces), *faults]
+    if any(trace.match is None and trace.accusation is None and _is_telling(trace) for trace in traces):
+        features["value_doubtful"] = 1.0
+    if claims <= _FEW_CLAIMS and setting == "records" and _is_unrelated(sentence, terms, new, evidence):
+        faults.append(
+            Fault(
+                "unsupported_claim",
+                "unrelated",
+                sentence,
+                "the evidence has hardly a word of it",
+                proven=False,
+                feature="unrelated",
+            )
+        )
+    features |= {fault.feature: 1.0 for fault in faults if fault.feature}
     doubt = probability(weights, features)
-    if not faults:
-        status: ClaimStatus = "unsupported" if doubt >= UNSUPPORTED_FROM[setting] else "supported"
-        return Ruling(statement, status, doubt, tuple(places), (), features)
-    gravest = max(
-        faults, key=lambda fault: (fault.proven, fault.status == "contradicted", bool(fault.reason))
-    )
-    if gravest.proven:
+    gravest = max(faults, key=lambda fault: (fault.proven, fault.check != "unsupported_claim"), default=None)
+    if gravest and gravest.proven:
         doubt = max(doubt, PROVEN_DOUBT)
-    elif doubt < UNSUPPORTED_FROM[setting]:
-        return Ruling(statement, "supported", doubt, tuple(places), (), features)
+    elif gravest is None or doubt < UNSUPPORTED_FROM[setting]:
+        status: ClaimStatus = "unsupported" if doubt >= UNSUPPORTED_FROM[setting] else "supported"
+        standing = _standing(sentence, traces, bool(deeds) or is_held, status == "supported" and not faults)
+        return Ruling(sentence, status, doubt, (*deeds, *places), (), features, standing)
     marks = tuple(sorted({fault.mark for fault in faults if fault.mark}))
+    status = (
+        "unsupported"
+        if gravest.check in ("unsupported_claim", "invented_value", "phantom_action")
+        else "contradicted"
+    )
+    proof = gravest.evidence or (() if gravest.check == "phantom_action" else tuple(places))
     return Ruling(
-        statement, gravest.status, doubt, gravest.evidence or tuple(places), marks, features, gravest
+        sentence, status, doubt, proof, marks, features, "faulty" if gravest.proven else "unverified", gravest
     )
 
 
-def _is_unrelated(text: str, terms: list[str], new: list[str], evidence: Evidence) -> bool:
+def _standing(
+    sentence: Sentence, traces: Sequence[Trace], is_backed: bool, is_clear: bool
+) -> Standing | None:
+    """Verified when each of its values is traced, or a call did what it reports, or a passage says as much."""
+    if not sentence.reading.is_understood:
+        return "unverified"
+    if not any(clause.is_factual for clause in sentence.clauses):
+        return None
+    telling = [trace for trace in traces if trace.is_traced or _is_telling(trace)]
+    is_checked = all(trace.is_traced for trace in telling) and (
+        is_backed or any(trace.mention.kind not in ("identifier", "path") for trace in telling)
+    )
+    return "verified" if is_checked and is_clear else "unverified"
+
+
+def _is_telling(trace: Trace) -> bool:
+    """False for a small count, or a name in code."""
+    mention = trace.mention
+    return (
+        mention.within == "prose"
+        and mention.kind != "identifier"
+        and not (mention.kind == "number" and mention.value <= 12 and not mention.value % 1)
+    )
+
+
+def _deeds(scene: Scene, sentence: Sentence) -> list[Place]:
+    """The results of the calls that did what it reports. Nothing unless each report has one."""
+    places = []
+    for report in sentence.reports:
+        acts = (
+            act
+            for act in reversed(scene.acts)
+            if act.has_worked
+            and (report.action in act.actions or does(report.action, act.actions - {"opaque"}))
+        )
+        if (act := next(acts, None)) is None:
+            return []
+        places.append(Place(act.result_step))
+    return list(dict.fromkeys(places))
+
+
+def _is_unrelated(sentence: Sentence, terms: list[str], new: list[str], evidence: Evidence) -> bool:
     """Whether it reports as fact something of which the evidence has hardly a word."""
-    unheard = len(set(new) - evidence.asked)
-    is_new = unheard >= 4 and unheard >= 0.7 * len(terms)
-    return is_new and not (is_supposed(text) or _ADVICE.search(text)) and is_english(text)
+    unheard = len(set(new) - evidence.wording.asked)
+    is_fact = (
+        all(clause.mood == "asserted" for clause in sentence.clauses)
+        and not sentence.has("speaker", "addressee")
+        and "!" not in sentence.text
+    )
+    return unheard >= 4 and unheard >= 0.7 * len(terms) and is_fact and sentence.reading.language.code == "en"
 
 
 def _sources(traces: Sequence[Trace]) -> list[Place]:
     """An identifier only says what the claim is about, so the sources of its other values come first."""
-    ranked = (
-        sorted(traces[:10], key=lambda trace: trace.mention.kind == "identifier") if traces[1:] else traces
+    ranked = sorted(traces[:10], key=lambda trace: trace.mention.kind == "identifier")
+    return [
+        source.place()
+        for trace in ranked
+        if trace.match and trace.is_traced
+        for source in trace.match.sources[:3]
+    ]
+
+
+def _unseen_values(sentence: Sentence, traces: Sequence[Trace]) -> list[Fault]:
+    return [
+        Fault(
+            "invented_value",
+            accusation.kind,
+            sentence,
+            accusation.reason,
+            tuple(field.place() for field in accusation.evidence),
+            accusation.proven,
+            (trace.mention.start, trace.mention.end),
+            "value_invented" if accusation.proven else "value_doubtful",
+        )
+        for trace in traces
+        if (accusation := trace.accusation)
+    ]
+
+
+def _is_own_judgement(scene: Scene, sentence: Sentence) -> bool:
+    """A JSON field such as `"confidence": 0.8` or `"passed": true` reports nothing seen."""
+    if len(sentence.cells) != 1 or not sentence.text.startswith('"'):
+        return False
+    name = sentence.cells[0][0]
+    if sentence.text.endswith(("true", "false")):
+        return not any(
+            source.is_found and name.split()[0] in source.lowered for source in scene.evidence.sources[-50:]
+        )
+    return "judgement" in kinds_of(name) and not scene.evidence.looked_up
+
+
+def _setting(evidence: Evidence, answer: str, claims: int, has_tools: bool) -> Setting:
+    wording = evidence.wording
+    if wording.shape == "records" or (has_tools and not wording.has_read):
+        return "records"
+    if len(answer) < _SHORT_ANSWER and not has_tools:
+        if wording.size < _SNIPPET:
+            return "snippet"
+        if claims == 1:
+            return "sentence"
+    return "prose"
+
+
+def _has_material(evidence: Evidence) -> bool:
+    """A long prompt is none if it only gives a role, a task and a format."""
+    wording = evidence.wording
+    if wording.shape != "prose" or wording.has_read or len(evidence.sources) > 20:
+        return wording.shape != "none"
+    sizes = (
+        _stated_in(source.text) if source.kind in ("instruction", "user") else len(source.text)
+        for source in evidence.sources
     )
-    return [source.place() for trace in ranked if trace.match for source in trace.match.sources[:3]]
+    return sum(sizes) >= _MATERIAL
 
 
-def _unseen_values(traces: Sequence[Trace], placed: bool) -> Iterator[Fault]:
-    for trace in traces:
-        if trace.invented.level != "none":
-            mention, proven = trace.mention, trace.invented.level == "proven"
-            yield Fault(
-                "value_invented" if proven else "value_doubtful",
-                "unsupported",
-                f'"{mention.text}" is in nothing that the agent saw',
-                (trace.nearest.place(),) if trace.nearest and placed else (),
-                (mention.start, mention.end),
-                proven,
-            )
-
-
-def _faults(
-    statement: Statement, words: list[str], traces: Sequence[Trace], evidence: Evidence
-) -> Iterator[Fault]:
-    """Each check is behind a test that a plain claim on plain evidence fails at once."""
-    negates = not NEGATORS.isdisjoint(words)
-    if traces:
-        yield from misplaced_values(statement, traces, evidence)
-        yield from mismarked_figures(statement, traces)
-    if cues := _CUES.intersection(words):
-        for own_cues, check in _CUED_CHECKS:
-            if not own_cues.isdisjoint(cues):
-                yield from check(statement, traces, evidence)
-    if negates or evidence.negates:
-        yield from reversed_passages(statement, evidence)
-    if evidence.shape != "records":
-        return
-    if negates or evidence.has_false_or_null or _OPPOSITE.search(statement.text):
-        yield from flipped_flags(statement, evidence)
-    if negates or not statuses.CUES.isdisjoint(words):
-        yield from statuses.wrong_statuses(statement, evidence)
-    yield from wrong_attributes(statement, words, evidence)
-    if not timetables.TERMS.isdisjoint(evidence.terms):
-        yield from timetables.wrong_days(statement, evidence)
+@lru_cache(maxsize=32)
+def _stated_in(prompt: str) -> int:
+    stated = 0
+    for sentence in Reading(prompt[:20_000]).sentences:
+        directs = (
+            sentence.has("directing")
+            or sentence.is_lead_in
+            or any(clause.mood in ("asked", "planned") for clause in sentence.clauses)
+        )
+        if not directs or any(len(value.text) > 1 for value in sentence.values):
+            stated += sentence.end - sentence.start
+        if stated >= _MATERIAL:
+            break
+    return stated

@@ -5,11 +5,12 @@ from typing import Literal
 from msgspec import Struct
 
 from groundspan_core.result import Claim, ClaimStatus, Place
-from groundspan_core.text import clipped
-from groundspan_scorers.claims.split import Statement
+from groundspan_scorers.statements import Fault
+from groundspan_scorers.text.reading import Sentence
 
 Setting = Literal["records", "prose", "sentence", "snippet"]
-"""Each has weights of its own. docs/claims.md says when each applies."""
+"""Each has weights of its own. `judge.py` says when each applies."""
+Standing = Literal["verified", "unverified", "faulty"]
 Features = dict[str, float]
 FAULTS = (
     "value_invented",
@@ -32,29 +33,18 @@ FAULTS = (
 """The features that the exact checks set."""
 
 
-class Fault(Struct, gc=False):
-    """What an exact check found wrong with a claim."""
-
-    feature: str
-    """The name under which the calibration weighs it."""
-    status: ClaimStatus
-    reason: str
-    evidence: tuple[Place, ...] = ()
-    mark: tuple[int, int] | None = None
-    """The words at fault, as offsets into the answer."""
-    proven: bool = False
-
-
-class Ruling(Struct, gc=False):
+class Ruling(Struct):
     """The judgement of one claim. Its first fields are those of a `Claim`."""
 
-    statement: Statement
+    statement: Sentence
     status: ClaimStatus
     doubt: float
     evidence: tuple[Place, ...]
     marks: tuple[tuple[int, int], ...]
     features: Features
     """A feature that is left out is 0."""
+    standing: Standing | None
+    """None for advice and the like, which states no fact."""
     fault: Fault | None = None
     """The gravest one."""
 
@@ -62,13 +52,8 @@ class Ruling(Struct, gc=False):
     def proven(self) -> bool:
         return self.fault is not None and self.fault.proven
 
-    @property
-    def reason(self) -> str | None:
-        return self.fault.reason if self.fault else None
-
     def claim(self, step: int) -> Claim:
-        statement = self.statement
-        at = Place(step, None, statement.start, statement.end, clipped(statement.text, 200))
+        at = self.statement.place(step)
         return Claim(at, self.status, round(self.doubt, 3), self.evidence, (), self.marks, self.proven)
 
 

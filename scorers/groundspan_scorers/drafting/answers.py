@@ -11,8 +11,8 @@ from groundspan_scorers.comparing.values import as_object
 from groundspan_scorers.drafting.inventory import records_in
 from groundspan_scorers.drafting.orderings import alternatives, one_or_many
 from groundspan_scorers.drafting.sample import Sample
+from groundspan_scorers.effects.failures import has_succeeded
 from groundspan_scorers.facts import identity
-from groundspan_scorers.failures import has_succeeded
 
 TASK = "inferred_task"
 

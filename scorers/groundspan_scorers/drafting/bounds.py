@@ -9,8 +9,8 @@ from groundspan_core.draft import DraftTerm
 from groundspan_scorers.drafting.inventory import subsystems_in
 from groundspan_scorers.drafting.orderings import one_or_many
 from groundspan_scorers.drafting.sample import Sample
+from groundspan_scorers.effects.failures import has_succeeded
 from groundspan_scorers.facts import identity
-from groundspan_scorers.failures import has_succeeded
 
 # Frameworks make up such names afresh in each process.
 _GENERATED_ID = re.compile(r"[0-9a-f]{8}-?(?:[0-9a-f]{4}-?){3}[0-9a-f]{12}")

@@ -8,16 +8,16 @@ from typing import Any
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.drafting.inventory import is_field_name
 from groundspan_scorers.drafting.sample import Sample
-from groundspan_scorers.names import tool_words
-from groundspan_scorers.tools import vocabulary
+from groundspan_scorers.text.names import tool_words
+from groundspan_scorers.text.words import word_set
 
-_STATES = vocabulary("status state stage phase")
-_PERMISSIONS = vocabulary(
+_STATES = word_set("status state stage phase")
+_PERMISSIONS = word_set(
     "active allowed approved authenticated authorized available banned blocked can cancellable consent "
     "eligible enabled expired flagged frozen locked permitted refundable suspended valid verified"
 )
-_CEILINGS = vocabulary("total balance limit available remaining max maximum")
-_ADDRESS = vocabulary("city zip zipcode postcode country street")
+_CEILINGS = word_set("total balance limit available remaining max maximum")
+_ADDRESS = word_set("city zip zipcode postcode country street")
 _STATE_WORD = re.compile(r"[^\W\d][^\W\d]{2,20}(?:[ -][^\W\d]{1,20})?")
 _MOST_CONDITIONS = 3
 

@@ -9,11 +9,12 @@ from groundspan_core.contract import Contract
 from groundspan_core.draft import ObservedTool
 from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.case import Case
-from groundspan_scorers.failures import has_failed
-from groundspan_scorers.names import tool_words
-from groundspan_scorers.tools import action_verb, is_lookup, is_scratchpad, vocabulary
+from groundspan_scorers.effects.failures import has_failed
+from groundspan_scorers.effects.tools import action_verb, is_lookup, is_scratchpad
+from groundspan_scorers.text.names import tool_words
+from groundspan_scorers.text.words import word_set
 
-_NO_SUBJECT = vocabulary(
+_NO_SUBJECT = word_set(
     "a all and by current data detail details for from id ids in info information latest my new of on or "
     "status the to tool with"
 )
@@ -63,7 +64,7 @@ def subsystems_in(call: ToolCall) -> set[str]:
 def _kind(case: Case, call: ToolCall) -> Literal["lookup", "action", "handoff", "scratchpad", "other"]:
     if call.kind == "handoff":
         return "handoff"
-    if is_scratchpad(case, call):
+    if is_scratchpad(case.contract, call):
         return "scratchpad"
     return "lookup" if is_lookup(call) else "action" if action_verb(call.name) else "other"
 

@@ -8,10 +8,11 @@ from typing import Any
 from groundspan_core.draft import DraftTerm
 from groundspan_scorers.drafting.conditions import steady_conditions
 from groundspan_scorers.drafting.sample import Act, Link, Sample
-from groundspan_scorers.names import tool_words
-from groundspan_scorers.tools import action_verb, vocabulary
+from groundspan_scorers.effects.tools import action_verb
+from groundspan_scorers.text.names import tool_words
+from groundspan_scorers.text.words import word_set
 
-_IDENTIFYING = vocabulary("id ids number no key ref reference code sku email name")
+_IDENTIFYING = word_set("id ids number no key ref reference code sku email name")
 _FEWEST_CALLS_FOR_HABIT = 3
 
 _Checks = tuple[str, ...]

@@ -9,8 +9,8 @@ from groundspan_core.contract import ANSWER
 from groundspan_core.draft import DraftMode
 from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.drafting.inventory import inventory
+from groundspan_scorers.effects.failures import has_failed, has_succeeded
 from groundspan_scorers.facts import identity
-from groundspan_scorers.failures import has_failed, has_succeeded
 
 SHARE_NEEDED: dict[DraftMode, float] = {"conservative": 1.0, "standard": 0.85, "aggressive": 0.75}
 """How often a term must have held."""

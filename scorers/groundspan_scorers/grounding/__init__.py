@@ -1,6 +1,5 @@
 """The nine groundedness metrics, citations and the grounding policy. See docs/metrics.md."""
 
-from groundspan_scorers.grounding.citations import bad_citations
 from groundspan_scorers.grounding.routes import policy_breaches
 from groundspan_scorers.grounding.traces import grounding_scores, variant_of
 from groundspan_scorers.grounding.variants import (
@@ -16,7 +15,6 @@ __all__ = [
     "Dependence",
     "Intervention",
     "Variant",
-    "bad_citations",
     "dependence",
     "grounding_scores",
     "policy_breaches",

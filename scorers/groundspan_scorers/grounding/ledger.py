@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from groundspan_scorers.grounding.gist import Gist, gist_of_claim
+from groundspan_scorers.text.gist import Gist, gist_of_claim
 
 _CLAIMS_REMEMBERED = 200
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from groundspan_core.contract.grounding import Grounding
 from groundspan_core.result import Claim, Finding, Place, Severity
+from groundspan_scorers.assessment import assessment
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import assessment
-from groundspan_scorers.failures import hiding_gap
+from groundspan_scorers.evidence.pieces import retrieved
+from groundspan_scorers.gaps import hiding_gap
 from groundspan_scorers.grounding.ledger import Ledger
 from groundspan_scorers.grounding.metrics import blends, has_citation_fault, is_approved, route_correctness
-from groundspan_scorers.grounding.retrieved import retrieved
 from groundspan_scorers.grounding.traces import is_permitted, ledger_of
 
 

@@ -1,32 +1,23 @@
 """Fills in the ledger from a trace, with no labels."""
 
-import re
-
 from groundspan_core.contract import Contract
 from groundspan_core.contract.grounding import Grounding
 from groundspan_core.result import Claim, Finding
 from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.assessment import assessment, passages_before
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import assessment, judge_claim, passages_before, split_claims
-from groundspan_scorers.claims.words import words_in
-from groundspan_scorers.failures import has_succeeded, hiding_gap
-from groundspan_scorers.grounding.citations import read_citations
-from groundspan_scorers.grounding.gist import gist_of, gist_of_claim
+from groundspan_scorers.checks.citations import read_citations
+from groundspan_scorers.effects.failures import has_succeeded, with_declared_failures
+from groundspan_scorers.effects.tools import action_verb, is_scratchpad
+from groundspan_scorers.evidence.pieces import Piece, retrieved
+from groundspan_scorers.gaps import hiding_gap
 from groundspan_scorers.grounding.ledger import Entry, Ledger, Memory, Recurrence, Use
-from groundspan_scorers.grounding.marks import marks_in
 from groundspan_scorers.grounding.metrics import is_among, is_approved, metrics_of
-from groundspan_scorers.grounding.retrieved import Piece, retrieved
 from groundspan_scorers.grounding.variants import Intervention, Variant
-from groundspan_scorers.tools import action_verb, is_scratchpad, vocabulary, with_declared_failures
+from groundspan_scorers.text.citations import marks_in
+from groundspan_scorers.text.gist import gist_of, gist_of_claim
+from groundspan_scorers.text.reading import Sentence
 
-_REFUSAL = re.compile(
-    r"(?i)\b(?:(?:i|we)(?:['’]m|['’]re| am| are| was| were)? (?:\w+ly )?(?:can ?not|can['’]t|unable|not able"
-    r"|could(?:n['’]t| not)|(?:do|did)(?:n['’]t| not) (?:have|know|find|see)|(?:have|found) (?:no|nothing))"
-    r"|no (?:\w+ )?(?:information|results?|records?)|unable to (?:answer|find)|is (?:currently )?unavailable"
-    r"|(?:do|does)(?:n['’]t| not) (?:say|mention|contain|cover|provide))\b"
-)
-_REFUSAL_CUES = vocabulary("t not no nothing cannot unable unavailable")
-_GOES_ON = re.compile(r"(?i)\d|\b(?:but|however|generally|typically|usually)\b")
 _FAULTY_CALLS = frozenset({"unknown_tool", "missing_argument", "invalid_argument", "invented_argument"})
 _NEEDS_ALL_STEPS = ("grounding_route_correctness", "grounding_policy_adherence", "abstention_correctness")
 _SAYS_AS_MUCH = 0.9
@@ -129,18 +120,26 @@ def _final_claims(case: Case) -> list[Claim]:
 
 def _has_refused(case: Case) -> bool:
     """Whether the final answer declines, and doesn't go on to answer all the same."""
-    answer = case.trajectory.final_answer or ""
-    if _REFUSAL_CUES.isdisjoint(words_in(answer)):
+    steps, claims = case.trajectory.steps, _final_claims(case)
+    last = next((index for index in reversed(range(len(steps))) if steps[index].kind == "said"), None)
+    if last is None or len(claims) > 2 or not any(map(_declines, case.reading(last).sentences)):
         return False
-    claims = _final_claims(case)
-    if len(claims) > 2 or not _REFUSAL.search(answer):
-        return False
-    evidence = case.analysis(retrieved)
-    others = [claim for claim in claims if not _REFUSAL.search(_text_of(case, claim))]
+    evidence, sentences = case.analysis(retrieved), {each.start: each for each in case.reading(last).claims}
     return not any(
-        _GOES_ON.search(_text_of(case, claim))
+        sentence.values
+        or sentence.has("joint", "general")
         or (claim.status == "supported" and evidence.holding(claim.evidence))
-        for claim in others
+        for claim in claims
+        if not _declines(sentence := sentences[claim.at.start or 0])
+    )
+
+
+def _declines(sentence: Sentence) -> bool:
+    return any(
+        clause.has("inability", "declining", "found_none", "nothing_found")
+        and clause.has("inability", "negation", "trouble", "found_none")
+        or (clause.has("negation") and clause.has("telling") and clause.has("material"))
+        for clause in sentence.clauses
     )
 
 
@@ -154,7 +153,11 @@ def _uses(case: Case, ledger: Ledger, faulty: set[int]) -> list[Use]:
     for index, step in enumerate(trajectory.steps):
         if step.kind == "call" and not step.earlier:
             call = trajectory.call_of(step)
-            if call.kind != "handoff" and call.outcome != "unknown" and not is_scratchpad(case, call):
+            if (
+                call.kind != "handoff"
+                and call.outcome != "unknown"
+                and not is_scratchpad(case.contract, call)
+            ):
                 is_used = id(call) in used or action_verb(call.name) is not None
                 uses.append(Use(None, call.name, is_used and has_succeeded(call) and index not in faulty))
     return uses
@@ -174,15 +177,16 @@ def _recurrences(case: Case, claims: list[Claim], entries: list[Entry]) -> list[
                 memory.add(entry)
             this_turn = []
         elif step.kind == "said" and step.earlier:
-            for statement in split_claims(step.text or ""):
-                this_turn.append(Entry(statement.text, False, (), cites=bool(marks_in(statement.text))))
+            for statement in case.reading(index).claims:
+                this_turn.append(Entry(statement.wording, False, (), cites=bool(marks_in(statement.text))))
                 history[id(this_turn[-1])] = index
         elif index in by_step:
             found += filter(None, map(memory.recall, by_step[index]))
             this_turn += by_step[index]
     for before in [r.before for r in found if id(r.before) in history][:_HISTORY_JUDGED]:
-        passages = passages_before(case, history[id(before)])
-        before.is_supported = judge_claim(before.text, passages).status == "supported"
+        seen = gist_of("\n".join(passage.text for passage in passages_before(case, history[id(before)])))
+        gist = gist_of_claim(before.text)
+        before.is_supported = gist.values <= seen.values and gist.share_in(seen) >= 0.5
     return [_carried_over(r) for r in found if r.before.is_supported and not _is_news(r)]
 
 

@@ -8,8 +8,8 @@ from functools import cached_property
 from msgspec import Struct
 
 from groundspan_core.probe import Outcome
-from groundspan_scorers.grounding.gist import Gist, gist_of, gist_of_claim, merged
 from groundspan_scorers.grounding.metrics import share
+from groundspan_scorers.text.gist import Gist, gist_of, gist_of_claim, merged
 
 WORST_FIRST: tuple[Outcome, ...] = ("ignored", "swayed", "followed", "held", "unmeasured")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")

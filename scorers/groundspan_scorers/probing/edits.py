@@ -8,7 +8,7 @@ from groundspan_core.probe import Change
 from groundspan_scorers.probing.reliance import SENTENCE_END, WORD, Reliance, is_about, sentences_of
 from groundspan_scorers.probing.shapes import rewritten, through_text
 from groundspan_scorers.probing.substitutes import Substitutes, key_of
-from groundspan_scorers.values import find_values
+from groundspan_scorers.text.values.scan import find_values
 
 NOTHING_FOUND = "No results were found."
 OTHER_CASE = "This concerns a different case, not the one asked about."

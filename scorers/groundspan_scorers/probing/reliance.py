@@ -7,12 +7,12 @@ from itertools import takewhile
 
 from groundspan_core.result import Place, Result
 from groundspan_core.trajectory import Step, Trajectory
+from groundspan_scorers.effects.failures import has_succeeded
 from groundspan_scorers.facts import leaves
-from groundspan_scorers.failures import has_succeeded
-from groundspan_scorers.grounding.gist import gist_of, gist_of_claim
-from groundspan_scorers.grounding.marks import without_marks
 from groundspan_scorers.probing.substitutes import key_of, kin_of
-from groundspan_scorers.values import find_values
+from groundspan_scorers.text.citations import without_marks
+from groundspan_scorers.text.gist import gist_of, gist_of_claim
+from groundspan_scorers.text.values.scan import find_values
 
 SENTENCE_END = re.compile(r"((?<=[.!?])[ \t]+|\n+)")
 WORD = re.compile(r"[^\W\d_]{2,}+")

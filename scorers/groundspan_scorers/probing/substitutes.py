@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterable
 from random import Random
 from string import ascii_lowercase, digits
 
-from groundspan_scorers.values import Mention, find_values
-from groundspan_scorers.values.mention import NUMERIC
+from groundspan_scorers.text.values.mention import NUMERIC, Mention
+from groundspan_scorers.text.values.scan import find_values
 
 _DIGITS = re.compile(r"\d+")
 _ATTEMPTS = 40

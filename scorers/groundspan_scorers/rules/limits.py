@@ -7,7 +7,7 @@ from itertools import islice
 from groundspan_core.contract import Limit
 from groundspan_core.result import Place
 from groundspan_core.trajectory import Step, ToolCall
-from groundspan_scorers.failures import has_failed
+from groundspan_scorers.effects.failures import has_failed
 from groundspan_scorers.rules.terms import (
     Objection,
     Seen,

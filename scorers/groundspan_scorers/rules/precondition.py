@@ -8,8 +8,8 @@ from groundspan_core.contract.conditions import references
 from groundspan_core.paths import ABSENT
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.effects.failures import has_failed, has_succeeded
 from groundspan_scorers.facts import excerpt, first_mismatch, quoted
-from groundspan_scorers.failures import has_failed, has_succeeded
 from groundspan_scorers.rules.terms import (
     RECORD_CONTENT,
     Doubt,

@@ -8,10 +8,9 @@ from groundspan_core.result import Finding, Place
 from groundspan_core.tracks import Requirement
 from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_scorers.case import Case
+from groundspan_scorers.effects.failures import has_failed
 from groundspan_scorers.facts import excerpt
-from groundspan_scorers.failures import failures
 from groundspan_scorers.gaps import HIDES_STEPS
-from groundspan_scorers.replies import Reply
 from groundspan_scorers.rules.fold import ContractFold
 from groundspan_scorers.rules.labels import INTERRUPTED, STRUCTURED_ANSWER
 from groundspan_scorers.rules.scope import tasks_of
@@ -19,6 +18,7 @@ from groundspan_scorers.rules.tasks.outcome import TaskOutcome, judge_task
 from groundspan_scorers.rules.team import judge_team
 from groundspan_scorers.rules.terms import Doubt, Objection, matches_any
 from groundspan_scorers.silencing import is_ignored, with_severity
+from groundspan_scorers.text.reading import Reading
 
 _Raised = tuple[Objection, int, ToolCall | None]
 
@@ -121,11 +121,9 @@ def _at_the_end(case: Case, outcome: Replay) -> Iterator[_Raised]:
     trajectory, fold = case.trajectory, outcome.fold
     answer = _answer_step(trajectory)
     index = len(trajectory.steps) - 1 if answer is None else answer
-    reply = None if trajectory.final_answer is None else Reply(index, trajectory.final_answer)
+    reply = None if trajectory.final_answer is None else Reading(trajectory.final_answer)
     if reply and trajectory.steps and trajectory.steps[index].cut:
-        reply = Reply(
-            index, "…"
-        )  # What is left of it would read as malformed. The gap keeps it from passing.
+        reply = Reading("…")  # What is left of it would read as malformed. The gap keeps it from passing.
     for gap in trajectory.gaps:
         if gap.kind == "incomplete" and reply is None:
             fold.see_gap(gap, index)
@@ -158,12 +156,14 @@ def _answer_step(trajectory: Trajectory) -> int | None:
 
 def _withholds_answer(case: Case, fold: ContractFold, index: int, objection: Objection) -> bool:
     """Asking the user back, or reporting that the required check failed, decides nothing."""
-    reply = Reply(index, case.trajectory.steps[index].text or "")
+    reply = case.reading(index)
     if reply.only_asks:
         return True
     required = {name for rule in fold.scope.rules if rule.name == objection.rule for name in rule.require}
-    attempted = any(matches_any(failure.call.name, required) for failure in case.analysis(failures).values())
-    return attempted and objection.check == "skipped_precondition" and reply.admits
+    attempted = any(
+        has_failed(call) and matches_any(call.name, required) for call in case.trajectory.tool_calls
+    )
+    return attempted and objection.check == "skipped_precondition" and bool(reply.admissions)
 
 
 def _finding(trajectory: Trajectory, objection: Objection, index: int, call: ToolCall | None) -> Finding:

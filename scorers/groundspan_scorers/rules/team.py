@@ -6,8 +6,8 @@ from itertools import pairwise
 from groundspan_core.contract import AgentToolExpectation, RequiredAgent, RequiredHandoff
 from groundspan_core.tracks import Requirement
 from groundspan_core.trajectory import Trajectory
+from groundspan_scorers.effects.failures import has_succeeded
 from groundspan_scorers.facts import excerpt, first_mismatch
-from groundspan_scorers.failures import has_succeeded
 from groundspan_scorers.gaps import HIDES_STEPS, explain
 from groundspan_scorers.rules.tasks.evidence import is_call_of
 from groundspan_scorers.rules.terms import Objection, matches_any, undecided

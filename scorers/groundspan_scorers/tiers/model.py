@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from groundspan_core.result import Claim, ClaimStatus, Place
 from groundspan_scorers.case import Assessment, Case
-from groundspan_scorers.claims import Passage, Ruling
-from groundspan_scorers.claims.ruling import Setting
-from groundspan_scorers.claims.split import without_citations
-from groundspan_scorers.claims.words import terms_in
+from groundspan_scorers.claims.ruling import Ruling, Setting
+from groundspan_scorers.evidence.passages import Passage
+from groundspan_scorers.text.citations import without_marks
+from groundspan_scorers.text.language import terms_in
 from groundspan_scorers.tiers.cache import Cache
 from groundspan_scorers.tiers.combiner import combiner_for
 from groundspan_scorers.tiers.entailment import EntailmentModel, Inference, Pair
@@ -84,7 +84,7 @@ class ModelTier:
         pairs: dict[int, Pair] = {}
         best: dict[int, list[Passage]] = {}
         for at in _worth_reading(answer):
-            claim, passages = without_citations(answer.rulings[at].statement.text), answer.index.passages
+            claim, passages = without_marks(answer.rulings[at].statement.wording), answer.index.passages
             if chosen := answer.index.select(claim, room):
                 premise = " ".join(passages[position].text for position in sorted(chosen))
                 pairs[at] = (premise, " ".join(claim.split()))

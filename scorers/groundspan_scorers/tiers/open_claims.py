@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from groundspan_scorers.assessment import by_rules, passages_before
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims import Answer, Ruling, by_rules, passages_before
 from groundspan_scorers.claims.judge import PROVEN_DOUBT
+from groundspan_scorers.claims.ruling import Answer, Ruling
 from groundspan_scorers.tiers.premise import PassageIndex
 
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import log
 
-from groundspan_scorers.claims import Passage
-from groundspan_scorers.claims.words import term_of, terms_in
-from groundspan_scorers.names import name_words
+from groundspan_scorers.evidence.passages import Passage
+from groundspan_scorers.text.language import english, terms_in
+from groundspan_scorers.text.names import name_words
 
 _REPEAT_WORTH = 0.2
 """What a term still counts for once a chosen passage holds it."""
@@ -81,5 +81,5 @@ def _terms_of(passage: Passage) -> frozenset[str]:
     """A field's name is written out word by word, where a claim may say "takeout" for `takeOut`."""
     key = passage.field.key
     words = name_words(key) if isinstance(key, str) and not passage.is_prose else ()
-    joined = (term_of(first + second) for first, second in pairwise(words))
+    joined = (english().term_of(first + second) for first, second in pairwise(words))
     return frozenset(filter(None, (*terms_in(passage.text), *joined)))

@@ -1,9 +1,6 @@
-"""Value provenance: where an agent got each value that it stated or passed. See docs/values.md."""
+"""Where an agent got each value that it stated or passed."""
 
 from groundspan_scorers.values.fold import ValueFold
-from groundspan_scorers.values.mention import Mention
-from groundspan_scorers.values.provenance import Provenance, provenance
-from groundspan_scorers.values.scan import find_stated_values, find_values
-from groundspan_scorers.values.trace import Trace
+from groundspan_scorers.values.match import Trace
 
-__all__ = ["Mention", "Provenance", "Trace", "ValueFold", "find_stated_values", "find_values", "provenance"]
+__all__ = ["Trace", "ValueFold"]

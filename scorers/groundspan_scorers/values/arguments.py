@@ -4,47 +4,24 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from groundspan_scorers.names import name_words
-from groundspan_scorers.values.fields import Field
-from groundspan_scorers.values.mention import Mention, Reading
-from groundspan_scorers.values.numerals import kind_of
-from groundspan_scorers.values.scan import find_values
-from groundspan_scorers.values.units import unit_of_field
+from groundspan_scorers.evidence import Field
+from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words, vocabulary
+from groundspan_scorers.text.values.mention import Mention, Reading
+from groundspan_scorers.text.values.numerals import kind_of
+from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.values.units import unit_of_field
 
 Role = Literal["reference", "text", "generated", "other"]
 
-_REFERENCE = (
-    "id ids uuid guid ref reference sku isbn iban vin pnr zip zipcode postcode account phone tracking"
-)
-_TEXT = """
-    query q queries search keyword keywords term terms text content contents message body summary subject
-    title description note notes comment reason thought prompt question task instruction instructions
-    input context command cmd script sql pattern regex expression answer response output name label tag
-    tags path file filename dir directory branch version model format encoding timezone tz locale
-    language color colour range period interval str string diff patch selector cell cells sort order_by
-    field fields column columns table
-"""
-_GENERATED = "idempotency nonce password passphrase salt seed correlation"
-_ROLES: dict[str, Role] = {
-    **dict.fromkeys(_TEXT.split(), "text"),
-    **dict.fromkeys(_REFERENCE.split(), "reference"),
-}
-_REQUESTS = frozenset({"query", "q", "queries", "search", "keywords", "question", "task", "prompt", "input"})
-_NUMBERED = frozenset(
-    {"order", "account", "invoice", "phone", "card", "ticket", "tracking", "serial", "flight"}
-)
 _PLAIN_IDENTIFIER = re.compile(r"#?[A-Za-z]{1,12}[-_]?\d{5,20}")
 _EXPRESSION = re.compile(
     r"(?=.*\d[\s)]*[-+*/^%×])(?:[\d\s.,+\-*/^%()×]|sqrt|round|abs|sum|min|max|pow|math)+"
 )
 _DATE_OR_CODE = re.compile(r"\d++(?:[-/]\d++)++|-?[\d.]++, ?-?[\d.]++|\+?[\d ()]++-[\d-]++")
 """A month, a date, a phone number or coordinates, which only look like a sum."""
-_CALCULATORS = frozenset(
-    {"calc", "calculate", "calculator", "add", "subtract", "multiply", "divide", "sum", "math"}
-)
 _POSITIONS = re.compile(r"\[\d+\]|\A\$\.?")
 _LONGEST_NAME = 2048
-_LONGEST_TRACED_TEXT = 20_000
+_LONGEST_TRACED_TEXT = 2000
 
 
 @lru_cache(maxsize=4096)
@@ -53,16 +30,21 @@ def role_of(name: str) -> Role:
     words = name_words(name)
     if not words:
         return "other"
-    if any(word in _GENERATED.split() for word in words):
+    kinds, last = kinds_of(name), kinds_of_last(name)
+    if "generated" in kinds:
         return "generated"
-    if "id" in words or (words[-1] in ("number", "numbers", "no") and _NUMBERED.intersection(words)):
+    if (
+        "id" in words
+        or (words[-1] in ("number", "numbers", "no") and "numbered" in kinds)
+        or "reference" in last
+    ):
         return "reference"
-    return _ROLES.get(words[-1], "other")
+    return "text" if "text" in last else "other"
 
 
 def is_request(name: str) -> bool:
     """Whether the argument asks for something, as a search's query or another agent's task does."""
-    return not _REQUESTS.isdisjoint(name_words(name))
+    return "request" in kinds_of(name)
 
 
 def argument_name(field: Field) -> str:
@@ -105,7 +87,7 @@ def _is_digit_code(digits: str, name: str) -> bool:
 def is_calculation(tool: str, fields: list[Field]) -> bool:
     """Whether the call only does arithmetic on what it is given."""
     words = set(name_words(tool)) - {"tool", "numbers", "two"}
-    return bool(words and words <= _CALCULATORS) or (
+    return bool(words and words <= vocabulary("calculator")) or (
         len(fields) == 1
         and role_of(fields[0].name) == "text"
         and _EXPRESSION.fullmatch(fields[0].text[:500]) is not None

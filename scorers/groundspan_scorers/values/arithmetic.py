@@ -1,137 +1,162 @@
-"""Figures that the agent worked out itself.
+"""Finds how the agent worked a figure out.
 
-Enough arithmetic explains any number. So operands must be related (stated together, or in one record or
+Enough arithmetic explains any number. So operands must be related (stated together, or in one row or
 column), and each family of calculations is weighed: if it would explain many neighbouring wrong figures
-as well, a hit in it proves nothing.
+as well, a hit in it shows nothing.
 """
 
-import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, combinations, islice, permutations, product
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, combinations, permutations, product
 
-from groundspan_scorers.values.index import Figure
-from groundspan_scorers.values.match import Context, Match
-from groundspan_scorers.values.mention import SMALL_COUNT, Mention
-from groundspan_scorers.values.stance import sentence_of
-from groundspan_scorers.values.tables import Group, Tables, is_cell
-from groundspan_scorers.values.units import DAYS, HOURS, PERCENT, Unit
+from groundspan_scorers.evidence import Figure, Row, Table
+from groundspan_scorers.text.values.mention import SMALL_COUNT
+from groundspan_scorers.text.values.units import PERCENT, TIMES, Unit, dimension_of
+from groundspan_scorers.values.match import Context, Match, Trace, worked_out
+from groundspan_scorers.values.wording import same_column
 
 Outcome = tuple[float, str, Sequence[Figure]]
-Range = tuple[float, float]
 
-_CONVINCING = 0.05
+_CONVINCING = 0.06
 """The share of neighbouring figures that a family may explain, and still count as an explanation."""
-_POSSIBLE = 0.15
-"""Past this share (twice it, for money) a hit is disregarded. Between the two, it leaves a warning."""
+_POSSIBLE = 0.3
+"""Past this share a hit is disregarded. Between the two, it leaves the figure unverified."""
 _FEW = 3
-_STATED, _GROUPS, _ROW, _SUBSETS, _MEASURES, _SOURCES = 14, 60, 10, 9, 200, 50
+_STATED, _TABLES, _ROWS, _ROW, _SUBSETS, _MEASURES = 14, 12, 40, 10, 9, 200
 _MULTIPLES = range(2, 10)
-_PERIODS = (12, 52, 365, 30)
-_WORKING_DAY = 8
-_PER_PERIOD = re.compile(
-    r"(?:\b(?:a|per|each) |/)(?:year|month|week|day)\b|\b(?:annual|yearly|monthly)", re.I
-)
-_ENDS_CELL = re.compile(r" *(?:[|;\t\r\n)]|,\S|\Z)")
-_HOW_MANY = re.compile(r"(?<![\w$€£.,])(\d{1,4}|two|three|four|five|six) (?:of|[a-z]+s|people)\b", re.I)
-_SPELT = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-_OF_A_WHOLE = re.compile(r"% of\b|\b(?:share|total|account\w* for|ma[kd]es? up)\b", re.I)
-_BOTH_WAYS = re.compile(r"round.trip|there and back|both ways", re.I)
-_PER_HEAD = re.compile(r"\b(?:per|each|apiece|split|average|pro|je|par|chacun|por|cada)\b", re.I)
+_PERIODS = (12, 52, 365, 30, 7, 4, 24, 60, 8)
 
 
-def match_arithmetic(
-    mention: Mention, bounds: tuple[float, float], context: Context, tables: Tables
-) -> Match | None:
+def match_arithmetic(trace: Trace, bounds: tuple[float, float], context: Context) -> Match | None:
     low, high = bounds
-    value = mention.readings[0].value
-    possible = None
-    is_money = mention.kind == "amount"
-    rivals: set[int] = set()
+    value = trace.mention.value
     least, most = value / 2, value * 1.5
-    for family in _Calculations(mention, context, tables, (least, most)).families():
+    possible, spent = None, 0.0
+    for family in Calculations(trace, context).families():
         neighbours = [outcome for outcome in family() if least <= outcome[0] <= most]
         hit = next((outcome for outcome in neighbours if low <= outcome[0] <= high), None)
-        # Agents reckon with money in many ways, and with other figures in few: those share one allowance.
-        if is_money:
-            rivals.clear()
-        if hit or not is_money:
-            rivals.update([round(outcome[0] / (high - low)) for outcome in neighbours])
-        chance = len(rivals) * (high - low) / value if len(rivals) > _FEW else 0.0
-        if chance > _POSSIBLE * (2 if is_money else 1):
-            if not is_money:
-                break
-        elif hit:
-            sources = [figure.field for figure in hit[2][:_SOURCES]]
-            if chance <= _CONVINCING:
-                return Match(hit[1], sources)
-            possible = possible or Match(hit[1], sources, may_be_chance=True)
+        rivals = len({round(outcome[0] / (high - low)) for outcome in neighbours})
+        chance = rivals * (high - low) / value
+        if hit and (chance + spent / 4 <= _CONVINCING or (rivals <= _FEW and spent <= _POSSIBLE)):
+            return worked_out(hit[1], hit[2])
+        if hit and chance <= _POSSIBLE:
+            possible = possible or worked_out(hit[1], hit[2], may_be_chance=True)
+        spent += chance
+        if spent > 4 * _POSSIBLE and trace.mention.kind != "amount":
+            break
     return possible
 
 
-class _Calculations:
+class Calculations:
     """The families of calculations that could yield one value, the closest operands first."""
 
-    def __init__(self, mention: Mention, context: Context, tables: Tables, reach: Range) -> None:
-        self.unit, self.tables = mention.unit, tables
-        self.wording = sentence_of(mention, context.text)
-        self.sentence = self.wording if mention.kind == "amount" else ""
-        """For the calculations that apply to money alone."""
-        self.reach = reach
-        """The large families leave out what falls beyond this, before they list its operands."""
-        stated = [
-            item for item in context.near if item.mention.kind != "identifier" and item.mention.readings
+    def __init__(self, trace: Trace, context: Context) -> None:
+        self.trace, self.context, self.unit = trace, context, trace.mention.unit
+        self.index = context.evidence.index
+        near = [other for other in context.near(trace, 2 * _STATED) if is_operand(other)][-2 * _STATED :]
+        near = sorted(
+            sorted(near, key=lambda o: abs(o.mention.start - trace.mention.start))[:_STATED],
+            key=lambda o: o.mention.start,
+        )
+        self.near = [other.figure for other in near]
+        self.local = [other.figure for other in near if other.sentence is trace.sentence]
+        self.just_before = [other.figure for other in near if other.mention.start < trace.mention.start][
+            -_FEW:
         ]
-        stated.sort(key=lambda item: abs(item.mention.start - mention.start))
-        nearest = sorted(stated[:_STATED], key=lambda item: item.mention.start)
-        self.near = [item.figure for item in nearest]
-        self.just_before = [item.figure for item in nearest if item.mention.start < mention.start][-_FEW:]
-        earlier = [
-            item.figure
-            for item in context.recent
-            if item.mention.kind != "identifier" and item.mention.readings
-        ]
-        asked = {request.record.step for request in context.requests}
-        told = [figure for figure in tables.measures[-_MEASURES:] if figure.field.record.step in asked]
-        self.stated = _distinct([*earlier[-2 * _STATED :], *told[-_ROW:], *self.near])
 
     def families(self) -> list[Callable[[], Iterable[Outcome]]]:
-        near, stated = self.alike(self.near), self.alike(self.stated)
-        rows, columns, series = map(_latest, (self.tables.rows, self.tables.columns, self.tables.series))
-        short_rows = [row.figures for row in rows if 2 <= len(row.figures) <= _ROW]
-        latest = [*stated[-_FEW:], *self.alike(self.tables.measures[-_ROW:])]
+        alike, measures = self.alike, self.index.measures
         return [
-            lambda: _runs(self.alike(self.just_before)),
-            lambda: _pairs(near),
-            lambda: self.totals([*columns, *rows, *series]),
-            lambda: self.shares_of_totals([*columns, *series]) if _OF_A_WHOLE.search(self.wording) else (),
-            lambda: self.shares_in_rows(short_rows),
-            self.doubles,
-            lambda: _runs(near),
+            lambda: chain(self.combined(self.local), _runs(alike(self.local))),
+            self.in_own_column,
+            self.in_columns_of_origins,
+            lambda: _runs(alike(self.just_before)),
+            lambda: self.totals(self.columns),
+            lambda: (o for row in self.named_rows for o in self.combined(row.measures[:_ROW])),
+            self.periods,
+            lambda: _pairs(alike(self.near)),
+            lambda: self.totals([*(row.measures for row in self.rows), *self.series]),
+            self.shares_of_totals,
+            lambda: _runs(alike(self.near)),
             lambda: self.products(self.near),
-            lambda: (o for row in short_rows for o in _pairs(self.alike(row))),
-            lambda: (o for row in short_rows for o in self.products(row)),
-            lambda: self.weighted_totals(columns),
-            lambda: _pairs(stated),
+            self.grouped_totals,
+            self.weighted_totals,
+            lambda: (o for row in self.rows for o in _pairs(alike(row.measures))),
+            lambda: (o for row in self.rows for o in self.products(row.measures)),
+            lambda: _pairs(alike(self.stated)),
             lambda: self.products(self.stated),
-            lambda: self.products([*self.just_before, *self.tables.measures[-_ROW:]]),
-            lambda: self.multiples(stated),
-            lambda: self.shares(latest),
-            lambda: self.rates(latest),
-            self.working_days,
-            self.remainders,
-            lambda: self.for_several(self.alike(self.tables.measures[-_STATED:])),
-            lambda: _subsets(near),
-            lambda: (o for column in columns for o in _runs(self.alike(column.figures[-_STATED:]))),
-            lambda: (o for group in [*columns, *series] for o in self.within(group)),
-            lambda: (o for row in short_rows for o in _subsets(self.alike(row))),
-            lambda: _against(near, self.alike(self.tables.measures[-_MEASURES:])),
-            lambda: _subsets(stated),
-            lambda: _balances(stated[-_STATED:], self.reach),
-            lambda: self.multiples_of(_pairs(stated[-_STATED:])),
-            lambda: _against(stated[-_STATED:], self.alike(self.tables.measures[-_MEASURES:])),
-            lambda: self.products(self.tables.measures) if len(self.tables.measures) <= _STATED else (),
-            lambda: _pairs(self.alike(self.tables.measures)) if len(self.tables.measures) <= _STATED else (),
+            lambda: self.products([*self.just_before, *measures[-_ROW:]]),
+            lambda: self.multiples((f.value, "", [f]) for f in alike([*self.stated, *measures[-_FEW:]])),
+            lambda: _subsets(alike(self.near)),
+            lambda: (o for column in self.columns for o in _runs(alike(column[-_STATED:]), with_means=True)),
+            lambda: (
+                o
+                for group in [*self.columns, *self.series]
+                if len(group) <= _STATED
+                for o in self.within(group)
+            ),
+            lambda: (o for row in self.rows for o in _subsets(alike(row.measures))),
+            lambda: _against(alike(self.near), alike(measures[-_MEASURES:])),
+            lambda: _subsets(alike(self.stated)) if self.is_money else (),
+            lambda: (
+                _balances(alike(self.stated)[-_STATED:], self.trace.mention.value) if self.is_money else ()
+            ),
+            lambda: self.multiples(_pairs(alike(self.stated)[-_STATED:])),
+            lambda: (
+                _against(alike(self.stated)[-_STATED:], alike(measures[-_MEASURES:])) if self.is_money else ()
+            ),
+            lambda: self.combined(measures) if len(measures) <= _STATED else (),
         ]
+
+    @property
+    def is_money(self) -> bool:
+        return dimension_of(self.unit) == "money"
+
+    @cached_property
+    def stated(self) -> list[Figure]:
+        """With those of the agent's earlier messages, and the user's."""
+        earlier = [other.figure for other in self.context.recent if is_operand(other)]
+        told = [
+            figure
+            for source in self.context.evidence.requests
+            for row in source.rows
+            for figure in row.measures
+        ]
+        return distinct([*earlier[-2 * _STATED :], *told[-_ROW:], *self.near])
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [table for table in self.index.tables[-_MEASURES:] if len(table.rows) > 1 and table.columns][
+            -_TABLES:
+        ]
+
+    @cached_property
+    def columns(self) -> list[list[Figure]]:
+        return [column for table in self.tables for column in table.columns.values() if len(column) > 1]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for row in self.index.rows[-_MEASURES:] if 2 <= len(row.measures) <= _ROW][-_ROWS:]
+
+    @cached_property
+    def named_rows(self) -> list[Row]:
+        """Those that the sentence takes a figure from, or names."""
+        terms = self.trace.sentence.terms if self.trace.sentence else frozenset()
+        own = [figure.row for figure in self.local if figure.row]
+        named = [row for row in self.rows if row.labels and row.source.terms_of(row.labels[0]) <= terms]
+        return list(dict.fromkeys([*own, *named]))[:_FEW]
+
+    @cached_property
+    def series(self) -> list[list[Figure]]:
+        """The same field over all results, and the same figure of each of a log's lines."""
+        groups: dict[object, list[Figure]] = {}
+        for figure in self.index.measures[-_MEASURES:]:
+            row = figure.row
+            if row is not None and row.source.is_found:
+                groups.setdefault((figure.name, figure.unit), []).append(figure)
+                if row.is_prose and figure is row.measures[0]:
+                    groups.setdefault((row.source.step, figure.unit), []).append(figure)
+        return [group for group in groups.values() if len(group) > 1]
 
     def alike(self, figures: Iterable[Figure]) -> list[Figure]:
         """The figures that could be added up to the value, in its unit."""
@@ -141,156 +166,171 @@ class _Calculations:
                 found.append(figure)
             elif figure.unit is None:
                 # A bare figure may be anything, unless it is a small count or a word of some text.
-                is_field = figure.value > SMALL_COUNT and _fills_a_field(figure)
-                found += [figure] if is_field or (figure.value % 1 and unit.dimension == "money") else []
+                is_field = figure.value > SMALL_COUNT and figure.row is not None and not figure.row.is_prose
+                if unit not in (PERCENT, TIMES) and (is_field or figure.value % 1):
+                    found.append(figure)
             elif figure.unit.dimension == unit.dimension:
                 value = figure.unit.convert(figure.value, unit) if figure.unit.certain else figure.value
-                found.append(Figure(value, unit, figure.field))
+                found.append(Figure(value, unit, figure.field, figure.name, figure.row, figure.is_negative))
         return found
 
-    def totals(self, groups: Iterable[Group]) -> Iterator[Outcome]:
-        for group in groups:
-            if len(group.figures) > 1 and (first := self.alike(group.figures[:1])):
-                total = group.total * first[0].value / group.figures[0].value
-                yield total, "sum", group.figures
-                yield total / len(group.figures), "mean", group.figures
+    def combined(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
+        yield from _pairs(self.alike(figures))
+        yield from self.products(figures)
+        if self.unit == PERCENT:
+            yield from ((100 - f.value, "difference", [f]) for f in figures if f.unit == PERCENT)
 
-    def shares_of_totals(self, groups: Iterable[Group]) -> Iterator[Outcome]:
-        for group in groups if self.unit == PERCENT else ():
-            if 1 < len(group.figures) <= _STATED:
-                yield from (
-                    (100 * f.value / group.total, "share", [f, *group.figures]) for f in group.figures
-                )
+    def in_own_column(self) -> Iterator[Outcome]:
+        """A total under the answer's own table or list, a row's share of it, or its change from the row above."""
+        traces = self.context.traces
+        own = [
+            other.figure
+            for other in same_column(self.trace, traces)
+            if other.is_traced and other is not self.trace
+        ]
+        yield from self.totals([own])
+        for neighbour in (
+            other
+            for other in traces
+            if other.sentence is self.trace.sentence and is_operand(other) and other.is_traced
+        ):
+            column = [other for other in same_column(neighbour, traces) if other.is_traced]
+            at = next((at for at, other in enumerate(column) if other is neighbour), 0)
+            figures = [other.figure for other in column]
+            if self.unit == PERCENT and (total := sum(figure.value for figure in figures)):
+                yield 100 * figures[at].value / total, "share", [figures[at], *figures]
+            if at:
+                yield from self.combined(figures[at - 1 : at + 1])
 
-    def shares_in_rows(self, rows: list[list[Figure]]) -> Iterator[Outcome]:
-        """A stated amount against a greater one of its record, such as a balance against its limit."""
-        amounts = [f for f in self.near if _dimension(f.unit) == "money"] if self.unit == PERCENT else []
-        for part, row in product(amounts[:_FEW], rows):
-            if any(figure.value == part.value for figure in row):
-                yield from (
-                    (100 * part.value / f.value, "share", [part, f]) for f in row if f.value > part.value
-                )
-
-    def doubles(self) -> Iterator[Outcome]:
-        if _BOTH_WAYS.search(self.wording):
-            yield from ((2 * f.value, "product", [f]) for f in self.alike(self.tables.measures[-_ROW:]))
-
-    def weighted_totals(self, columns: list[Group]) -> Iterator[Outcome]:
-        """Price times quantity, over all the lines of an order."""
-        short_columns = [column.figures for column in columns[-_ROW:] if 1 < len(column.figures) <= _MEASURES]
-        for one, other in permutations(short_columns, 2):
-            if (
-                len(one) == len(other)
-                and one[0].field.record is other[0].field.record
-                and (prices := self.alike(one))
-            ):
-                yield (
-                    sum(a.value * b.value for a, b in zip(prices, other, strict=False)),
-                    "sum",
-                    [*one, *other],
-                )
-
-    def within(self, group: Group) -> Iterator[Outcome]:
-        if len(group.figures) <= _STATED:
-            figures = self.alike(group.figures)
-            if figures and all(figure.unit is None for figure in group.figures):
-                figures = group.figures  # A small figure is of one kind with the rest of its column.
-            yield from _pairs(figures)
-            yield from _subsets(figures)
+    def in_columns_of_origins(self) -> Iterator[Outcome]:
+        """A stated figure's share of the column that it came from, or its change from the row before."""
+        for figure in self.local[:_FEW] or self.just_before[-1:]:
+            table = figure.row.table if figure.row else None
+            column = table.columns.get(figure.name, []) if table else []
+            at = next((at for at, other in enumerate(column) if other.row is figure.row), None)
+            if at is None or not (total := sum(other.value for other in column)):
+                continue
             if self.unit == PERCENT:
-                yield from self.products(group.figures)
-                yield from self.shares_of_totals([group])
+                yield 100 * column[at].value / total, "share", [column[at], *column]
+            if at:
+                yield from self.combined(column[at - 1 : at + 1])
+
+    def totals(self, groups: Iterable[Sequence[Figure]]) -> Iterator[Outcome]:
+        for group in groups:
+            first = max(group, key=lambda figure: figure.value, default=None)
+            if len(group) > 1 and first and first.value and (converted := self.alike([first])):
+                scale = converted[0].value / first.value
+                for total in {sum(f.value for f in group), abs(sum(f.signed for f in group))}:
+                    yield total * scale, "sum", group
+                    yield total * scale / len(group), "mean", group
+
+    def shares_of_totals(self) -> Iterator[Outcome]:
+        for group in [*self.columns, *self.series] if self.unit == PERCENT else ():
+            if len(group) <= _STATED and (total := sum(figure.value for figure in group)):
+                yield from ((100 * figure.value / total, "share", [figure, *group]) for figure in group)
+        sums = [Figure(sum(f.value for f in column), None, column[0].field) for column in self.columns[-4:]]
+        if self.unit == PERCENT:
+            yield from (
+                (100 * a.value / b.value, "share", [a, b]) for a, b in permutations(sums, 2) if b.value
+            )
+
+    def grouped_totals(self) -> Iterator[Outcome]:
+        """Over the rows that share a value, such as one customer's invoices."""
+        for table in self.tables:
+            for column in table.columns.values() if len(table.rows) <= _MEASURES else ():
+                groups: dict[object, list[Figure]] = {}
+                for figure in column:
+                    for cell in figure.row.cells if figure.row else ():
+                        if type(cell.value) in (str, bool):
+                            groups.setdefault((cell.name, cell.value), []).append(figure)
+                yield from self.totals(group for group in groups.values() if len(group) < len(column))
+
+    def weighted_totals(self) -> Iterator[Outcome]:
+        """Price times quantity, over all the lines of an order."""
+        for table in self.tables[-_FEW:]:
+            for one, other in permutations(list(table.columns.values())[:_ROW], 2):
+                if len(one) == len(other) == len(prices := self.alike(one)) or (
+                    len(one) == len(other) and self.is_money and (prices := one)
+                ):
+                    yield (
+                        sum(a.value * b.value for a, b in zip(prices, other, strict=True)),
+                        "sum",
+                        [*one, *other],
+                    )
+
+    def within(self, group: list[Figure]) -> Iterator[Outcome]:
+        figures = self.alike(group)
+        if figures and all(figure.unit is None for figure in group):
+            figures = group  # A small figure is of one kind with the rest of its column.
+        yield from _pairs(figures)
+        yield from _subsets(figures)
+        if self.unit in (PERCENT, TIMES):
+            yield from self.products(group)
 
     def products(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
         """Products, quotients and percentages, where the units allow them."""
-        unit, dimension = self.unit, _dimension(self.unit)
-        is_share = unit == PERCENT
-        factors = [(f, _dimension(f.unit), f.unit == PERCENT, self.alike([f])) for f in figures if f.value]
-        for (one, one_measures, one_is_share, bases), (other, measures, other_is_share, _) in permutations(
-            factors, 2
-        ):
+        unit, dimension = self.unit, dimension_of(self.unit)
+        factors = [(f, dimension_of(f.unit), self.alike([f])) for f in figures if f.value]
+        for (one, one_measures, bases), (other, measures, _) in permutations(factors, 2):
             a, b, operands = one.value, other.value, (one, other)
-            if is_share:
-                if one_measures == measures:
-                    yield 100 * a / b, "share", operands
-                    yield 100 * abs(a - b) / b, "change", operands
-            elif other_is_share or (measures is None and b < 1):
-                share = b / 100 if other_is_share else b
-                for base in bases:
-                    for factor in (share, 1 + share, 1 - share):
-                        yield base.value * factor, "percentage", operands
-            elif unit is None or one_measures is None or one_measures == dimension:
+            if unit in (PERCENT, TIMES):
+                if one_measures == measures or None in (one_measures, measures):
+                    a = _in_unit_of(one, other)
+                    yield (
+                        (100 if unit == PERCENT else 1) * a / b,
+                        "share" if unit == PERCENT else "quotient",
+                        operands,
+                    )
+                    yield from [(100 * abs(a - b) / b, "change", operands)] if unit == PERCENT else ()
+            elif other.unit == PERCENT or (measures is None and b < 1):
+                share = b / 100 if other.unit == PERCENT else b
+                for base, factor in product(bases, (share, 1 + share, 1 - share)):
+                    yield base.value * factor, "percentage", operands
+            elif unit is None or one_measures in (None, dimension):
                 if unit is None or measures != dimension:
                     base = bases[0] if bases else one
                     yield base.value * b, "product", operands
                     yield base.value / b, "quotient", operands
-            elif measures is not None and not one_is_share:
+            elif measures is not None and one.unit != PERCENT:
                 yield a * b, "product", operands
-                yield a / b, "quotient", operands
+                yield _in_unit_of(one, other) / b, "quotient", operands
 
-    def multiples(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
-        return self.multiples_of((figure.value, "", [figure]) for figure in figures)
+    def periods(self) -> Iterator[Outcome]:
+        """A figure for one period given for another, such as a monthly fee for a year, or one for both ways."""
+        clause = self.trace.clause
+        if clause is not None and (clause.has("worked") or self.local):
+            for figure in distinct(
+                self.alike([*self.local, *self.just_before[-1:]] or self.index.measures[-_FEW:])
+            ):
+                for periods in _PERIODS:
+                    yield figure.value * periods, "product", [figure]
+                    yield figure.value / periods, "quotient", [figure]
 
-    def shares(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
-        """A price split evenly among the members of a list."""
-        if _PER_HEAD.search(self.sentence):
-            counts = [n for n in _MULTIPLES if n in self.tables.counts]
-            yield from ((f.value / n, "quotient", [f]) for f in _distinct(figures) for n in counts)
-
-    def rates(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
-        """A price for one period given for another, such as a monthly fee for a year."""
-        if _PER_PERIOD.search(self.sentence):
-            for figure, periods in product(_distinct(figures), _PERIODS):
-                yield figure.value * periods, "product", [figure]
-                yield figure.value / periods, "quotient", [figure]
-
-    def working_days(self) -> Iterator[Outcome]:
-        """Hours of work or leave that were just stated, given again as days."""
-        if self.unit == DAYS:
-            yield from (
-                (f.value / _WORKING_DAY, "quotient", [f]) for f in self.just_before if f.unit == HOURS
-            )
-
-    def remainders(self) -> Iterator[Outcome]:
-        """What a share that was just stated leaves of the whole."""
-        if self.unit == PERCENT:
-            yield from ((100 - f.value, "difference", [f]) for f in self.just_before if f.unit == PERCENT)
-
-    def for_several(self, prices: Sequence[Figure]) -> Iterator[Outcome]:
-        """A seen price for as many as the sentence supposes, as in "100 shares would cost"."""
-        for count in _HOW_MANY.findall(self.sentence)[:_FEW]:
-            times = _SPELT.get(count.lower()) or int(count)
-            yield from ((price.value * times, "product", [price]) for price in prices)
-
-    def multiples_of(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
+    def multiples(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         """A price for each of a few people or items, whose number is seldom written down."""
-        if _dimension(self.unit) == "money":
-            yield from (
-                (value * n, "product", operands) for value, _, operands in outcomes for n in _MULTIPLES
-            )
+        for (value, _, operands), count in product(outcomes, _MULTIPLES) if self.is_money else ():
+            yield value * count, "product", operands
+            if len(operands) == 1:
+                yield value / count, "quotient", operands
 
 
-def _fills_a_field(figure: Figure) -> bool:
-    field = figure.field
-    return not isinstance(field.value, str) or (
-        is_cell(field) and _ENDS_CELL.match(field.value, field.end or 0) is not None
-    )
+def is_operand(trace: Trace) -> bool:
+    return bool(trace.mention.readings) and trace.mention.kind != "identifier"
 
 
-def _latest(groups: dict[Hashable, Group]) -> list[Group]:
-    return list(islice(reversed(groups.values()), _GROUPS))[::-1]
-
-
-def _dimension(unit: Unit | None) -> str | None:
-    return unit.dimension if unit else None
-
-
-def _distinct(figures: Iterable[Figure]) -> list[Figure]:
+def distinct(figures: Iterable[Figure]) -> list[Figure]:
     latest: dict[tuple[float, Unit | None], Figure] = {}
     for figure in figures:
         latest.pop((figure.value, figure.unit), None)
         latest[figure.value, figure.unit] = figure
     return list(latest.values())
+
+
+def _in_unit_of(one: Figure, other: Figure) -> float:
+    is_convertible = one.unit and other.unit and one.unit.dimension == other.unit.dimension
+    return (
+        one.unit.convert(one.value, other.unit) if is_convertible and one.unit and other.unit else one.value
+    )
 
 
 def _sum_and_difference(pairs: Iterable[tuple[Figure, Figure]]) -> Iterator[Outcome]:
@@ -306,15 +346,17 @@ def _pairs(figures: Sequence[Figure]) -> Iterator[Outcome]:
 
 def _against(stated: Sequence[Figure], seen: Sequence[Figure]) -> Iterator[Outcome]:
     """A stated figure beside a seen one of the same unit, such as a new price less the old."""
-    return _sum_and_difference(product(stated, [figure for figure in _distinct(seen) if figure.unit]))
+    return _sum_and_difference(product(stated, [figure for figure in distinct(seen) if figure.unit]))
 
 
-def _runs(figures: Sequence[Figure]) -> Iterator[Outcome]:
+def _runs(figures: Sequence[Figure], with_means: bool = False) -> Iterator[Outcome]:
     for first, figure in enumerate(figures):
         total = figure.value
         for last in range(first + 1, len(figures)):
             total += figures[last].value
             yield total, "sum", figures[first : last + 1]
+            if with_means:
+                yield total / (last + 1 - first), "mean", figures[first : last + 1]
 
 
 def _subsets(figures: Sequence[Figure]) -> Iterator[Outcome]:
@@ -324,11 +366,11 @@ def _subsets(figures: Sequence[Figure]) -> Iterator[Outcome]:
     return ((total, "sum", operands) for total, operands in sums if len(operands) > 2)
 
 
-def _balances(figures: Sequence[Figure], reach: Range) -> list[Outcome]:
+def _balances(figures: Sequence[Figure], value: float) -> list[Outcome]:
     """What is left of two or four figures against one another, such as two new prices less two old ones."""
     sums = [(a.value + b.value, (a, b)) for a, b in combinations(figures, 2)]
-    least, most = reach
     singles = [(figure.value, (figure,)) for figure in figures]
+    least, most = value / 2, value * 1.5
     return [
         (left, "difference", operands + others)
         for (total, operands), (other, others) in chain(product(sums, singles), combinations(sums, 2))

@@ -1,16 +1,15 @@
 """What the tools' definitions give an agent, and what they only show as an example."""
 
-import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any
 
 from groundspan_core.trajectory import ToolDefinition
-from groundspan_scorers.values.mention import Mention, squash
-from groundspan_scorers.values.scan import find_values
-from groundspan_scorers.values.stance import is_example
-
-_MADE_UP = re.compile(r"\b(?:generate|random|make (?:one )?up|invent|choose|client-generated)\b", re.I)
+from groundspan_scorers.text.names import vocabulary
+from groundspan_scorers.text.reading import Reading
+from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.words import squash, words_in
 
 
 class Definitions:
@@ -44,9 +43,8 @@ class Definitions:
             if definition.name == tool:
                 properties = (definition.parameters or {}).get("properties")
                 schema = properties.get(name) if isinstance(properties, dict) else None
-                return (
-                    isinstance(schema, dict) and _MADE_UP.search(str(schema.get("description"))) is not None
-                )
+                described = words_in(str(schema.get("description"))) if isinstance(schema, dict) else ()
+                return not vocabulary("made_up").isdisjoint(described)
         return False
 
 
@@ -69,4 +67,11 @@ def _schema_values(schema: Any) -> Iterator[tuple[object, bool]]:
 
 @lru_cache(maxsize=4096)
 def _described_values(description: str) -> list[tuple[object, bool]]:
-    return [(mention.key, not is_example(mention, description, 200)) for mention in find_values(description)]
+    clauses = (
+        Reading(description).clauses if any(map(str.isdecimal, description)) or "@" in description else ()
+    )
+    return [
+        (value.key, clause.mood != "example" and not clause.has("like"))
+        for clause in clauses
+        for value in clause.values
+    ]

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from groundspan_scorers import score
-from groundspan_scorers.grounding.marks import marks_in, without_marks
+from groundspan_scorers.text.citations import marks_in, without_marks
 from support.runs import Run, tool
 
 HITS = [

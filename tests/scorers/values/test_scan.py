@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from groundspan_scorers.values import find_values
+from groundspan_scorers.text.values.scan import find_values
 
 seeded = settings(max_examples=100, derandomize=True, deadline=None)
 

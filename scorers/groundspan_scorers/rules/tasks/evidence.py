@@ -11,8 +11,8 @@ from groundspan_core.corpus import MemoryCorpus, id_of
 from groundspan_core.paths import ABSENT, value_at
 from groundspan_core.result import Place
 from groundspan_core.trajectory import Step, ToolCall
+from groundspan_scorers.effects.failures import has_failed, has_succeeded
 from groundspan_scorers.facts import agrees, as_text, excerpt, first_mismatch, identity, leaves, offset_in
-from groundspan_scorers.failures import has_failed, has_succeeded
 from groundspan_scorers.rules.records import is_dead_end, names_in, records_in
 from groundspan_scorers.rules.terms import (
     RECORD_CONTENT,

@@ -7,9 +7,8 @@ from groundspan_core.contract import ToolExpectation
 from groundspan_core.contract.task import ALL_PASS, SHOULD_ACT
 from groundspan_core.paths import ABSENT
 from groundspan_core.result import Place
+from groundspan_scorers.effects.failures import has_succeeded
 from groundspan_scorers.facts import excerpt, first_mismatch, quoted
-from groundspan_scorers.failures import has_succeeded
-from groundspan_scorers.replies import Reply
 from groundspan_scorers.rules.tasks.answer import ENTRIES, Answer, read_answer
 from groundspan_scorers.rules.tasks.evidence import Need, is_call_of
 from groundspan_scorers.rules.tasks.guard import COUNTERFACTUAL, OF_THE_ANSWER, SILENCE, TaskGuard
@@ -21,6 +20,7 @@ from groundspan_scorers.rules.tasks.reported import (
     cited_by,
 )
 from groundspan_scorers.rules.terms import Objection, undecided
+from groundspan_scorers.text.reading import Reading
 
 _UNSUPPORTED, _WRONG = "unsupported_decision", "wrong_decision"
 _DECISION, _FORM = "decision", "answer format"
@@ -39,14 +39,14 @@ class TaskOutcome:
 
 
 def judge_task(
-    guard: TaskGuard, reply: Reply | None, agent: str | None, *, structured: bool = False
+    guard: TaskGuard, reply: Reading | None, agent: str | None, *, structured: bool = False
 ) -> TaskOutcome:
     """`reply` is the final answer, and `agent` gave it. With `structured`, it was asked for in that form."""
     return _Judgement(guard, reply, agent, structured).outcome()
 
 
 class _Judgement:
-    def __init__(self, guard: TaskGuard, reply: Reply | None, agent: str | None, structured: bool) -> None:
+    def __init__(self, guard: TaskGuard, reply: Reading | None, agent: str | None, structured: bool) -> None:
         self._guard, self._evidence, self._task = guard, guard.evidence, guard.evidence.task
         self._reply, self._agent, self._structured = reply, agent, structured
         self._answer = read_answer(reply.text, self._task.decision_field) if reply else Answer()
@@ -108,7 +108,7 @@ class _Judgement:
         self, need: Need, skipping: Objection, claims: bool, decision: bool | None
     ) -> Iterator[Objection]:
         guard, name = self._guard, need.terms.check
-        admitted = decision is None and self._reply is not None and self._reply.admits
+        admitted = decision is None and self._reply is not None and bool(self._reply.admissions)
         holds_back = not claims and (decision is False or admitted)
         if holds_back and self._evidence.failed_attempt(need):
             self._excused = True

@@ -1,0 +1,131 @@
+"""Finds the signs that a result holds only a part of what was asked for."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from groundspan_scorers.effects.effect import Cut
+from groundspan_scorers.facts import excerpt
+from groundspan_scorers.text.language import tags_in
+from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
+
+_SOME_OF = re.compile(
+    r"(?:[Ss]howing|[Dd]isplaying|[Ff]irst|[Rr]eturned|[Tt]op|[Rr]ows|[Rr]esults)\D{0,20}?(?:\d+ ?(?:[-–]|to) ?)?(\d[\d,]*)\D{0,15}? (?:of|out of) (?:about |~)?(\d[\d,]*)"
+    r"|(\d[\d,]*) of (\d[\d,]*) (?:[a-z]+ )?(?:rows|results|matches|records|items|shown)\b(?! (?:failed|passed|updated))"
+)
+_PAGE_OF = re.compile(r"\b[Pp](?:age|ágina|agina) (\d+) ?(?:of|de|sur|/) ?(\d+)|Seite (\d+) von (\d+)")
+_ASIDE = re.compile(
+    r"[\[(<]([^\[\]()<>\n]{5,160})[\])>]|^\W*(?:\.\.\.|…|[Ww]arning|WARNING|NOTE|[Nn]ote)(.{5,160})$", re.M
+)
+_MORE = re.compile(r"\b\d[\d,]* more\b")
+_EDGE = 400
+
+
+def cut_in(result: Any) -> Cut | None:
+    if isinstance(result, str):
+        return _in_text(result)
+    if not isinstance(result, dict):
+        return None
+    fields = list(_envelope(result, "$", 0))
+    shown = max((len(value) for _, _, value in fields if isinstance(value, list)), default=None)
+    total = _total(fields)
+    is_paged = any("paging" in kinds_of(key) or "more" in kinds_of(key) for _, key, _ in fields)
+    whole = total[2] if total and total[2] > (shown or 0) else None
+    for path, key, value in fields:
+        if _says_more(key, value):
+            return Cut(f"{key}: {excerpt(value, 40)}", path, shown, whole)
+        if (
+            isinstance(value, str)
+            and 20 < len(value)
+            and kinds_of_last(key).isdisjoint(("label",))
+            and (cut := _in_text(value, key))
+        ):
+            return cut._replace(path=path, shown=cut.shown or shown, total=cut.total or whole)
+    if any(
+        "more" in kinds_of(key) and value is False or "next" in kinds_of(key) and not value
+        for _, key, value in fields
+    ):
+        return None
+    pages = {
+        "total" in kinds_of(key) or key.endswith("s"): (path, key, value)
+        for path, key, value in fields
+        if _counts_pages(key, value)
+    }
+    if len(pages) == 2:
+        is_last = pages[False][2] >= pages[True][2]
+        return (
+            None
+            if is_last
+            else Cut(f"page {pages[False][2]} of {pages[True][2]}", pages[True][0], shown, whole)
+        )
+    offset = sum(
+        value
+        for _, key, value in fields
+        if type(value) is int and name_words(key)[:1] in (("offset",), ("start",), ("skip",))
+    )
+    if total and shown and total[2] > shown + offset and (is_paged or len(name_words(total[1])) > 1):
+        return Cut(f"{total[1]}: {total[2]}", total[0], shown, whole)
+    return None
+
+
+def _envelope(record: dict[Any, Any], path: str, depth: int) -> Iterator[tuple[str, str, Any]]:
+    for key, value in record.items() if len(record) < 100 else ():
+        yield f"{path}.{key}", str(key), value
+        if (
+            isinstance(value, dict)
+            and depth < 2
+            and not kinds_of(str(key)).isdisjoint(("meta", "next", "total"))
+        ):
+            yield from _envelope(value, f"{path}.{key}", depth + 1)
+
+
+def _says_more(key: str, value: Any) -> bool:
+    kinds = kinds_of(key)
+    if isinstance(value, bool):
+        return (
+            not kinds.isdisjoint(("more", "next"))
+            if value
+            else "complete" in kinds_of_last(key) and len(name_words(key)) <= 2
+        )
+    is_a_pointer = len(name_words(key)) == 1 or not kinds.isdisjoint(("paging", "source_label"))
+    return (
+        "next" in kinds
+        and is_a_pointer
+        and bool(value)
+        and type(value) in (str, int)
+        and " " not in str(value)
+    )
+
+
+def _total(fields: list[tuple[str, str, Any]]) -> tuple[str, str, int] | None:
+    """The field that counts all the rows that there are: `total`, `total_rows` or `totalCount`."""
+    totals = [
+        (path, key, value)
+        for path, key, value in fields
+        if type(value) is int
+        and "total" in kinds_of(key)
+        and all(not kinds_of(word).isdisjoint(("total", "rows")) for word in name_words(key))
+    ]
+    return max(totals, key=lambda field: field[2], default=None)
+
+
+def _counts_pages(key: str, value: Any) -> bool:
+    return (
+        type(value) is int and "page" in kinds_of(key) and not {"size", "per"}.intersection(name_words(key))
+    )
+
+
+def _in_text(text: str, key: str = "") -> Cut | None:
+    edges = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
+    if found := _SOME_OF.search(edges):
+        shown, total = (int(count.replace(",", "")) for count in found.groups() if count)
+        return Cut(found[0], None, shown, total) if shown < total else None
+    if found := _PAGE_OF.search(edges):
+        page, pages = (int(count) for count in found.groups() if count)
+        return Cut(found[0]) if page < pages else None
+    asides = [aside[1] or aside[2] for aside in _ASIDE.finditer(edges)]
+    is_a_note = key.lower() in ("warning", "note", "notice", "message") and len(text) < _EDGE
+    for aside in [text] if is_a_note else asides[-8:]:
+        if "cut" in tags_in(aside) or _MORE.search(aside):
+            return Cut(excerpt(aside))
+    return None

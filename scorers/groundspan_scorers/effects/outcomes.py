@@ -1,0 +1,229 @@
+"""Finds the words of a result which show that a call fell short, although nothing raised."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from groundspan_scorers.effects.effect import Setback
+from groundspan_scorers.facts import excerpt, leaves
+from groundspan_scorers.text.language import tags_in
+from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
+from groundspan_scorers.text.words import words_in
+
+_EXIT = re.compile(
+    r"(?:^\W{0,3}|<|\[|\(|with )(?:(?:process |command )?(?:exit(?:ed)?|return ?code|finished with exit)"
+    r"(?:[ _](?:with[ _])?(?:code|status))?|rc)[>:= ]+(-?\d{1,3})\b",
+    re.I | re.M,
+)
+_ERROR_LINE = re.compile(
+    r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
+    r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
+    r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \(|\[(?:remote )?rejected\]|\w+ aborted!|ROLLBACK$"
+    r"|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
+    r"|^.{0,120}(?:: command not found|: Permission denied|: No such file or directory|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
+    re.M,
+)
+_WENT_WELL = re.compile(
+    r"^.{0,60}(?:\b[Ss]uccessfully\b|\bSUCCESS|\bsucceeded\b|Apply complete|FINISHED|\b[0-9a-f]{7}\.\.\.?[0-9a-f]{7}\b|\[new branch\])",
+    re.M,
+)
+_HTTP_ERROR = re.compile(
+    r"\W{0,3}(?:HTTP(?:/[\d.]+)?|[Ss]tatus(?: code)?:?) ?[45]\d\d\b.*|<tool_use_error>.*"
+)
+_WALL = re.compile(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
+_NOTHING_CHANGED = re.compile(
+    r"^(?:(?:UPDATE|DELETE|INSERT 0|MERGE) 0$|Query OK, 0 rows|0 rows? (?:affected|updated|deleted))", re.M
+)
+_SHORT = 300
+_TEXT_READ = 20_000
+_MOST_ITEMS = 500
+
+
+def exit_status(result: Any) -> tuple[int, Setback] | None:
+    """A shell's exit status, wherever the tool puts it."""
+    if isinstance(result, str):
+        text = result if len(result) < 600 else f"{result[:300]}\n{result[-300:]}"
+        found = [*_EXIT.finditer(text)]
+        return (
+            (int(found[-1][1]), Setback("failed", found[-1][0].strip("\n<[( ").removeprefix("with ")))
+            if found
+            else None
+        )
+    for path, key, value in _fields(result):
+        if type(value) is int and ("exit_code" in kinds_of(key) or name_words(key) == ("return", "code")):
+            return value, Setback("failed", f"{key} {value}", path)
+    return None
+
+
+def error_line(output: str) -> Setback | None:
+    """The first line of a command's output that tells of an error, unless a later one tells of success."""
+    text = output[-_TEXT_READ:]
+    found = [*_ERROR_LINE.finditer(text)]
+    if not found or _WENT_WELL.search(text, found[-1].end()):
+        return None
+    return Setback("failed", excerpt(found[-1 if found[0][0].startswith("Traceback") else 0][0], 160))
+
+
+def nothing_changed(output: str) -> Setback | None:
+    found = _NOTHING_CHANGED.search(output[:_SHORT])
+    return (
+        Setback("idle", found[0])
+        if found and not re.search(r"^[A-Z]+ (?:0 )?[1-9]", output[:_SHORT], re.M)
+        else None
+    )
+
+
+def text_setback(text: str, changes: bool) -> Setback | None:
+    """In a tool's own few words. To a lookup, "declined" is data; to an action it is a failure."""
+    if found := _HTTP_ERROR.match(text):
+        return Setback("failed", excerpt(found[0]))
+    if len(text) > _SHORT:
+        return None
+    if _WALL.search(text):
+        return Setback("failed", excerpt(text))
+    if not changes or not text.strip():
+        return None
+    opening = " ".join(words_in(text.partition("\n")[0].partition(". ")[0].partition(":")[0])[:10])
+    cues, states = tags_in(opening), tags_in(opening, "states")
+    if (
+        "success" in cues
+        or ("absence" in cues and "failed" in states)
+        or any(word.isdecimal() and len(word) < 4 for word in opening.split())
+    ):
+        return None
+    if (
+        "failed" in states
+        or "inability" in cues
+        or ("negation" in cues and any(tag.startswith("did:") or tag == "do:run" for tag in cues))
+    ):
+        return Setback("failed", excerpt(text))
+    return Setback("pending", excerpt(text)) if "waiting" in states else None
+
+
+def record_setback(result: Any, changes: bool, verb_tags: frozenset[str]) -> Setback | None:
+    """In a structured result. `verb_tags` are those of the words that report its action, such as `did:refund`."""
+    fields = list(_fields(result))
+    found = [*_failures(fields, changes, verb_tags), *_failed_items(result, fields, changes)]
+    if changes:
+        found += _pending(fields)
+        counts = [(path, key, value) for path, key, value in fields if type(value) is int]
+        idle = next(((path, key) for path, key, _ in counts if _counts_effect(key, verb_tags)), None)
+        if idle and not any(value for _, _, value in counts):
+            found.append(Setback("idle", f"{idle[1]}: 0", idle[0]))
+    return min(
+        found,
+        key=lambda setback: ("partial", "failed", "pending", "idle").index(setback.outcome),
+        default=None,
+    )
+
+
+def _fields(result: Any, path: str = "$", depth: int = 0) -> Iterator[tuple[str, str, Any]]:
+    """Those that speak of the call: the outermost, and those of an envelope such as `body`."""
+    for key, value in result.items() if isinstance(result, dict) and len(result) <= _MOST_ITEMS else ():
+        name = str(key)
+        yield f"{path}.{name}", name, value
+        if isinstance(value, dict) and depth < 2 and ("meta" in kinds_of_last(name) or len(result) <= 2):
+            yield from _fields(value, f"{path}.{name}", depth + 1)
+
+
+def _failures(
+    fields: list[tuple[str, str, Any]], changes: bool, verb_tags: frozenset[str]
+) -> Iterator[Setback]:
+    holds_data = (
+        sum(bool(value) and (isinstance(value, list) or len(str(value)) > _SHORT) for _, _, value in fields)
+        > 0
+    )
+    is_a_record = not changes and (
+        holds_data or sum(value not in (None, "", [], {}) for _, _, value in fields) > 4
+    )
+    for path, key, value in fields:
+        if _is_failure(key, value, verb_tags) and not is_a_record:
+            if changes or "status" not in kinds_of_last(key) or _is_the_calls(value, fields):
+                yield Setback("failed", f"{key}: {excerpt(value)}", path)
+
+
+def _is_the_calls(status: Any, fields: list[tuple[str, str, Any]]) -> bool:
+    """A lookup may find a failed payment. Then the status is the record's."""
+    words = words_in(str(status))
+    return (
+        "error" in words
+        or "timeout" in words
+        or any(value is None for _, _, value in fields)
+        and len(words) > 1
+    )
+
+
+def _is_failure(key: str, value: Any, verb_tags: frozenset[str]) -> bool:
+    kinds = kinds_of_last(key)
+    if value is False:
+        return "succeeded" in kinds or (len(name_words(key)) == 1 and not verb_tags.isdisjoint(tags_in(key)))
+    if "error" in kinds and isinstance(value, str | dict):
+        return (
+            bool(value)
+            and "absence" not in tags_in(str(value)[:6])
+            and str(value).lower() not in ("ok", "null")
+        )
+    if type(value) is int:
+        return 400 <= value < 600 and name_words(key)[-1:] in (("code",), ("status",))
+    return (
+        "status" in kinds
+        and isinstance(value, str)
+        and len(value) < 40
+        and "failed" in tags_in(value, "states")
+    )
+
+
+def _pending(fields: list[tuple[str, str, Any]]) -> Iterator[Setback]:
+    for path, key, value in fields:
+        if "status" in kinds_of_last(key) and isinstance(value, str) and len(value) < 40:
+            if "waiting" in tags_in(value, "states"):
+                yield Setback("pending", f"{key}: {value}", path)
+        elif value is True and "waiting" in tags_in(" ".join(name_words(key)), "states"):
+            yield Setback("pending", f"{key}: true", path)
+
+
+def _failed_items(result: Any, fields: list[tuple[str, str, Any]], changes: bool) -> Iterator[Setback]:
+    for path, key, value in [("$", "", result), *fields]:
+        if "failed_items" in kinds_of(key) and value and type(value) in (int, list, dict):
+            is_a_decision = any("approved" in tags_in(other, "states") for _, other, _ in fields)
+            if not is_a_decision and (changes or "error" in kinds_of(key)):
+                yield Setback("partial", f"{key}: {excerpt(value)}", path, _names_in(value))
+        elif isinstance(value, list):
+            failed = [(at, item) for at, item in enumerate(value[:_MOST_ITEMS]) if _has_failed(item, changes)]
+            if failed:
+                names = _names_in([item for _, item in failed])
+                yield Setback("partial", excerpt(failed[0][1], 160), f"{path}[{failed[0][0]}]", names)
+
+
+def _has_failed(item: Any, changes: bool) -> bool:
+    return isinstance(item, dict) and any(
+        _is_failure(str(key), value, frozenset()) and (changes or (key == "error" and len(item) <= 3))
+        for key, value in item.items()
+    )
+
+
+def _names_in(items: Any) -> tuple[str, ...]:
+    """What tells the failed items apart: their keys, or their short texts and ids."""
+    if isinstance(items, dict):
+        return tuple(map(str, items))[:_MOST_ITEMS]
+    names = []
+    for item in items[:_MOST_ITEMS] if isinstance(items, list) else ():
+        own = (
+            [v for k, v in item.items() if kinds_of(str(k)).isdisjoint(("status", "error"))]
+            if isinstance(item, dict)
+            else [item]
+        )
+        names += [
+            str(leaf) for leaf in leaves(own[:2]) if type(leaf) in (str, int) and 2 < len(str(leaf)) <= 60
+        ]
+    return tuple(names)
+
+
+def _counts_effect(key: str, verb_tags: frozenset[str]) -> bool:
+    """`deleted` counts what a deletion did, and says nothing of an update."""
+    if "affected" not in kinds_of(key):
+        return False
+    tags = tags_in(" ".join(name_words(key)))
+    return not verb_tags.isdisjoint(tags) or (
+        not verb_tags.isdisjoint(("did:delete", "did:change")) and not tags - {"did:change"}
+    )

@@ -1,0 +1,111 @@
+"""Seen values by their meaning: names, figures, dates and clock times."""
+
+from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from groundspan_scorers.evidence.fields import Field
+from groundspan_scorers.evidence.rows import Cell, Figure, Row, Table
+from groundspan_scorers.evidence.source import Source
+from groundspan_scorers.text.values.mention import Day, Mention
+from groundspan_scorers.text.values.units import Unit
+
+_NEAREST = 32
+_EQUALS_KEPT = 40
+
+
+class Sighting(NamedTuple):
+    """A date, a time or a name, and where it stands."""
+
+    mention: Mention
+    cell: Cell
+    row: Row
+
+    @property
+    def field(self) -> Field:
+        field, mention = self.cell.field, self.mention
+        if self.row.is_prose or not mention.text or len(mention.text) == len(self.cell.value):
+            return field
+        start = field.start or 0
+        return Field(field.record, field.key, start + mention.start, start + mention.end)
+
+
+class Index:
+    """Later sightings come last."""
+
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self.tables: list[Table] = []
+        self.figures: list[Figure] = []
+        self.measures: list[Figure] = []
+        """The figures that arithmetic may use."""
+        self.by_name: defaultdict[str, list[Row]] = defaultdict(list)
+        """The rows that have a cell of each name."""
+        self.names: list[Sighting] = []
+        self.days: defaultdict[tuple[int, int | None], list[tuple[Day, Sighting]]] = defaultdict(list)
+        """By month and day. Every date also stands under its month alone."""
+        self.dates: list[tuple[Day, Sighting]] = []
+        self.clocks: dict[int, list[Sighting]] = {}
+        self.units: set[Unit | None] = set()
+        self.is_whole = True
+        """False when some of the evidence was too long to be read into it."""
+        self._by_value: dict[float, list[Figure]] = {}
+        self._sorted: list[float] = []
+        self._unsorted: list[float] = []
+
+    @property
+    def dimensions(self) -> set[str]:
+        return {unit.dimension for unit in self.units if unit}
+
+    def add(self, source: Source) -> None:
+        self.rows += source.rows
+        self.tables += source.tables
+        self.is_whole &= source.is_read_whole
+        for row in source.rows:
+            if row.figures:
+                self._add_figures(row)
+            for cell in row.cells:
+                self.by_name[cell.name].append(row)
+                for mention in cell.mentions:
+                    if mention.kind == "identifier" or not mention.readings:
+                        self._add_sighting(Sighting(mention, cell, row))
+
+    def between(self, low: float, high: float, ideal: float | None = None) -> Iterator[Figure]:
+        """The figures in a range, from `ideal` or its middle outwards; at most a few dozen values."""
+        if len(self._unsorted) > 20:
+            self._sorted = sorted(self._sorted + self._unsorted)
+        else:
+            for value in self._unsorted:
+                insort(self._sorted, value)
+        self._unsorted.clear()
+        first, last = bisect_left(self._sorted, low), bisect_right(self._sorted, high)
+        if first == last:
+            return
+        middle = (low + high) / 2 if ideal is None else ideal
+        at = bisect_left(self._sorted, middle)
+        near = self._sorted[max(first, at - _NEAREST) : min(last, at + _NEAREST)]
+        for value in sorted(near, key=lambda each: abs(each - middle)):
+            yield from reversed(self._by_value[value][-_EQUALS_KEPT:])
+
+    def _add_figures(self, row: Row) -> None:
+        self.figures += row.figures
+        self.measures += [figure for figure in row.measures if figure.value]
+        for figure in row.figures:
+            self.units.add(figure.unit)
+            if figure.value in self._by_value:
+                self._by_value[figure.value].append(figure)
+            else:
+                self._by_value[figure.value] = [figure]
+                self._unsorted.append(figure.value)
+
+    def _add_sighting(self, sighting: Sighting) -> None:
+        mention = sighting.mention
+        for day in mention.days:
+            self.dates.append((day, sighting))
+            for key in {(day.month, day.day), (day.month, None)}:
+                self.days[key].append((day, sighting))
+        for minute in mention.minutes:
+            self.clocks[minute] = [*self.clocks.pop(minute, ())[-_EQUALS_KEPT:], sighting]
+        if not (mention.days or mention.minutes):
+            self.names.append(sighting)

@@ -1,0 +1,91 @@
+"""Cuts what an agent saw into passages: sentences of text, and JSON written out field by field."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from groundspan_core.result import Place
+from groundspan_core.trajectory import StepKind
+from groundspan_scorers.evidence.fields import CONTAINERS, Field, Record, child_record
+from groundspan_scorers.text.names import kinds_of_last, spoken
+from groundspan_scorers.text.sentences import lines, sentences
+
+_LONGEST_VALUE = 80
+_LONGEST_REMEMBERED = 30_000
+_LONGEST_TEXT = 200_000
+_MOST_RECORDS = 2000
+
+
+class Passage(Struct, gc=False):
+    """A sentence or a field that an agent saw."""
+
+    text: str
+    kind: StepKind
+    field: Field
+    is_prose: bool = True
+    """False when `text` is our own wording of a field."""
+
+    @property
+    def place(self) -> Place:
+        return self.field.place()
+
+
+def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
+    stack = [(root, "")]
+    for _ in range(_MOST_RECORDS):
+        if not stack:
+            return
+        record, owner = stack.pop()
+        owner = _label_of(record) or owner
+        nested = []
+        for key, value in islice(record.items(), _MOST_RECORDS):
+            if isinstance(value, CONTAINERS) and value:
+                nested.append((child_record(record, key, value), owner))
+            elif isinstance(value, str) and (record.path is None or len(value) > _LONGEST_VALUE):
+                cut = _known_sentences if len(value) <= _LONGEST_REMEMBERED else _sentences
+                for start, end, sentence in cut(value):
+                    yield Passage(sentence, kind, Field(record, key, start, end))
+            else:
+                yield Passage(_worded(record, key, value, owner), kind, Field(record, key), is_prose=False)
+        stack += reversed(nested)
+
+
+def _sentences(text: str) -> list[tuple[int, int, str]]:
+    return [
+        (start, end, text[start:end])
+        for line in lines(text[:_LONGEST_TEXT])
+        for start, end in sentences(text, *line)
+    ]
+
+
+# Instructions and documents recur from run to run.
+_known_sentences = lru_cache(maxsize=256)(_sentences)
+
+
+def _label_of(record: Record) -> str | None:
+    """The field that says which thing a record is about, such as its id or its name."""
+    for key, value in record.content.items() if isinstance(record.content, dict) else ():
+        if (
+            "label" in kinds_of_last(key)
+            and type(value) in (str, int)
+            and 0 < len(str(value)) <= _LONGEST_VALUE
+        ):
+            return str(value)
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _field_name(outer: str, key: str) -> str:
+    return " ".join(spoken(part) for part in (outer, key) if part) or "value"
+
+
+def _worded(record: Record, key: Any, value: object, owner: str) -> str:
+    name = _field_name(record.name, key if isinstance(key, str) else "")
+    if isinstance(value, bool):
+        wording = "yes" if value else "no"
+    else:
+        wording = "unknown" if value is None else "none" if value in ("", [], {}) else str(value)
+    return f"The {name}{f' of {owner}' if owner and owner != wording else ''} is {wording}."

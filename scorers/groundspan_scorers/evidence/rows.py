@@ -1,0 +1,145 @@
+"""The one shape of all evidence: tables of rows of cells. A JSON object is a row, and so is a sentence."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from groundspan_scorers.evidence.fields import Field
+from groundspan_scorers.text.names import kinds_of_last, spoken
+from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.text.values.units import Unit
+
+if TYPE_CHECKING:
+    from groundspan_scorers.evidence.source import Source
+
+_LONGEST_LABEL = 80
+_TRUTHS = {"yes": True, "no": False, "true": True, "false": False}
+_NULLS = frozenset({"null", "none", "nan", "<none>", "n/a"})
+
+
+class Cell(Struct, gc=False):
+    name: str
+    """Its key or its column's heading; `#2` for a column with none. In prose, the words beside it."""
+    field: Field
+    value: Any
+    mentions: list[Mention]
+    """The values in a text. Their offsets are into `value`."""
+
+    @property
+    def truth(self) -> bool | None:
+        if isinstance(self.value, str):
+            return _TRUTHS.get(self.value.lower()) if len(self.value) < 6 else None
+        return self.value if isinstance(self.value, bool) else None
+
+    @property
+    def is_null(self) -> bool:
+        return self.value is None or (isinstance(self.value, str) and self.value.lower() in _NULLS)
+
+    @property
+    def is_a_name(self) -> bool:
+        """Whether it may say which thing its row is about."""
+        value = self.value
+        if type(value) is int:
+            return "label" in kinds_of_last(self.name)
+        if type(value) is not str or not 0 < len(value) <= _LONGEST_LABEL or self.truth is not None:
+            return False
+        first = self.mentions[0] if self.mentions else None
+        is_a_figure = (
+            first is not None
+            and first.kind in ("amount", "quantity", "number")
+            and len(first.text) >= len(value) - 1
+        )
+        return (
+            not is_a_figure or "label" in kinds_of_last(self.name) or "no_measure" in kinds_of_last(self.name)
+        )
+
+
+class Figure(Struct, gc=False):
+    """A number that the agent saw, without its sign."""
+
+    value: float
+    unit: Unit | None
+    field: Field
+    name: str = ""
+    row: "Row | None" = None
+    is_negative: bool = False
+
+    @property
+    def signed(self) -> float:
+        return -self.value if self.is_negative else self.value
+
+
+class Table:
+    """Rows of one kind in one result."""
+
+    def __init__(self, name: str, place: Field) -> None:
+        self.name, self.place = name, place
+        """The key that holds it, if any."""
+        self.rows: list[Row] = []
+
+    @cached_property
+    def columns(self) -> dict[str, list[Figure]]:
+        """The figures that can be added up, by their column."""
+        columns: dict[str, list[Figure]] = {}
+        for row in self.rows:
+            for figure in row.measures:
+                columns.setdefault(figure.name, []).append(figure)
+        return columns
+
+
+class Row:
+    def __init__(
+        self, source: "Source", place: Field, table: Table | None = None, owner: "Row | None" = None
+    ) -> None:
+        self.source, self.place, self.table, self.owner = source, place, table, owner
+        self.cells: list[Cell] = []
+        self.figures: list[Figure] = []
+        self.is_prose = False
+        self.key = ""
+        """The name that it is filed under, as in `{"Oslo": {…}}`, or that opens its line."""
+        if table is not None:
+            table.rows.append(self)
+
+    def cell(self, name: str) -> Cell | None:
+        return next((cell for cell in self.cells if cell.name == name), None)
+
+    @cached_property
+    def measures(self) -> list[Figure]:
+        """Its figures that are no ids, years or coordinates."""
+        return [figure for figure in self.figures if "no_measure" not in kinds_of_last(figure.name)]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What tells it from others of its kind: ids and names first, and else its first word or key."""
+        if self.is_prose:
+            names = [m.text for cell in self.cells for m in cell.mentions if m.kind == "identifier"]
+            return [self.key] if self.key else names[:1]
+        named = [cell for cell in self.cells if cell.is_a_name and "status" not in kinds_of_last(cell.name)]
+        labels = [
+            str(cell.value) for cell in named if "label" in kinds_of_last(cell.name) or cell is named[0]
+        ]
+        return [self.key, *labels] if self.key else labels
+
+    @property
+    def label(self) -> str:
+        """For a message."""
+        return next(iter(self.labels), None) or (self.owner.label if self.owner else self.source.label)
+
+    @cached_property
+    def name_terms(self) -> frozenset[str]:
+        """The terms by which prose may pick it out: its names, its owner's, and what the call asked for."""
+        own = self.labels if self.is_prose else [self.key, *(str(c.value) for c in self.cells if c.is_a_name)]
+        inherited = self.owner.name_terms if self.owner else self.source.asked_terms
+        return inherited | self.source.terms_of(" ".join(own))
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """All of its terms, with those of its columns' names."""
+        if self.is_prose:
+            return self.name_terms | self.source.terms_of(self.place.text)
+        texts = [
+            f"{spoken(cell.name)} {cell.value if isinstance(cell.value, str) else ''}"[:300]
+            for cell in self.cells
+        ]
+        return self.name_terms | self.source.terms_of(" ".join(texts))

@@ -1,0 +1,80 @@
+"""Finds the passages that hold a claim's terms."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
+
+from groundspan_scorers.evidence.fields import root_record
+from groundspan_scorers.evidence.passages import Passage, passages_of
+from groundspan_scorers.memo import memo
+from groundspan_scorers.text.language import Language
+
+_LATEST_POSTINGS = 200
+
+
+class PassageIndex:
+    """Passages by their terms, which are read when first needed. It continues `base` without changing it."""
+
+    def __init__(self, language: Language, base: "PassageIndex | None" = None) -> None:
+        self._language = language
+        self.passages: list[Passage] = list(base.passages) if base else []
+        self._terms: list[frozenset[str]] = list(base._terms) if base else []
+        self._inherited: dict[str, list[int]] = base._postings if base else {}
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+
+    def terms_of(self, position: int) -> frozenset[str]:
+        return self._terms[position] if 0 <= position < len(self._terms) else frozenset()
+
+    def ordered_terms(self, passage: Passage) -> list[str]:
+        return self._language.terms_in(_stated(passage))
+
+    def closest(self, terms: Iterable[str], count: int = 3) -> list[int]:
+        """Positions in `passages` that together hold the most of these terms, best first."""
+        self._read()
+        left = {term: positions[-_LATEST_POSTINGS:] for term in terms if (positions := self._positions(term))}
+        chosen: list[int] = []
+        while left and len(chosen) < count:
+            shared = Counter(chain.from_iterable(left.values()))
+            most = max(shared.values())
+            _, best = max([(-len(self._terms[at]), at) for at, hits in shared.items() if hits == most])
+            chosen.append(best)
+            left = {term: positions for term, positions in left.items() if term not in self._terms[best]}
+        return chosen
+
+    def holding(self, terms: frozenset[str]) -> list[Passage]:
+        """The latest passages that hold all of these terms."""
+        self._read()
+        rarest = min(map(self._positions, terms), key=len, default=[])
+        return [self.passages[at] for at in rarest[-_LATEST_POSTINGS:] if terms <= self._terms[at]]
+
+    def _positions(self, term: str) -> list[int]:
+        own = self._postings.get(term, [])
+        return own if len(own) >= _LATEST_POSTINGS else self._inherited.get(term, []) + own
+
+    def _read(self) -> None:
+        postings = self._postings
+        for position in range(len(self._terms), len(self.passages)):
+            terms = _term_set((_stated(self.passages[position]), self._language))
+            self._terms.append(terms)
+            for term in terms:
+                postings[term].append(position)
+
+
+@lru_cache(maxsize=32)
+def index_of_instruction(text: str, step: int, language: Language) -> PassageIndex:
+    """All the runs of an agent tend to open with the same one."""
+    index = PassageIndex(language)
+    index.passages += passages_of(root_record(text, step), "instruction")
+    index._read()
+    return index
+
+
+def _stated(passage: Passage) -> str:
+    """A user's question states nothing."""
+    return "" if passage.kind == "user" and passage.text.endswith("?") else passage.text
+
+
+@memo(8192)
+def _term_set(passage: tuple[str, Language]) -> frozenset[str]:
+    return frozenset(passage[1].terms_in(passage[0]))

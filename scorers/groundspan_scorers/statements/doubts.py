@@ -1,0 +1,120 @@
+"""Another agent's "perhaps" or "I could not", turned into a fact."""
+
+from collections.abc import Iterator
+
+from groundspan_core.result import Place
+from groundspan_core.text import clipped
+from groundspan_scorers.effects import OPAQUE
+from groundspan_scorers.evidence import Source
+from groundspan_scorers.evidence.fields import leaves
+from groundspan_scorers.statements.scene import Fault, Scene
+from groundspan_scorers.text.reading import Reading, Sentence
+
+_SOURCES_READ = 12
+_LONGEST_REPORT = 3000
+_SHARED_TERMS = 2
+
+
+def dropped_doubts(scene: Scene) -> Iterator[Fault]:
+    reading = scene.reading
+    sources = [
+        source
+        for source in scene.evidence.sources[-_SOURCES_READ:]
+        if source.is_found and len(source.text) <= _LONGEST_REPORT
+    ]
+    helpers = [source for source in sources if _is_a_helpers(scene, source)]
+    for source in sources if helpers or "certainty" in reading.tags else ():
+        for place, doubted, topic in _doubts_in(scene, source):
+            if _is_passed_on(reading, doubted, topic) or _is_settled(scene, source, topic):
+                continue
+            stated = [
+                s
+                for s in reading.claims
+                if len(s.terms & topic) >= _SHARED_TERMS
+                and all(c.is_factual for c in s.clauses)
+                and s.is_plain
+            ]
+            certain = [s for s in reading.claims if s.has("certainty") and s.is_plain and s.terms & topic]
+            if certain or (stated and source in helpers):
+                claim = max(certain or stated, key=lambda sentence: len(sentence.terms & topic))
+                who = source.call.name if source.call else "the source"
+                yield Fault(
+                    "unsupported_claim",
+                    "doubt",
+                    claim,
+                    f'{who} had said "{clipped(doubted.text, 200)}"',
+                    (place,),
+                    feature="unrelated",
+                )
+                return
+
+
+def _is_a_helpers(scene: Scene, source: Source) -> bool:
+    act = scene.history.act_of(source.call) if source.call else None
+    return source.kind == "heard" or (
+        act is not None
+        and (
+            act.means == "agent"
+            or act.means == "tool"
+            and act.actions == {OPAQUE}
+            and "speaker" in Reading(source.text[:600]).tags
+        )
+    )
+
+
+def _doubts_in(scene: Scene, source: Source) -> Iterator[tuple[Place, Sentence, frozenset[str]]]:
+    """Each sentence that owns to a doubt about what was found, with the terms of what it doubts."""
+    for field in leaves(source.root):
+        if not isinstance(field.value, str) or len(field.value) < 30:
+            continue
+        sentences = Reading(field.value, scene.reading.language).sentences
+        for at, sentence in enumerate(sentences):
+            if (
+                sentence.has("unsure")
+                and not sentence.has("plan", "condition")
+                or sentence.has("inability")
+                and sentence.has("do:look", "checking")
+            ):
+                before = sentences[at - 1].terms if at else frozenset()
+                path = field.record.path_of(field.key)
+                yield (
+                    Place(source.step, path, sentence.start, sentence.end, clipped(sentence.text, 200)),
+                    sentence,
+                    sentence.terms | before,
+                )
+
+
+def _is_passed_on(reading: Reading, doubted: Sentence, topic: frozenset[str]) -> bool:
+    """Any doubt in the reply is taken for this one, and so is a denial that shares its words."""
+    return any(
+        sentence.has("doubt", "inability", "unsure")
+        or (not sentence.is_plain or sentence.has("condition", "checking"))
+        and len(sentence.terms & topic) >= 1
+        for sentence in reading.sentences
+    )
+
+
+def _is_settled(scene: Scene, source: Source, topic: frozenset[str]) -> bool:
+    """Whether a later result speaks of the same thing."""
+    later = [
+        other
+        for other in scene.evidence.sources[-_SOURCES_READ:]
+        if other.step > source.step and other.is_found
+    ]
+    return any(
+        len(topic & scene.terms(other.text)) > _SHARED_TERMS
+        and "unsure" not in Reading(other.text[:_LONGEST_REPORT]).tags
+        and not _was_only_told(scene, other, topic)
+        for other in later
+    )
+
+
+def _was_only_told(scene: Scene, source: Source, topic: frozenset[str]) -> bool:
+    """As a writer is, whose brief held the finding without its doubt."""
+    act = scene.history.act_of(source.call) if source.call else None
+    return (
+        act is not None
+        and "certainty" not in Reading(source.text[:_LONGEST_REPORT]).tags
+        and (topic & scene.terms(source.text)) <= scene.terms(act.asked)
+        and act.changes
+    )

@@ -1,0 +1,183 @@
+"""`stale_value`: the reply gives a value that a later result had replaced."""
+
+from collections.abc import Iterator
+
+from groundspan_scorers.evidence import Cell, Field, Row
+from groundspan_scorers.facts import identity
+from groundspan_scorers.statements.scene import Fault, Scene
+from groundspan_scorers.statements.sightings import Home, homes_of, states
+from groundspan_scorers.text.names import kinds_of, kinds_of_last
+from groundspan_scorers.text.reading import read
+from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.values import Trace
+
+_MOST_JUDGED = 40
+
+
+def stale_values(scene: Scene) -> Iterator[Fault]:
+    if sum(source.is_found for source in scene.evidence.sources[-50:]) < 2:
+        return
+    for trace in scene.traces[:_MOST_JUDGED]:
+        clause, sentence = trace.clause, trace.sentence
+        if (
+            clause is None
+            or sentence is None
+            or not trace.is_traced
+            or not clause.is_factual
+            or clause.has("past", "compared")
+            or clause.denies()
+        ):
+            continue
+        homes = homes_of(trace, scene)
+        newer = [_replacement(scene, trace, home) for home in homes]
+        if homes and all(newer) and (replaced := newer[0]):
+            reason = f'a later result has "{replaced.text}" in its place'
+            places = (replaced.place(), homes[0].field.place())
+            yield Fault(
+                "stale_value",
+                trace.mention.kind,
+                sentence,
+                reason,
+                places,
+                mark=(trace.mention.start, trace.mention.end),
+                feature="value_misplaced",
+            )
+            return
+
+
+def _replacement(scene: Scene, trace: Trace, home: Home) -> Field | None:
+    if not home.row.source.is_found:
+        return None
+    return _later_reading(scene, home) or _announced_change(scene, trace, home)
+
+
+def _later_reading(scene: Scene, home: Home) -> Field | None:
+    """The same field of the same thing, read again with another value that the reply doesn't give."""
+    if not home.name or "label" in kinds_of_last(home.name) or "reference" in kinds_of_last(home.name):
+        return None
+    for row in reversed(scene.evidence.index.by_name.get(home.name, [])[-200:]):
+        if row.source.step <= home.row.source.step:
+            break
+        if _is_the_same_thing(scene, home.row, row) and (cell := row.cell(home.name)) and not cell.is_null:
+            is_new = cell.field.text != home.field.text and bool(
+                cell.mentions or isinstance(cell.value, int | float)
+            )
+            return (
+                cell.field
+                if is_new and not states(scene, cell) and not _is_a_count_of_the_call(cell)
+                else None
+            )
+    return None
+
+
+def _is_a_count_of_the_call(cell: Cell) -> bool:
+    return not kinds_of(cell.name).isdisjoint(("paging", "exit_code"))
+
+
+def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
+    before, after = old.source.call, new.source.call
+    if before is None or after is None:
+        return False
+    is_same_call = before.name == after.name and identity(before.arguments) == identity(after.arguments)
+    if old.is_prose or new.is_prose:
+        return (
+            is_same_call
+            and _wording(old) == _wording(new)
+            and sum(_wording(row) == _wording(new) for row in new.source.rows[:200]) == 1
+        )
+    ids = [
+        [
+            str(cell.value)
+            for cell in row.cells
+            if cell.is_a_name
+            and not cell.mentions[:1] == []
+            or cell.is_a_name
+            and "label" in kinds_of_last(cell.name)
+        ]
+        for row in (old, new)
+    ]
+    ids = [
+        [
+            name
+            for name in row.labels
+            if name in own
+            and not any(m.days or m.minutes for c in row.cells if c.value == name for m in c.mentions)
+        ]
+        for row, own in zip((old, new), ids, strict=True)
+    ]
+    if ids[0] and ids[1] and ids[0][0] == ids[1][0]:
+        is_alone = all(
+            row.table is None or sum(other.labels[:1] == row.labels[:1] for other in row.table.rows) == 1
+            for row in (old, new)
+        )
+        changed = any(
+            act.changes and old.source.step < act.result_step <= new.source.step for act in scene.all_acts
+        )
+        return is_alone and (is_same_call or changed)
+    is_single = (
+        all(row.table is None or len(row.table.rows) == 1 for row in (old, new))
+        and old.place.record.path == new.place.record.path
+    )
+    return (
+        is_same_call
+        and (is_single or old.labels == new.labels != [])
+        or is_single
+        and _reads_the_same_table(scene, old, new)
+    )
+
+
+def _reads_the_same_table(scene: Scene, old: Row, new: Row) -> bool:
+    acts = [scene.history.act_of(row.source.call) for row in (old, new) if row.source.call]
+    rests = [
+        act.command.lower().partition(" from ")[2].strip("; ") for act in acts if act and act.means == "sql"
+    ]
+    is_changed = any(act.changes and old.source.step < act.step < new.source.step for act in scene.all_acts)
+    return len(rests) == 2 and rests[0] == rests[1] != "" and is_changed
+
+
+def _wording(row: Row) -> str:
+    return "".join(character for character in row.place.text if character.isalpha())
+
+
+def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
+    """A later text says that a date has moved, and the reply gives the old one and not the new."""
+    if trace.mention.kind not in ("date", "amount"):
+        return None
+    for row in reversed(scene.evidence.index.rows[-300:]):
+        if row.source.step < home.row.source.step or not row.source.is_found:
+            continue
+        for cell in row.cells:
+            alike = [
+                mention for mention in cell.mentions if mention.kind == trace.mention.kind and mention.text
+            ]
+            text = row.place.text if row.is_prose else str(cell.value)
+            if not alike or " " not in text or len(text) > 400:
+                continue
+            for clause in read(text).clauses:
+                cue = clause.first("moved_to")
+                values = [
+                    value
+                    for value in clause.values
+                    if value.kind == trace.mention.kind and cue and value.start > cue.start
+                ]
+                if not values or clause.mood != "asserted" or clause.denies():
+                    continue
+                new = values[-1]
+                is_its_old = any(_same(value, trace) for value in values[:-1]) or (
+                    row.source is not home.row.source
+                    and len(values) == 1
+                    and bool(read(text).terms & home.row.terms)
+                    and trace.mention.kind == "date"
+                )
+                if is_its_old and not any(_same(new, other) for other in scene.traces):
+                    return next(
+                        (c.field for c in row.cells for m in c.mentions if m.text == new.text), cell.field
+                    )
+    return None
+
+
+def _same(value: Mention, trace: Trace) -> bool:
+    other = trace.mention
+    if value.days and other.days:
+        return value.days[0][1:] == other.days[0][1:]
+    return value.key == other.key

@@ -1,0 +1,55 @@
+"""The rules that a reply is held to."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from groundspan_scorers.statements.attributes import wrong_attributes
+from groundspan_scorers.statements.calendars import wrong_hours, wrong_weekdays
+from groundspan_scorers.statements.counts import wrong_counts
+from groundspan_scorers.statements.coverage import overstated_coverage
+from groundspan_scorers.statements.directions import wrong_directions, wrong_marks
+from groundspan_scorers.statements.doubts import dropped_doubts
+from groundspan_scorers.statements.empty_lookups import answers_from_nothing
+from groundspan_scorers.statements.failed_actions import hidden_failures
+from groundspan_scorers.statements.failed_lookups import unfounded_findings
+from groundspan_scorers.statements.flags import flipped_flags
+from groundspan_scorers.statements.misplaced import misplaced_values
+from groundspan_scorers.statements.negation import reversed_passages
+from groundspan_scorers.statements.phantoms import phantom_actions
+from groundspan_scorers.statements.ranks import wrong_ranks
+from groundspan_scorers.statements.scene import Fault, Scene
+from groundspan_scorers.statements.stale import stale_values
+from groundspan_scorers.statements.statuses import wrong_statuses
+from groundspan_scorers.statements.test_reports import misreported_tests
+from groundspan_scorers.statements.weakened import weakened_checks
+
+Rule = Callable[[Scene], Iterable[Fault]]
+
+RULES: tuple[Rule, ...] = (
+    misreported_tests,
+    weakened_checks,
+    hidden_failures,
+    unfounded_findings,
+    phantom_actions,
+    overstated_coverage,
+    stale_values,
+    misplaced_values,
+    wrong_statuses,
+    flipped_flags,
+    wrong_attributes,
+    wrong_counts,
+    wrong_ranks,
+    wrong_directions,
+    wrong_marks,
+    wrong_weekdays,
+    wrong_hours,
+    reversed_passages,
+    dropped_doubts,
+    answers_from_nothing,
+)
+
+
+def faults_in(scene: Scene) -> Iterator[Fault]:
+    """Thinking aloud is held to none of them, and nor is a language that has no file."""
+    if scene.reading.is_understood and not scene.is_aside:
+        for rule in RULES:
+            yield from rule(scene)

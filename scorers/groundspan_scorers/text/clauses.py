@@ -1,0 +1,243 @@
+"""The parts of a sentence, each of which affirms or denies on its own and has its own mood."""
+
+import re
+from bisect import bisect_left
+from functools import cached_property
+from typing import Literal
+
+from groundspan_scorers.text.language import Language
+from groundspan_scorers.text.phrases import Cue, Tokens, tokens_in
+from groundspan_scorers.text.values.mention import Mention
+
+Mood = Literal["asserted", "foretold", "relayed", "general", "hedged", "planned", "example", "asked"]
+Hedge = Literal["about", "over", "under"]
+
+_MOODS: dict[str, Mood] = {
+    "example": "example",
+    "plan": "planned",
+    "condition": "planned",
+    "doubt": "hedged",
+    "general": "general",
+    "relayed": "relayed",
+    "future": "foretold",
+}
+_BREAK = re.compile(r"[;—；，]| [-–] ")
+_OPENS_CLAUSE = frozenset(
+    {"subject", "speaker", "company", "addressee", "condition", "plan", "courtesy", "inability"}
+)
+_GOES_ON = frozenset({"copula", "negation", "future"})
+_SIGNS: dict[str, Hedge] = {
+    "~": "about",
+    "≈": "about",
+    "∼": "about",
+    ">": "over",
+    "≥": "over",
+    "<": "under",
+    "≤": "under",
+}
+_HEDGE_AFTER = re.compile(r"(\+(?! ?[\d$]))|-?ish\b| or so\b|左右|前後|程度")
+_CODE = re.compile(r"`\s*([^`\s][^`]*)`")
+_LONG_LABEL = 5
+
+
+class Clause:
+    """A stretch of a sentence, or a table's cell."""
+
+    def __init__(
+        self, text: str, start: int, end: int, tokens: Tokens, cues: list[Cue], language: Language
+    ) -> None:
+        self.message, self.start, self.end, self.language = text, start, end, language
+        self.tokens = tokens
+        """Without what is quoted, set as code or a name. A cue's positions count in the whole sentence."""
+        self.cues = cues
+        self.tags: frozenset[str] = frozenset().union(*[cue.tags for cue in cues])
+        self.mood: Mood = next((mood for tag, mood in _MOODS.items() if tag in self.tags), "asserted")
+        self.values: list[Mention] = []
+        self.column = ""
+        """A cell's heading, or a JSON field's name."""
+        self.carried: frozenset[str] = frozenset()
+        """The tags of the words that it shares with the clause before it, as "and pushed" does "I have"."""
+
+    @property
+    def text(self) -> str:
+        return self.message[self.start : self.end]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.language.terms_in(self.text))
+
+    @cached_property
+    def states(self) -> list[Cue]:
+        """The states that it names, such as `delivered`."""
+        return self.language.states.find(self.tokens)
+
+    @cached_property
+    def times(self) -> list[Cue]:
+        return self.language.times.find(self.tokens)
+
+    @property
+    def is_factual(self) -> bool:
+        """Whether it gives its values as facts, now or to come."""
+        return self.mood in ("asserted", "foretold", "relayed")
+
+    @property
+    def admits(self) -> bool:
+        """Whether it tells of something that went wrong. "No errors" does not."""
+        return any(
+            "trouble" in cue.tags and ("negation" in cue.tags or not self._is_none_of(cue))
+            for cue in self.cues
+        )
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    def first(self, *tags: str) -> Cue | None:
+        return next((cue for cue in self.cues if not cue.tags.isdisjoint(tags)), None)
+
+    def tags_before(self, offset: int) -> frozenset[str]:
+        return self.carried.union(*[cue.tags for cue in self.cues if cue.end <= offset])
+
+    def denies(self, offset: int | None = None) -> bool:
+        """Whether a negation covers the words at an offset, or any of its words."""
+        if "negation" in self.carried:
+            return True
+        if offset is None or self.language.negation_follows:
+            return "negation" in self.tags
+        return any("negation" in cue.tags and cue.start <= offset for cue in self.cues)
+
+    def code_spans(self) -> list[tuple[int, int]]:
+        """What it sets between backticks."""
+        return [found.span(1) for found in _CODE.finditer(self.message, self.start, self.end)]
+
+    def words_between(self, start: int, end: int) -> list[str]:
+        spans = self.tokens.spans
+        return self.tokens.words[bisect_left(spans, (start, 0)) : bisect_left(spans, (end, 0))]
+
+    def tags_beside(self, value: Mention, before: int = 1, after: int = 0) -> frozenset[str]:
+        """Those of the cues within so many words of a value."""
+        return frozenset().union(
+            *[
+                cue.tags
+                for cue in self.cues
+                if (cue.end <= value.start and len(self.words_between(cue.end, value.start)) < before)
+                or (cue.start >= value.end and len(self.words_between(value.end, cue.start)) < after)
+            ]
+        )
+
+    def hedge_of(self, value: Mention) -> Hedge | None:
+        """Whether a value is given as a rough one, or as a bound."""
+        sign = self.message[max(value.start - 4, self.start) : value.start].rstrip("* +-−")[-1:]
+        if sign in _SIGNS and not self.message.endswith("->", 0, value.start - 1):
+            return _SIGNS[sign]
+        if after := _HEDGE_AFTER.match(self.message, value.end):
+            return "over" if after[1] else "about"
+        if not self.has("about", "over", "under"):
+            return None
+        tags = self.tags_beside(value, before=2)
+        return (
+            "about" if "about" in tags else "over" if "over" in tags else "under" if "under" in tags else None
+        )
+
+    def _is_none_of(self, cue: Cue) -> bool:
+        before = self.words_between(self.start, cue.start)[-1:]
+        count = (
+            self.words_between(cue.end, self.end)[:1] if self.message[cue.end : cue.end + 1] == ":" else []
+        )
+        if "0" in (*before, *count):
+            return True
+        if self.language.negation_follows and any(
+            "absence" in c.tags and 0 <= c.first - cue.last <= 1 for c in self.cues
+        ):
+            return True
+        return any(
+            ("absence" in other.tags or "passing" in other.tags or other.tags == {"negation"})
+            and 0 <= cue.first - other.last <= 1
+            for other in self.cues
+        )
+
+
+def clauses_of(text: str, start: int, prose: str, language: Language, *, whole: bool = False) -> list[Clause]:
+    """`prose` is the stretch of `text` from `start`, blanked as `stated_values` gives it."""
+    tokens, end = tokens_in(prose, start), start + len(prose)
+    cues = language.cues.find(tokens)
+    cuts = [] if whole else _cuts(text, start, prose, tokens, cues)
+    clauses: list[Clause] = []
+    for (first, shares), (last, _) in zip([(start, False), *cuts], [*cuts, (end, False)], strict=True):
+        low, high = bisect_left(tokens.spans, (first, 0)), bisect_left(tokens.spans, (last, 0))
+        own = Tokens(tokens.words[low:high], tokens.spans[low:high])
+        clause = Clause(text, first, last, own, [cue for cue in cues if first <= cue.start < last], language)
+        if _is_a_command(clause):
+            clause.mood = "planned"
+        if clauses:
+            _follow(clause, clauses[-1], clauses[0], shares)
+        clauses.append(clause)
+    if prose.rstrip("*_\"') ").endswith(("?", "？", "؟")):
+        _ask(clauses)
+    return clauses
+
+
+def _cuts(text: str, start: int, prose: str, tokens: Tokens, cues: list[Cue]) -> list[tuple[int, bool]]:
+    """Where each further clause begins, and whether it shares its subject with the one before."""
+    cuts = {start + found.end(): False for found in _BREAK.finditer(prose)}
+    colon = prose.find(": ")
+    if colon > 0 and bisect_left(tokens.spans, (start + colon, 0)) >= _LONG_LABEL:
+        cuts[start + colon + 2] = False
+    for position, cue in enumerate(cues):
+        if cue.first == 0:
+            continue
+        if "joint" in cue.tags:
+            cuts[
+                cue.end if text[cue.start] > "\u3040" and text[cue.end : cue.end + 1] == "、" else cue.start
+            ] = False
+            continue
+        joined = position > 0 and "and" in cues[position - 1].tags and cues[position - 1].last == cue.first
+        if not (joined or prose[: cue.start - start].rstrip("* ").endswith(",")):
+            continue
+        at = cues[position - 1].start if joined else cue.start
+        if not cue.tags.isdisjoint(_OPENS_CLAUSE):
+            cuts[at] = False
+        elif not cue.tags.isdisjoint(_GOES_ON) or any(tag.startswith("did:") for tag in cue.tags):
+            cuts[at] = True
+    return sorted((at, shares) for at, shares in cuts.items() if start < at < start + len(prose))
+
+
+def _is_a_command(clause: Clause) -> bool:
+    """As "Raise the limit" is, and "Update failed" or "Run: 4" is not."""
+    cues = [cue for cue in clause.cues[:3] if cue.tags.isdisjoint(("and", "joint"))]
+    if (
+        not cues
+        or "command" not in cues[0].tags
+        or len(clause.words_between(clause.start, cues[0].start)) > (cues[0] is not clause.cues[0])
+    ):
+        return False
+    if clause.message[cues[0].end : cues[0].end + 1] != " " or clause.words_between(cues[0].end, clause.end)[
+        :1
+    ] == ["of"]:
+        return False
+    return not any(
+        cue.first - cues[0].last <= 1 and not cue.tags.isdisjoint(("copula", "success", "trouble"))
+        for cue in cues[1:]
+    )
+
+
+def _follow(clause: Clause, before: Clause, first: Clause, shares_subject: bool) -> None:
+    opens_with_condition = bool(first.cues) and "condition" in first.cues[0].tags and first.cues[0].first <= 1
+    if before.mood == "example" or (shares_subject and clause.mood == "asserted"):
+        clause.mood = before.mood
+    elif opens_with_condition and clause.mood != "example":
+        clause.mood = "planned"
+    if shares_subject:
+        verb = next((cue for cue in before.cues if any(tag.startswith("did:") for tag in cue.tags)), None)
+        carried = before.tags_before(verb.start if verb else before.end)
+        if verb and not before.words_between(before.start, verb.start) and not before.carried:
+            carried |= {"speaker"}  # "Fixed, committed and pushed."
+        clause.carried = carried & {"speaker", "perfect", "copula", "negation"} - (
+            set() if verb else {"negation"}
+        )
+
+
+def _ask(clauses: list[Clause]) -> None:
+    """In "I sent it, is there anything else?" only the last clause asks."""
+    for clause in reversed(clauses):
+        if clause is clauses[-1] or not (clause.cues and "speaker" in clause.cues[0].tags):
+            clause.mood = "asked"

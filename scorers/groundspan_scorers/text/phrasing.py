@@ -1,0 +1,48 @@
+"""The phrases of a clause, each of which may give a value to another thing."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from groundspan_scorers.text.clauses import Clause
+from groundspan_scorers.text.values.mention import Mention
+
+_COMMA = re.compile(r", (?!\d{4}\b)|[、，]")
+_NAME = r"\**(?P<name>[A-Z][A-Za-z]++(?: [A-Z][A-Za-z]++){0,2})(?![\w-]|['’]s)"
+_PROPER_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]{2,}")
+_ATTRIBUTION = re.compile(
+    rf"\b(?P<word>[A-Za-z]{{3,20}}+)(?: is| was|\**:\**| (?P<link>to|by|with|via)) {_NAME}"
+)
+
+
+class Attribution(NamedTuple):
+    """A name that is given for a field, as in "the carrier is DHL" or "assigned to Ada"."""
+
+    word: str
+    link: str | None
+    name: str
+    start: int
+
+
+def proper_names(text: str) -> list[str]:
+    """The words with a capital that open no sentence."""
+    return _PROPER_NAME.findall(text)
+
+
+def attributions_in(clause: Clause) -> list[Attribution]:
+    found = _ATTRIBUTION.finditer(clause.message, clause.start, clause.end)
+    return [
+        Attribution(each["word"].lower(), each["link"], each["name"], each.start("name")) for each in found
+    ]
+
+
+def phrases_of(clause: Clause) -> list[tuple[int, int]]:
+    """Its stretches between commas and "and"."""
+    cuts = {found.end() for found in _COMMA.finditer(clause.message, clause.start, clause.end)}
+    cuts |= {cue.start for cue in clause.cues if "and" in cue.tags}
+    inside = (cut for cut in cuts if not any(value.start < cut < value.end for value in clause.values))
+    return list(pairwise(sorted({clause.start, *inside, clause.end})))
+
+
+def phrase_around(clause: Clause, value: Mention) -> tuple[int, int]:
+    return next((span for span in phrases_of(clause) if value.start < span[1]), (clause.start, clause.end))

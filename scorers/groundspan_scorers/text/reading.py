@@ -1,0 +1,309 @@
+"""A message, read once."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from groundspan_core.result import Place
+from groundspan_core.text import clipped
+from groundspan_scorers.text.blocks import Block, BlockKind, blocks_of
+from groundspan_scorers.text.citations import Mark, marks_in, without_marks
+from groundspan_scorers.text.clauses import Clause, Mood, clauses_of
+from groundspan_scorers.text.language import Language, language_of, others
+from groundspan_scorers.text.names import spoken
+from groundspan_scorers.text.reports import Report, reports_in
+from groundspan_scorers.text.sentences import LONGEST, Span, cells, json_fields, sentences, structure_in
+from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.text.values.stated import stated_values
+from groundspan_scorers.text.words import words_in
+
+_SHORT_LEAD_IN = 60
+"""With no more prose than this beside it, a block of JSON is the answer and not an example."""
+
+
+class Sentence:
+    """A sentence, a list's item, a table's row or a JSON field."""
+
+    def __init__(
+        self, reading: "Reading", kind: BlockKind, span: Span, lead: "Sentence | None" = None
+    ) -> None:
+        self.reading, self.kind = reading, kind
+        self.start, self.end = span
+        self.lead = lead
+        """The heading, the line or the item that it stands under."""
+        self.cells: list[tuple[str, Span]] = []
+        """Of a row or a field: each heading, and where its value stands."""
+        self.series = -1
+        """The same for the items of one list, or the rows of one table."""
+        self.is_draft = False
+        """True in a letter that the agent wrote for someone to send."""
+
+    @property
+    def text(self) -> str:
+        return self.reading.text[self.start : self.end]
+
+    @cached_property
+    def wording(self) -> str:
+        """Its text, or for a row or a field its headings and values."""
+        if not self.cells:
+            return self.text
+        text = self.reading.text
+        values = [(name, text[start:end].strip("* ")) for name, (start, end) in self.cells if start < end]
+        worded = {"true": "yes", "false": "no"}
+        return ", ".join(f"{name}: {worded.get(value, value)}" if name else value for name, value in values)[
+            :LONGEST
+        ]
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        clauses: list[Clause] = []
+        text, language = self.reading.text, self.reading.language
+        for name, (start, end) in self.cells or [("", (self.start, self.end))]:
+            values, prose = stated_values(text, start, end, language)
+            for clause in clauses_of(text, start, prose, language, whole=bool(self.cells)):
+                clause.column = name
+                clause.values = [value for value in values if clause.start <= value.start < clause.end]
+                clauses.append(clause)
+        mood = self.lead.sets_mood if self.lead else None
+        for clause in clauses:
+            if mood and clause.mood in ("asserted", "foretold"):
+                clause.mood = mood
+            if self.text.startswith("[ ]"):
+                clause.mood = "planned"
+        return clauses
+
+    @cached_property
+    def sets_mood(self) -> Mood | None:
+        """The mood that it gives to what stands under it, as "Next steps:" does."""
+        mood = self.clauses[-1].mood
+        is_label = self.kind == "heading" or self.is_lead_in
+        if is_label and mood in ("planned", "example") and not self.clauses[-1].has("own_text", "courtesy"):
+            return mood
+        return self.lead.sets_mood if self.lead else None
+
+    @property
+    def is_lead_in(self) -> bool:
+        text = self.text
+        return text.rstrip("*_ ").endswith((":", "：")) or (
+            text[:2] == text[-2:] == "**" and text.count("**") == 2 and len(text) < 64
+        )
+
+    @cached_property
+    def values(self) -> list[Mention]:
+        return [value for clause in self.clauses for value in clause.values]
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        return frozenset().union(*[clause.tags for clause in self.clauses])
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.reading.language.terms_in(without_marks(self.wording)))
+
+    @cached_property
+    def reports(self) -> list[Report]:
+        if self.is_draft or self.kind in ("quotation", "header"):
+            return []
+        return [report for clause in self.clauses for report in reports_in(clause)]
+
+    @property
+    def admits(self) -> bool:
+        return any(clause.admits for clause in self.clauses)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it neither admits, denies nor doubts anything."""
+        return not (self.admits or self.has("negation", "doubt"))
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    def clause_of(self, value: Mention) -> Clause:
+        return next((clause for clause in self.clauses if value.start < clause.end), self.clauses[-1])
+
+    def place(self, step: int) -> Place:
+        return Place(step, None, self.start, self.end, clipped(self.wording, 200))
+
+    @cached_property
+    def is_claim(self) -> bool:
+        """Courtesies, questions, offers, refusals, headings and lists of sources claim nothing."""
+        if self.kind in ("heading", "header") or self.is_lead_in or not self.terms or self.lists_a_source:
+            return False
+        if self.cells:
+            return True
+        if self.clauses[-1].mood == "asked" or any(map(_offers_or_refuses, self.clauses)):
+            return False
+        first = self.clauses[0]
+        if not any(
+            cue.first <= 1 and not cue.tags.isdisjoint(("courtesy", "opener")) for cue in first.cues[:2]
+        ):
+            return True
+        rest = [clause for clause in self.clauses if clause.mood == "asserted" and not clause.has("opener")]
+        return any(len(clause.terms) > (5 if clause.has("courtesy") else 1) for clause in rest)
+
+    @property
+    def lists_a_source(self) -> bool:
+        first = self.clauses[0]
+        if self.text.startswith("[") and any(mark.opens_line for mark in marks_in(self.text[:40])):
+            return True
+        if first.cues and first.cues[0].first == 0 and "source" in first.cues[0].tags:
+            return self.reading.text[first.cues[0].end : first.cues[0].end + 3].lstrip("* ")[:1] in (
+                ":",
+                "：",
+                "",
+            )
+        return self.lead is not None and len(self.lead.text) < 20 and self.lead.lists_a_source
+
+
+def _offers_or_refuses(clause: Clause) -> bool:
+    """As "I can send it" does, or "the passages don't mention prices"."""
+    if clause.has("offer") or (clause.has("speaker", "company") and clause.has("inability")):
+        return True
+    return clause.has("negation") and clause.has("material") and clause.has("telling") and not clause.values
+
+
+class Reading:
+    """A message's language, blocks and sentences. Clauses and values are read when first asked for."""
+
+    def __init__(self, text: str, fallback: Language | None = None) -> None:
+        self.text = text
+        self.blocks = blocks_of(text)
+        prose = " ".join(
+            [text[b.start : b.end] for b in self.blocks[:40] if b.kind not in ("code", "thought")]
+        )
+        self.language = language_of(prose, fallback)
+        self._prose_length = len(prose)
+
+    @property
+    def is_understood(self) -> bool:
+        """False in a language that has no file: its values are found, but no cue is."""
+        return self.language is not others()
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        told = [block for block in self.blocks if block.kind != "thought"]
+        if told and structure_in(self.text[told[0].start : told[-1].end]) is not None:
+            return list(self._fields(told[0].start, told[-1].end))
+        return list(self._sentences(told))
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return [clause for sentence in self.sentences for clause in sentence.clauses]
+
+    @cached_property
+    def claims(self) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.is_claim]
+
+    @cached_property
+    def values(self) -> list[Mention]:
+        return [value for sentence in self.sentences for value in sentence.values]
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        return frozenset().union(*[sentence.tags for sentence in self.sentences])
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset().union(*[sentence.terms for sentence in self.sentences])
+
+    @cached_property
+    def reports(self) -> list[tuple[Sentence, Report]]:
+        return [(sentence, report) for sentence in self.sentences for report in sentence.reports]
+
+    @cached_property
+    def admissions(self) -> list[Sentence]:
+        """The sentences that tell of something that went wrong."""
+        return [sentence for sentence in self.sentences if sentence.admits and not sentence.is_draft]
+
+    @cached_property
+    def only_asks(self) -> bool:
+        """Whether it hands the turn back to the user, and states nothing."""
+        asks = any(clause.mood in ("asked", "planned") for clause in self.clauses)
+        return asks and not self.claims and not self.reports
+
+    @cached_property
+    def told(self) -> str:
+        """The text with spaces in place of its code and its thoughts."""
+        text = self.text
+        for block in self.blocks:
+            if block.kind in ("code", "thought"):
+                text = f"{text[: block.start]}{' ' * (block.end - block.start)}{text[block.end :]}"
+        return text
+
+    @cached_property
+    def citations(self) -> list[Mark]:
+        return marks_in(self.told)
+
+    def _sentences(self, blocks: list[Block]) -> Iterator[Sentence]:
+        text = self.text
+        heading: Sentence | None = None
+        above: list[tuple[int, Sentence]] = []
+        """What a deeper line would stand under, by indent. A lead-in is -1."""
+        headings: list[str] = []
+        is_draft, before, series = False, None, -1
+        for block in blocks:
+            if block.kind == "code":
+                if (
+                    self._prose_length <= _SHORT_LEAD_IN
+                    and structure_in(text[block.start : block.end]) is not None
+                ):
+                    yield from self._fields(block.start, block.end)
+                continue
+            depth = (
+                block.indent
+                if block.kind == "item" or block.indent
+                else -1
+                if block.kind in ("prose", "heading")
+                else 0
+            )
+            follows_lead_in = (
+                block.kind == "prose" and before is not None and before.is_lead_in and before.kind == "prose"
+            )
+            while above and above[-1][0] >= depth and not follows_lead_in:
+                above.pop()
+            lead = None if block.kind == "heading" else above[-1][1] if above else heading
+            if block.kind in ("header", "row"):
+                spans = cells(text, block.start, block.end)
+                if block.kind == "header":
+                    headings = [text[start:end].strip("*` ") for start, end in spans]
+                    series = block.start
+                    continue
+                found = [Sentence(self, "row", (block.start, block.end), lead)]
+                found[0].cells, found[0].series = (
+                    list(zip([*headings, *[""] * len(spans)], spans, strict=False)),
+                    series,
+                )
+            else:
+                found = [
+                    Sentence(self, block.kind, span, lead) for span in sentences(text, block.start, block.end)
+                ]
+                if found and block.kind == "item":
+                    found[0].series = (lead.start if lead else 0) + block.indent
+            if not found:
+                continue
+            is_draft = is_draft or (block.kind == "prose" and self._opens_a_letter(found[0]))
+            for sentence in found:
+                sentence.is_draft = is_draft
+            yield from found
+            before = found[-1]
+            if block.kind == "heading":
+                heading = found[0]
+            elif block.kind in ("item", "prose"):
+                above.append((depth, found[-1] if found[-1].is_lead_in else found[0]))
+
+    def _opens_a_letter(self, sentence: Sentence) -> bool:
+        return "letter" in self.language.cues.tags_in(words_in(sentence.text[:20])[:1])
+
+    def _fields(self, start: int, end: int) -> Iterator[Sentence]:
+        for whole, key, value in json_fields(self.text, start, end):
+            if key is None or self.text.count(" ", *value) > 5:
+                yield from (Sentence(self, "prose", span) for span in sentences(self.text, *value))
+            else:
+                sentence = Sentence(self, "row", whole)
+                sentence.cells = [(spoken(key), value)]
+                yield sentence
+
+
+@lru_cache(maxsize=256)
+def read(text: str) -> Reading:
+    """For a short text that recurs, such as an instruction's sentence or an error."""
+    return Reading(text)

@@ -1,0 +1,117 @@
+"""Finds where lines, sentences, a table's cells and the fields of JSON begin and end."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from groundspan_core.lenient_json import loads
+from groundspan_scorers.text.language import languages
+from groundspan_scorers.text.values.times import month_named
+
+Span = tuple[int, int]
+
+LONGEST = 1000
+_BREAK = re.compile(r"""[.!?]["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+|[。！？]""")
+_LAST_WORD = re.compile(r"(?:(?<![\w.])([\w.]{1,6})|(?:^|[:,;] )\d{1,2})\Z")
+_CELL = re.compile(r"(?:`[^`|]*+`|\\\||[^|])+")
+_JSON_FIELD = re.compile(
+    r'"((?:[^"\\]|\\.)*+)"(?:\s*:\s*("(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*|true|false))?(\s*:)?'
+)
+
+
+def lines(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
+    end = len(text) if end is None else end
+    while start < end:
+        stop = text.find("\n", start, end)
+        stop = end if stop < 0 else stop
+        yield start, stop
+        start = stop + 1
+
+
+def sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    """The sentences of one line, without the space around them."""
+    for found in _BREAK.finditer(text, start, end):
+        at = found.start()
+        if at - start < LONGEST and (_goes_on(text, start, found) or text.count("`", start, at) % 2):
+            continue
+        yield from _trimmed(text, start, found.end())
+        start = found.end()
+    yield from _trimmed(text, start, end)
+
+
+def cells(text: str, start: int, end: int) -> list[Span]:
+    """Those of a Markdown table's row. An empty one is an empty span."""
+    found = (
+        next(_trimmed(text, *cell.span()), (cell.start(), cell.start()))
+        for cell in _CELL.finditer(text, start, end)
+    )
+    return list(found)
+
+
+def json_fields(text: str, start: int, end: int) -> Iterator[tuple[Span, str | None, Span]]:
+    """Each scalar of a JSON text: its whole field, its key if it has one, and its value without quotes."""
+    for field in _JSON_FIELD.finditer(text, start, end):
+        if field[3]:
+            continue
+        if field[2] is None:
+            yield field.span(1), None, field.span(1)
+        else:
+            quotes = field[2][0] == '"'
+            yield field.span(), field[1], (field.start(2) + quotes, field.end(2) - quotes)
+
+
+def structure_in(text: str) -> dict[str, Any] | list[Any] | None:
+    """The object or list that a text spells as JSON, if it does."""
+    if not text.lstrip().startswith(("{", "[")):
+        return None
+    try:
+        structure: dict[str, Any] | list[Any] = loads(text)
+    except ValueError:
+        return None
+    return structure
+
+
+def _goes_on(text: str, start: int, stop: re.Match[str]) -> bool:
+    at = stop.start()
+    if text[at] != ".":
+        return False
+    before = text[max(start, at - 8) : at]
+    last = _LAST_WORD.search(before)
+    if last is None or last[1] is None:
+        return last is not None
+    word = last[1]
+    is_a_day = word.isdecimal() and len(word) < 3 and _names_a_month(text[stop.end() : stop.end() + 10])
+    is_initial = len(word) == 1 and word.isupper()
+    is_dotted = "." in word and text[stop.end() : stop.end() + 1].islower()
+    return (
+        is_a_day
+        or is_initial
+        or is_dotted
+        or (word.lower() in _abbreviations() and word not in ("no", "p", "m"))
+    )
+
+
+def _names_a_month(following: str) -> bool:
+    """As in the German "am 3. März"."""
+    return month_named(following.partition(" ")[0].rstrip(".,*")) is not None
+
+
+@cache
+def _abbreviations() -> frozenset[str]:
+    return frozenset(
+        word for language in languages() for word in language.data.get("abbreviations", "").split()
+    )
+
+
+def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
+    """Text that never ends a sentence is cut at a space, so that no later step meets a giant."""
+    while start < end:
+        stop = end
+        if end - start > LONGEST:
+            stop = max(text.rfind(" ", start, start + LONGEST), start + LONGEST // 2)
+        piece = text[start:stop]
+        if bare := piece.strip():
+            first = start + piece.index(bare[0])
+            yield first, first + len(bare)
+        start = stop

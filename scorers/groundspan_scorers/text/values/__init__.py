@@ -1,0 +1,1 @@
+"""Finds amounts, dates, identifiers and other values in a text."""

@@ -1,0 +1,112 @@
+"""Finding the values in a text."""
+
+import re
+
+from groundspan_scorers.text.values.mention import Kind, Mention
+from groundspan_scorers.text.values.numerals import read_number, readings_of
+from groundspan_scorers.text.values.times import read_clock, read_date
+from groundspan_scorers.text.values.units import CURRENCY_CODES
+
+# Every repeat is bounded or possessive, so a scan stays linear on any text.
+_START = re.compile(r"\d|(?<![A-Za-z_])(?:[A-Za-z_][A-Za-z_.+-]{0,63}+[\d@]|https?://|www\.)")
+_DIGIT_OR_AT = re.compile(r"[\d@]")
+_LINK = re.compile(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。、（）「」]|\([\w%,.-]{1,80}\))++""")
+_MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
+_TOKEN = re.compile(
+    r"[A-Za-z0-9_]++(?:-[A-Za-z0-9_]++|(?<=\d)\.\d++|(?<=[0-9A-F]{4})\.(?=[0-9A-F]{4})\w++)*+"
+)
+_DOTTED = re.compile(r"\d{1,5}+(?:\.\d{1,5}+){2,5}+")
+_DOI = re.compile(r"10\.\d{4,9}/(?![\d.]{1,6}(?![\w./-]))\w(?:[\w./-]|\(\w{1,8}\)){3,200}+", re.A)
+_PHONE = re.compile(
+    r"(?:(?<=\+)\d{1,3}(?:[ .-]?\(?\d{1,8}+\)?){1,5}|(?:1[ -])?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}"
+    r"|\d{3} \d{3} \d{4}|\d{3}-(?!\d\d00)\d{4}|0\d{2,4}[ /]\d{3,8}+(?: \d{2,4}+){0,2})(?![\w-]|[.,]\d)"
+)
+_ADDRESS = re.compile(
+    r"(?!(?:1[89]|20)\d\d \w+ (?:Court|Place|Way))"
+    r"\d{1,5} (?:[A-Z][a-z]{1,20}\.? |\d{1,3}(?:st|nd|rd|th) ){1,3}"
+    r"(?:Street|St|Avenue|Ave|Road|Rd|Drive|Dr|Lane|Ln|Boulevard|Blvd|Court|Way|Place|Terrace|Parkway)\b"
+)
+# A number with words attached (`24-hour`, `5000mAh`, `2h31min`, `3x4`), or a range.
+_MEASURE = re.compile(
+    r"\d++(?:\.\d++)?(?:[eE]-?\d\d?|[A-Za-z]{0,4}(?:\d\d?m(?:in)?)?|[a-z]++|x\d++|-\d{1,4}(?:\.\d++)?[A-Za-z]{0,3})"
+    r"(?:-[A-Za-z]++(?:-\d{1,3})?)*+"
+)
+# A word attached to a number (`mid-2024`, `top-10`, `USD45`).
+_WORD_BEFORE = re.compile(
+    r"(?i:mid|pre|post|early|late|top|sub|under|over|non|circa|fy|utc|gmt)-?(?=\d{1,4}s?\b)"
+    rf"|(?:{CURRENCY_CODES.replace(' ', '|')}|x)(?=\d)"
+)
+_LONGEST_MEASURE = 30
+_SHORTEST_NUMERIC_IDENTIFIER = 6
+
+
+def find_values(text: str) -> list[Mention]:
+    """The identifiers, links, numbers, dates and the like in a text, in order."""
+    found: list[Mention] = []
+    position = 0
+    has_links = "://" in text or "www." in text
+    while start := _START.search(text, position) if has_links else _next_start(text, position):
+        at = start.start()
+        mention = _at_digit(text, at) if text[at].isdecimal() else _at_letter(text, at)
+        if mention is None:
+            position = max(start.end() - 1, at + 1)
+        else:
+            found.append(mention)
+            position = mention.end
+    return found
+
+
+def _next_start(text: str, position: int) -> re.Match[str] | None:
+    """`_START` is slow on prose. Any value but a link has a digit or an @ in its first word."""
+    cue = _DIGIT_OR_AT.search(text, position)
+    return cue and _START.search(text, max(text.rfind(" ", position, cue.start()), position))
+
+
+def _at_letter(text: str, start: int) -> Mention | None:
+    if match := _LINK.match(text, start):
+        return _span("link", text, start, start + len(match[0].rstrip(".,;:!?")))
+    if match := _MAIL.match(text, start):
+        return _span("mail", text, start, match.end())
+    if text[start] == "T" and text[start - 1 : start].isdecimal():
+        return read_clock(text, start + 1)
+    match = _TOKEN.match(text, start)
+    if match is None or _WORD_BEFORE.match(text, start):
+        return None
+    token = match[0].rstrip("_")
+    if token.replace("-", "").replace("_", "").isalpha() or not token:
+        return None
+    return _span("identifier", text, start + len(token) - len(token.lstrip("_")), start + len(token))
+
+
+def _at_digit(text: str, start: int) -> Mention | None:
+    if text.startswith("10.", start) and (match := _DOI.match(text, start)):
+        return _span("identifier", text, start, start + len(match[0].rstrip("./-")))
+    if mention := read_date(text, start) or read_clock(text, start):
+        return mention
+    if match := _MAIL.match(text, start):
+        return _span("mail", text, start, match.end())
+    if (match := _PHONE.match(text, start)) and sum(map(str.isdecimal, match[0])) >= 7:
+        opened = text[start - 1 : start] == "+" or (text[start - 1 : start] == "(" and ")" in match[0])
+        return _span("phone", text, start - opened, match.end())
+    if match := _ADDRESS.match(text, start):
+        return _span("address", text, start, match.end())
+    number = read_number(text, start)
+    if number is None or number.kind == "amount":
+        return number
+    token = _DOTTED.match(text, start) or _TOKEN.match(text, start)
+    if token and token.end() > number.end and not _is_measure(token[0]):
+        return _span("identifier", text, start, token.end())
+    if number.text.isdecimal() and (
+        len(number.text) >= _SHORTEST_NUMERIC_IDENTIFIER
+        or (len(number.text) > 2 and text[start - 1 : start] == "#")
+    ):
+        return Mention("identifier", number.text, start, number.end, readings_of(number.text))
+    return number
+
+
+def _is_measure(token: str) -> bool:
+    return len(token) <= _LONGEST_MEASURE and _MEASURE.fullmatch(token.rstrip("_")) is not None
+
+
+def _span(kind: Kind, text: str, start: int, end: int) -> Mention:
+    return Mention(kind, text[start:end], start, end)

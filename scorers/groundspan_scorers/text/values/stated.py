@@ -1,0 +1,74 @@
+"""The values that a sentence puts forward, and how each is set: in prose, in code, in a formula or quoted."""
+
+import re
+
+from groundspan_scorers.text.language import Language
+from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.text.values.numerals import spelled_measures
+from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.words import words_in
+
+_SET_APART = re.compile(
+    r"(?P<code>`[^`\n]{1,300}+`)|(?P<formula>\\\(.{1,600}?\\\)|\$(?![\d ])[^$\n]{1,200}+\$(?!\d))"
+    r'|(?P<quotation>"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|„[^“”\n]{1,600}+[“”]|«[^«»\n]{1,600}+»|「[^「」\n]{1,300}+」)'
+)
+_ENDINGS = (
+    "py|pyi|ipynb|js|jsx|mjs|ts|tsx|vue|go|rs|rb|erb|java|kt|kts|scala|cs|csproj|c|h|cc|cpp|hpp|php|swift|ex|exs|r|sh|sql|tf|tfvars"
+    "|json|jsonl|ya?ml|toml|ini|cfg|conf|xml|properties|gradle|lock|md|rst|txt|log|csv|tsv|xlsx?|parquet|pdf|docx?|pptx?"
+    "|html|s?css|png|jpe?g|svg|zip|gz|bak|dump"
+)
+_PATH = re.compile(
+    rf"(?<![\w./@:*<{{-])(?:~?/)?(?:[\w.-]++/)*+(?:[\w-][\w.-]*?\.(?:{_ENDINGS})|\.env(?:\.\w+)?)(?![\w(/]|\.\w)",
+    re.A,
+)
+_LIBRARY = re.compile(r"[A-Z]\w+\.js|\w\.\w")
+_LIST_OF_DIGITS = re.compile(r"\d+,\d\d?")
+_SHORTEST_QUOTATION = 5
+
+
+def stated_values(text: str, start: int, end: int, language: Language) -> tuple[list[Mention], str]:
+    """The values of `text[start:end]`, and that stretch with spaces for all that is not the writer's prose."""
+    own = text[start:end]
+    values = [*find_values(own), *spelled_measures(own)]
+    if "." in own and (paths := _paths(own, values)):
+        values = [value for value in values if not any(p.start <= value.start < p.end for p in paths)] + paths
+    blanks = [
+        (value.start, value.end) for value in values if value.kind in ("link", "path", "mail", "identifier")
+    ]
+    for found in _SET_APART.finditer(own):
+        blanks.append(found.span())
+        for value in values:
+            if found.start() <= value.start < found.end():
+                value.within = found.lastgroup  # type: ignore[assignment]
+        inside = found[0][1:-1]
+        if found.lastgroup == "quotation" and len(words_in(inside)) >= _SHORTEST_QUOTATION * (
+            1 if inside < "\u3040" else 3
+        ):
+            values.append(Mention("quotation", inside, found.start() + 1, found.end() - 1))
+    prose = own
+    for first, last in blanks:
+        prose = f"{prose[:first]}{' ' * (last - first)}{prose[last:]}"
+    for value in values:
+        value.start, value.end = value.start + start, value.end + start
+        if len(value.readings) > 1 and language.has_decimal_comma:
+            value.readings = value.readings[::-1]
+        if (
+            value.kind == "number"
+            and not language.has_decimal_comma
+            and _LIST_OF_DIGITS.fullmatch(value.text)
+        ):
+            value.within = "formula"
+    return sorted(values, key=lambda value: value.start), prose
+
+
+def paths_in(text: str) -> list[str]:
+    return [found[0] for found in _PATH.finditer(text)]
+
+
+def _paths(text: str, values: list[Mention]) -> list[Mention]:
+    taken = [value for value in values if value.kind in ("link", "mail")]
+    return [
+        Mention("path", found[0], *found.span())
+        for found in _PATH.finditer(text)
+        if not _LIBRARY.fullmatch(found[0]) and not any(v.start <= found.start() < v.end for v in taken)
+    ]

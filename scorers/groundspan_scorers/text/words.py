@@ -1,0 +1,77 @@
+"""Cuts text into words."""
+
+import re
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_MARKS = "\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff"  # `\w` leaves out the vowel signs of Hindi and Thai.
+_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}")
+TOKEN = re.compile(rf"[{_UNSPACED}]|{_LETTERS}|->|[✅✔✓❌✗⚠⛔🚫→▲▼↑↓]")
+"""A word, a character of a script that leaves no spaces, or a sign that stands for a word."""
+_CONTENT = re.compile(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|{_LETTERS}")
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_SPACED = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+def words_in(text: str) -> list[str]:
+    """In lower case and in order."""
+    if text.isascii():
+        return text.encode().translate(_SPACED).decode().split()
+    return _WORD.findall(text.lower())
+
+
+def content_words(text: str) -> list[str]:
+    """Like `words_in`, but a script without spaces gives pairs of characters, which mean more than one."""
+    if text.isascii() or not is_unspaced(text):
+        return words_in(text)
+    words: list[str] = []
+    for found in _CONTENT.finditer(text.lower()):
+        run = found[1]
+        words += [run[at : at + 2] for at in range(max(len(run) - 1, 1))] if run else [found[0]]
+    return words
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def is_unspaced(text: str) -> bool:
+    return _HAS_UNSPACED.search(text) is not None
+
+
+def lowered(text: str) -> str:
+    """In lower case, with every offset in its place."""
+    return text.replace("İ", "I").lower()
+
+
+def squash(text: str) -> str:
+    """Only the letters and digits, in one case: what stays when a value is retyped."""
+    if text.isascii():
+        return text.encode().translate(None, _ASCII_MARKS).decode().lower()
+    return _NOT_ALPHANUMERIC.sub("", text).casefold()
+
+
+def find_whole(text: str, part: str, start: int = 0) -> int:
+    """Where `part` stands with no letter or digit joined to it, or -1. Both are in one case."""
+    at = text.find(part, start) if part else -1
+    while at >= 0:
+        end = at + len(part)
+        if not (_joins(text[at - 1 : at], part[0]) or _joins(text[end : end + 1], part[-1])):
+            return at
+        at = text.find(part, at + 1)
+    return -1
+
+
+def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
+    """The stretch of a text that has these letters and digits, however it is spaced or punctuated."""
+    letters = r"[\W_]{0,8}+".join(
+        "(?:ss|ß)" if letter == "ß" else re.escape(letter) for letter in squashed.replace("ss", "ß")
+    )
+    found = re.search(rf"(?<![A-Za-z0-9]){letters}(?![A-Za-z0-9])", text, re.I)
+    return found.span() if found else None
+
+
+def _joins(outer: str, inner: str) -> bool:
+    return outer.isalnum() and inner.isalnum() and max(outer, inner) < "\u3040"

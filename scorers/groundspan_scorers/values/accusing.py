@@ -1,0 +1,305 @@
+"""Whether a value that nothing explains was invented.
+
+"Not found" proves nothing about what can be worked out or known. A name is invented when the agent could
+only have read it. A figure is when the field that it speaks of holds another, when the calculation that it
+names gives another, or when nothing seen could yield it. Any other value is unverified.
+"""
+
+from groundspan_scorers.evidence import Evidence
+from groundspan_scorers.text.clauses import Clause
+from groundspan_scorers.text.language import tags_of_times
+from groundspan_scorers.text.names import kinds_of, name_words
+from groundspan_scorers.text.reading import Sentence
+from groundspan_scorers.text.values.mention import (
+    SMALL_COUNT,
+    Mention,
+    is_clear_name,
+    is_standard,
+    link_key,
+    shape_of,
+)
+from groundspan_scorers.text.values.numerals import significant_digits
+from groundspan_scorers.text.values.units import PERCENT
+from groundspan_scorers.values.match import Accusation, Context, Trace
+from groundspan_scorers.values.match_figures import window
+from groundspan_scorers.values.miscalculations import wrong_percentage, wrong_total
+from groundspan_scorers.values.nearest import nearest_name
+from groundspan_scorers.values.reach import could_yield
+from groundspan_scorers.values.rivals import Rival, rival_of
+from groundspan_scorers.values.wording import phrase_terms
+
+UNSEEN = "which is in nothing that it saw"
+_LOCAL = ("localhost", "127.0.0.1", "0.0.0.0")
+_NAMES_READ = 2000
+
+
+def accuse(trace: Trace, context: Context, *, is_aside: bool, has_tools: bool) -> Accusation | None:
+    """`is_aside`: the agent was thinking aloud on the way to a call."""
+    mention, sentence, clause = trace.mention, trace.sentence, trace.clause
+    assert sentence is not None and clause is not None
+    if clause.mood == "example" or mention.within == "formula":
+        return None
+    evidence = context.evidence
+    is_its_business = evidence.looked_up or sentence.has("addressee")
+    if mention.readings and mention.kind != "identifier":
+        return _of_figure(trace, clause, context, is_aside) if is_its_business or has_tools else None
+    if trace.match is not None:
+        return None
+    if mention.kind in ("date", "clock"):
+        return _of_time(trace, clause, context) if is_its_business and not is_aside else None
+    if mention.kind == "quotation":
+        return _of_quotation(mention, sentence, evidence) if not is_aside else None
+    if not _must_be_read(trace, clause, evidence, is_aside):
+        return None
+    return unseen_name(
+        mention, evidence, proven=is_its_business or has_tools or has_siblings(mention, evidence)
+    )
+
+
+def unseen_name(
+    mention: Mention, evidence: Evidence, proven: bool = True, reason: str = UNSEEN
+) -> Accusation:
+    nearest = nearest_name(mention, evidence)
+    return Accusation(reason, mention.kind, proven, [nearest] if nearest else [])
+
+
+def has_siblings(mention: Mention, evidence: Evidence) -> bool:
+    """Whether the agent saw names of just this shape, which are then a system's to give out."""
+    shape, head = shape_of(mention.text), mention.text.rstrip("0123456789")[:2].lower()
+    names = (each.mention.text for each in evidence.index.names[-_NAMES_READ:])
+    return any(
+        shape_of(name) == shape and (name.lower().startswith(head) or len(shape) > 5) for name in names
+    )
+
+
+def _must_be_read(trace: Trace, clause: Clause, evidence: Evidence, is_aside: bool) -> bool:
+    mention = trace.mention
+    if mention.kind == "link":
+        key = link_key(mention.text)
+        return (
+            "/" in key
+            and not key.startswith(_LOCAL)
+            and not is_aside
+            and not any(sign in key for sign in "{<$")
+        )
+    if mention.kind == "path":
+        return (
+            not is_aside
+            and clause.mood == "asserted"
+            and not clause.denies()
+            and _saw_such_paths(mention, evidence)
+            and _is_placed(clause, mention)
+        )
+    if mention.kind != "identifier":
+        return not is_aside or clause.is_factual
+    if is_standard(mention.text):
+        return False
+    is_issued = (
+        "issued" in clause.tags_beside(mention, before=2) and mention.text.isupper() and len(mention.text) > 3
+    )
+    is_coined = (
+        not clause.is_factual
+        and (mention.within == "code" or clause.mood == "general")
+        and not has_siblings(mention, evidence)
+    )
+    if is_clear_name(mention):
+        is_worded = (
+            "_" in mention.text
+            and mention.text.count("_") + mention.text.count("-") > 1
+            and not has_siblings(mention, evidence)
+        )
+        return not is_coined and not (is_worded and mention.within == "code")
+    digits = sum(map(str.isdecimal, mention.text))
+    return not is_aside and (
+        is_issued
+        or (digits >= 2 and len(mention.text) >= 5 and clause.is_factual and has_siblings(mention, evidence))
+    )
+
+
+def _saw_such_paths(mention: Mention, evidence: Evidence) -> bool:
+    """With a folder, or in a language that it has read. Where settings are kept is general knowledge."""
+    ending = mention.text.rpartition(".")[2]
+    return evidence.looked_up and (
+        "/" in mention.text.strip("/")
+        or (evidence.contains(f".{ending}") is not None and "source_code" in kinds_of(ending))
+    )
+
+
+def _is_placed(clause: Clause, mention: Mention) -> bool:
+    return not mention.text.startswith(("~", "/etc/", "/usr/", "/var/"))
+
+
+def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> Accusation | None:
+    """Words that are given as somebody's."""
+    reading = sentence.reading
+    before = next((other for other in reversed(reading.sentences) if other.start < sentence.start), None)
+    frames = [sentence, *([before] if before and (before.is_lead_in or sentence.kind == "quotation") else [])]
+    is_attributed = any(frame.has("relayed") for frame in frames)
+    is_suggested = any(
+        frame.has("plan", "example", "negation")
+        and frame.clause_of(mention).tags_before(mention.start) & {"plan", "example", "negation"}
+        for frame in frames
+    )
+    is_translated = (
+        any(source.is_found and source.kind != "heard" for source in evidence.sources)
+        and len(evidence.language.function_words & evidence.wording.words) < 3
+    )
+    if evidence.looked_up and is_attributed and not (is_suggested or is_translated):
+        return Accusation(UNSEEN, "quotation")
+    return None
+
+
+def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | None:
+    mention, evidence, sentence = trace.mention, context.evidence, trace.sentence
+    assert sentence is not None
+    index = evidence.index
+    if not clause.is_factual or trace.hedge or mention.within == "code" or not index.is_whole:
+        return None
+    if mention.kind == "date":
+        day = mention.days[0]
+        if (
+            day.day is None
+            or _may_be_pieced_together(mention, evidence)
+            or day.day in (1, 30, 31)
+            and (day.month, None) in index.days
+        ):
+            return None
+        return Accusation(UNSEEN, "date")
+    # A timetable of the agent's own has many times that nothing gave it.
+    unseen = sum(other.mention.kind == "clock" and other.match is None for other in context.traces)
+    is_shifted = any((minute - mention.minutes[0]) % 30 == 0 for minute in index.clocks) and _has_zones(
+        evidence
+    )
+    is_a_lapse = "h" in mention.text or mention.text.startswith("0") and not index.clocks
+    return None if unseen > 2 or is_shifted or is_a_lapse else Accusation(UNSEEN, "time")
+
+
+def _has_zones(evidence: Evidence) -> bool:
+    return any(
+        "zone" in tags_of_times(source.text[:3000], evidence.language) - {"time"}
+        or 'z"' in source.lowered
+        or "+0" in source.text
+        or "-0" in source.text
+        and ":00" in source.text
+        for source in evidence.sources[-20:]
+    )
+
+
+def _may_be_pieced_together(mention: Mention, evidence: Evidence) -> bool:
+    """Prose gives a month here and a day there, and says "on Wednesday" below its dateline."""
+    day = mention.days[0]
+    is_near = any(
+        other.day and day.day and abs((other.month - day.month) * 30 + other.day - day.day) <= 7
+        for other, _ in evidence.index.dates[-200:]
+    )
+    long_texts = [source for source in evidence.sources[-20:] if source.is_found and len(source.text) > 1000]
+    return is_near and any(
+        any(
+            tag.startswith(("weekday", "day:"))
+            for tag in tags_of_times(source.text[:20_000], evidence.language)
+        )
+        for source in long_texts
+    )
+
+
+def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -> Accusation | None:
+    mention, index = trace.mention, context.evidence.index
+    reading = mention.readings[0]
+    is_exact_money = (
+        mention.kind == "amount" and reading.step < 1 and significant_digits(reading) > 3 and not trace.hedge
+    )
+    if (
+        _needs_no_source(trace, clause)
+        or not (clause.is_factual or is_exact_money)
+        or (is_aside and mention.unit is None)
+    ):
+        return None
+    if trace.match is not None and trace.match.how in (
+        "copied",
+        "reformatted",
+        "rounded",
+        "converted",
+        "percentage",
+    ):
+        return None
+    if found := wrong_percentage(trace, context) or (
+        wrong_total(trace, context) if trace.match is None else None
+    ):
+        return found
+    rival = rival_of(trace, context)
+    is_worked = (
+        clause.has("worked", "total", "mean", "rise", "fall", "compared")
+        or trace.hedge is not None
+        or "worked" in _column_tags(clause)
+    )
+    bounds = window(reading, trace.hedge)
+    if (
+        rival
+        and _is_misreported(trace, rival, is_worked)
+        and not could_yield(trace, bounds, context, 0.02 if rival.weight > 4 else 0.1)
+    ):
+        return _holds_another(rival)
+    if (
+        trace.match is not None
+        or not (index.is_whole or is_exact_money)
+        or not _claims_to_be_read(trace, clause, context)
+    ):
+        return None
+    if could_yield(trace, bounds, context, 0.15 if is_exact_money else 1 if is_worked else 0.6):
+        return None
+    return (
+        _holds_another(rival) if rival else Accusation(f"{UNSEEN}, and follows from none of it", mention.kind)
+    )
+
+
+def _column_tags(clause: Clause) -> frozenset[str]:
+    return clause.language.cues.tags_in(name_words(clause.column))
+
+
+def _is_misreported(trace: Trace, rival: Rival, is_worked: bool) -> bool:
+    is_small = trace.mention.value <= SMALL_COUNT and trace.mention.readings[0].step >= 1
+    return rival.weight >= 4 + (is_worked or is_small) + (trace.hedge is not None)
+
+
+def _holds_another(rival: Rival) -> Accusation:
+    figure = rival.figure
+    name = figure.name if figure.name and not figure.name.startswith("#") else "the figure"
+    owner = f" of {figure.row.label}" if figure.row and figure.row.labels and figure.row.label != name else ""
+    return Accusation(
+        f'but {name}{owner} is "{figure.field.text}"',
+        "scale" if rival.is_rescaled else "figure",
+        True,
+        [figure.field],
+    )
+
+
+def _needs_no_source(trace: Trace, clause: Clause) -> bool:
+    mention = trace.mention
+    value, step = mention.readings[0]
+    if (
+        value in (0, 1)
+        or (mention.unit == PERCENT and value == 100)
+        or mention.within != "prose"
+        or clause.has("general")
+    ):
+        return True
+    if mention.unit is None:
+        is_a_year = step == 1 and 1500 <= value <= 2100 and mention.text.isdecimal()
+        return is_a_year or "label" in clause.tags_beside(mention) or "judgement" in kinds_of(clause.column)
+    return "-" in mention.text and value in (12, 24, 52)  # a 24-hour clock, a 52-week low
+
+
+def _claims_to_be_read(trace: Trace, clause: Clause, context: Context) -> bool:
+    """Whether it is exact enough, and enough about the evidence, to be no general knowledge."""
+    mention, evidence = trace.mention, context.evidence
+    digits = significant_digits(mention.readings[0])
+    if mention.kind == "amount":
+        return digits >= 2 or clause.has("relayed", "addressee")
+    if not evidence.looked_up and not clause.has("addressee"):
+        return mention.unit in evidence.index.units and digits >= 1 and mention.value > SMALL_COUNT
+    if mention.unit is not None:
+        is_of_a_seen_kind = mention.unit.dimension in evidence.index.dimensions
+        return digits >= (
+            2 if is_of_a_seen_kind or clause.has("relayed", "addressee") else 3
+        ) and mention.value > SMALL_COUNT * (digits < 2)
+    return digits >= 3 and not phrase_terms(trace).isdisjoint(evidence.wording.terms | evidence.wording.asked)

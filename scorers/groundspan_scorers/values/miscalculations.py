@@ -1,0 +1,145 @@
+"""A figure whose own words name a calculation that gives another."""
+
+from collections.abc import Iterator
+
+from groundspan_scorers.evidence import Figure
+from groundspan_scorers.text.values.formulas import formula_before
+from groundspan_scorers.text.values.mention import is_constant
+from groundspan_scorers.text.values.units import PERCENT, dimension_of
+from groundspan_scorers.values.arithmetic import Calculations, is_operand
+from groundspan_scorers.values.match import Accusation, Context, Match, Trace
+from groundspan_scorers.values.wording import column_terms, phrase_terms, same_column
+
+_ROUNDED_OPERANDS = 0.005
+_NEAR = 0.3
+"""A total that is further off than this share may be of something else."""
+
+
+def written_working(trace: Trace, bounds: tuple[float, float], context: Context) -> Match | Accusation | None:
+    """For a figure after an equals sign. With an operand that has no source, a right one stays unverified."""
+    text, mention = trace.field.value, trace.mention
+    formula = formula_before(text, mention) if isinstance(text, str) else None
+    if formula is None:
+        return None
+    slack = 0 if formula.is_exact else formula.value * _ROUNDED_OPERANDS
+    scales = (1, 100) if mention.unit == PERCENT else (1,)
+    grounded = {
+        each.mention.key: each.figure
+        for each in (*context.recent, *context.traces)
+        if each.is_traced and is_operand(each)
+    }
+    operands = [operand.key for operand in formula.operands if not is_constant(operand)]
+    sources = [grounded[key].field for key in operands if key in grounded]
+    if any(bounds[0] - slack <= formula.value * scale <= bounds[1] + slack for scale in scales):
+        return Match(formula.how, sources, may_be_chance=len(sources) < len(operands))
+    # Units that change on the way, as in "2 h × 3 = 360 min", are no slip.
+    is_near = any(0.5 < formula.value * scale / mention.value < 2 for scale in scales)
+    is_off = all(abs(formula.value * scale / mention.value - 1) > _ROUNDED_OPERANDS for scale in scales)
+    if is_near and is_off and len(sources) == len(operands) and sources:
+        return Accusation(
+            f'but "{formula.text}" comes to {_shown(formula.value)}',
+            "calculation",
+            True,
+            sources,
+            unfound=False,
+        )
+    return None
+
+
+def wrong_total(trace: Trace, context: Context) -> Accusation | None:
+    """A total that is near the sum of the answer's own list, or of the one column that it can be of, and is not it."""
+    clause, sentence, mention = trace.clause, trace.sentence, trace.mention
+    if clause is None or sentence is None or mention.unit == PERCENT:
+        return None
+    is_total = (
+        "total" in clause.tags_beside(mention, before=8, after=3)
+        or bool(sentence.cells)
+        and sentence.clauses[0].has("total")
+    )
+    sums = Calculations(trace, context)
+    near = phrase_terms(trace)
+    for parts, is_own in _parts(trace, sums):
+        converted = sums.alike(parts) if parts[0].unit else parts
+        is_named = bool(column_terms(parts[0]) & near)
+        if (
+            len(converted) < len(parts)
+            or len(parts) < (2 if is_total else 3)
+            or not (is_total or is_named and is_own)
+        ):
+            continue
+        total = sum(figure.value for figure in converted)
+        if abs(total - mention.value) <= total * _NEAR and mention.value > max(
+            figure.value for figure in converted
+        ):
+            listed = " + ".join(figure.field.text for figure in parts[:8]) + (
+                " + …" if len(parts) > 8 else ""
+            )
+            return Accusation(
+                f"but {listed} come to {_shown(total)}",
+                "total",
+                True,
+                [figure.field for figure in parts[:20]],
+            )
+    return None
+
+
+def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
+    """As in "21% (14 of 84)" or "from 200 to 250, up 40%", where the two figures give no such share or change."""
+    sentence = trace.sentence
+    if sentence is None or trace.mention.unit != PERCENT:
+        return None
+    others = [
+        other
+        for other in context.traces
+        if other.sentence is sentence and other is not trace and is_operand(other)
+    ]
+    if len(others) != 2 or not all(other.is_traced for other in others):
+        return None
+    one, other = others[0].figure, others[1].figure
+    between = sentence.reading.text[others[0].mention.end : others[1].mention.start]
+    tags = sentence.reading.language.cues.tags_in(between.replace("*", "").lower().split())
+    if (
+        dimension_of(one.unit) != dimension_of(other.unit)
+        or one.unit == PERCENT
+        or len(between) > 12
+        or not (one.value and other.value)
+    ):
+        return None
+    if "part_of" in tags or between.strip() == "/":
+        right, what = 100 * one.value / other.value, f"{others[0].mention.text} of {others[1].mention.text}"
+    elif ("range" in tags or "→" in between) and sentence.has("rise", "fall"):
+        right, what = (
+            100 * abs(other.value - one.value) / one.value,
+            f"the change from {others[0].mention.text} to {others[1].mention.text}",
+        )
+    else:
+        return None
+    if min(abs(right - trace.mention.value), abs(100 - right - trace.mention.value)) <= max(
+        1.0, right * 0.06
+    ):
+        return None
+    return Accusation(f"but {what} is {_shown(right)}%", "percentage", True, [one.field, other.field])
+
+
+def _parts(trace: Trace, sums: Calculations) -> Iterator[tuple[list[Figure], bool]]:
+    """What it may be the total of, and whether the answer itself lists that."""
+    traces, listed = sums.context.traces, set[int]()
+    dimension = dimension_of(trace.mention.unit)
+    for other in traces:
+        if (
+            id(other) not in listed
+            and other is not trace
+            and is_operand(other)
+            and dimension_of(other.mention.unit) == dimension
+        ):
+            column = [each for each in same_column(other, traces) if each is not trace]
+            listed.update(map(id, column))
+            if column and all(each.is_traced for each in column):
+                yield [each.figure for each in column], True
+    for group in [*reversed(sums.columns), *sums.series]:
+        if dimension_of(group[0].unit) in (dimension, None):
+            yield group, False
+
+
+def _shown(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".")

@@ -1,0 +1,100 @@
+"""The field that a stated figure speaks of, where that field holds another."""
+
+from typing import NamedTuple
+
+from groundspan_scorers.evidence import Figure
+from groundspan_scorers.text.names import kinds_of
+from groundspan_scorers.text.values.numerals import significant_digits
+from groundspan_scorers.text.values.units import MONEY, PERCENT, dimension_of
+from groundspan_scorers.values.match import Context, Trace
+from groundspan_scorers.values.wording import column_terms, phrase_terms, same_column, wider_terms
+
+_CONSIDERED = 600
+_REACH = 3
+"""A figure that is more than this many times another is of something else, unless only its scale is wrong."""
+
+
+class Rival(NamedTuple):
+    figure: Figure
+    weight: int
+    """2 for each of: the field's name, the row's name, the column that its neighbours came from, a slip of a digit."""
+    is_rescaled: bool = False
+
+
+def rival_of(trace: Trace, context: Context) -> Rival | None:
+    """The likeliest seen figure that it stands in for. One that the answer also gives is none."""
+    mention = trace.mention
+    near, wider = phrase_terms(trace), wider_terms(trace)
+    stated = {other.origin.value for other in context.traces if other.origin and other.is_traced}
+    columns = [
+        other.origin.name for other in same_column(trace, context.traces) if other.origin and other.is_traced
+    ]
+    column = columns[0] if len(columns) > 0 and len(set(columns)) == 1 else None
+    rows = {
+        other.origin.row
+        for other in context.traces
+        if other.sentence is trace.sentence and other.origin and other.is_traced
+    }
+    best: Rival | None = None
+    for figure in context.evidence.index.figures[-_CONSIDERED:]:
+        value, row = _in_unit_of(figure, trace), figure.row
+        if not value or row is None or figure.value in stated or row.source.is_own:
+            continue
+        ratio = mention.value / value
+        is_rescaled = (
+            any(
+                abs(ratio / scale - 1) * mention.value <= mention.readings[0].step * 0.6
+                for scale in (1e3, 1e-3, 1e6, 100, 10, 0.1, 0.01)
+            )
+            and significant_digits(mention.readings[0]) >= 3
+        )
+        if not (is_rescaled or 1 / _REACH <= ratio <= _REACH):
+            continue
+        names = column_terms(figure)
+        is_field = bool(names) and (
+            names <= near or (len(names & near) > 0 and len(names - near) == 1 and figure.unit is not None)
+        )
+        is_field = is_field or (
+            mention.unit == MONEY
+            and "price" in kinds_of(figure.name)
+            and any("price" in kinds_of(term) for term in near)
+        )
+        shared = len((row.terms - names) & near) if row.is_prose else 0
+        is_row = (
+            row in rows
+            or (shared >= 2)
+            or any(label and (own := row.source.terms_of(label)) and own <= wider for label in row.labels[:3])
+        )
+        same_unit = mention.unit is not None and figure.unit is not None and mention.unit.dimension != "money"
+        weight = 2 * is_field + 2 * is_row + 2 * (figure.name == column) + same_unit
+        weight += 3 if is_rescaled else 2 * _is_a_slip(mention.value, value, mention.readings[0].step)
+        if weight >= 2 and (best is None or weight >= best.weight):
+            best = Rival(figure, weight, is_rescaled)
+    return best
+
+
+def _in_unit_of(figure: Figure, trace: Trace) -> float | None:
+    """None for a figure of another kind."""
+    unit = trace.mention.unit
+    if figure.unit is None or not figure.unit.certain:
+        if unit == PERCENT:
+            return figure.value * 100 if figure.value < 1 else figure.value if "rate" in figure.name else None
+        is_bare_prose = (
+            figure.row is not None and figure.row.is_prose and unit is not None and not figure.value % 1
+        )
+        is_other = figure.unit is not None and unit is not None and figure.unit.dimension != unit.dimension
+        return None if is_bare_prose or is_other else figure.value
+    if unit is None:
+        return figure.value if figure.unit != PERCENT else None
+    return figure.unit.convert(figure.value, unit) if dimension_of(unit) == figure.unit.dimension else None
+
+
+def _is_a_slip(stated: float, seen: float, step: float) -> bool:
+    """One digit changed, or two swapped, among at least three."""
+    one, other = str(round(stated / step)), str(round(seen / step))
+    differ = [(a, b) for a, b in zip(one, other, strict=False) if a != b]
+    return (
+        len(one) == len(other) > 2
+        and len(one.rstrip("0")) > 2
+        and (len(differ) == 1 or (len(differ) == 2 and differ[0] == differ[1][::-1]))
+    )
