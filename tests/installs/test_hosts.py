@@ -1,18 +1,14 @@
 """groundspan installed beside what a host already has. These download packages, and take minutes."""
 
 import json
-import subprocess
-import sys
 import tomllib
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 
-from groundspan.conformance import SCENARIOS
 from groundspan_adapters.registry import BUILT_IN
+from support.hosts import ROOT, Host, succeeded
 
-ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = {name: name.replace("_", "-") for name in BUILT_IN}
 
@@ -67,38 +63,6 @@ NEED_THE_NEWEST = [
     "test_logs_are_stored_from_both_transports",
     "test_langchains_three_forms",
 ]
-
-
-class Host:
-    def __init__(self, folder):
-        self.folder, self.python = folder, folder / "env" / "bin" / "python"
-        self.uv("venv", folder / "env")
-
-    def uv(self, *words):
-        python = self.python if self.python.exists() else sys.executable
-        return succeeded(Path(sys.executable).with_name("uv"), *words, "--quiet", "--python", python).stdout
-
-    def install(self, *requirements):
-        self.uv("pip", "install", *requirements)
-
-    def install_groundspan(self):
-        """With all that the host has held to its version."""
-        listed = subprocess.check_output([self.python, "-c", _LIST], text=True)
-        (self.folder / "pins.txt").write_text(listed)
-        self.install(ROOT, "--constraint", self.folder / "pins.txt")
-
-    def conforms(self, framework, lacked):
-        chosen = [word for name in SCENARIOS.keys() - lacked - {"mcp"} for word in ("--only", name)]
-        succeeded(self.python, "-m", "groundspan.conformance", framework, *chosen, cwd=self.folder)
-
-
-_LIST = "from importlib.metadata import *\nfor d in distributions(): print(f'{d.name}=={d.version}')"
-
-
-def succeeded(*command, cwd=None):
-    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-3000:]
-    return done
 
 
 @pytest.fixture
