@@ -2,8 +2,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from groundspan_exporters.groundeval.observe_report import observe_report
 from groundspan_exporters.markdown import code, table
-from groundspan_exporters.observe_report import observe_report
 from groundspan_scorers import score
 from support.runs import Run
 

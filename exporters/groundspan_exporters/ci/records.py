@@ -9,7 +9,7 @@ from groundspan_core.result import Result
 from groundspan_core.text import clipped
 from groundspan_core.trajectory import Trajectory
 from groundspan_exporters.ci.gate import Outcome
-from groundspan_exporters.observed_run import instant
+from groundspan_exporters.groundeval.observed_run import instant
 from groundspan_exporters.text import inert
 from groundspan_exporters.totals import SCORE_NAMES
 

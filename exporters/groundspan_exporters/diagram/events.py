@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from groundspan_core.text import clipped
 from groundspan_core.trajectory import Step, ToolCall, Trajectory
 from groundspan_exporters.calls import arguments_text, outcome_text
-from groundspan_exporters.observed_run import instant, latency_ms
+from groundspan_exporters.groundeval.observed_run import instant, latency_ms
 from groundspan_exporters.text import counted
 
 Kind = Literal["user", "call", "failure", "said", "evidence", "answer", "gap"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from groundspan.task.running import TaskRun
 from groundspan_core.lenient_json import loads
-from groundspan_exporters.observed_scores import observed_scores
+from groundspan_exporters.groundeval.observed_scores import observed_scores
 from groundspan_scorers.rules import summarize
 from groundspan_scorers.rules.tracks import SCORE_NAMES
 

@@ -7,9 +7,9 @@ from typing import Any
 from groundspan.agents import ObservedRun
 from groundspan.workflow.files import free_stamp, make_folder, write_bytes, write_text
 from groundspan_core.trajectory import Trajectory
-from groundspan_exporters.observe_report import observe_report
-from groundspan_exporters.observed_run import observed_run
-from groundspan_exporters.observed_scores import observed_scores
+from groundspan_exporters.groundeval.observe_report import observe_report
+from groundspan_exporters.groundeval.observed_run import observed_run
+from groundspan_exporters.groundeval.observed_scores import observed_scores
 from groundspan_exporters.values import json_text
 from groundspan_scorers.rules import summarize
 

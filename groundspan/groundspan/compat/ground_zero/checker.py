@@ -3,15 +3,15 @@
 import asyncio
 from typing import Any, Self
 
-from groundspan.hallucinations.tasks import SimpleTask, ToolCallTask, record_of
+from groundspan.compat.ground_zero.tasks import SimpleTask, ToolCallTask, record_of
 from groundspan.pipeline import score_records
 from groundspan.pipeline.support import SupportSource, load_support
 from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Finding, Result
 from groundspan_core.span import PlainRun
 from groundspan_scorers.case import Assessment
-from groundspan_scorers.claims.severity import severity_of
 from groundspan_scorers.claims.judge import PROVEN_DOUBT
+from groundspan_scorers.claims.severity import severity_of
 
 Answers = dict[str, dict[str, Any]]
 

@@ -7,8 +7,8 @@ from groundspan_core.result import Result
 from groundspan_core.text import clipped
 from groundspan_core.trajectory import ToolCall, Trajectory
 from groundspan_exporters.calls import WITHOUT_RESULT
+from groundspan_exporters.groundeval.observed_run import instant, latency_ms
 from groundspan_exporters.markdown import block, code, table
-from groundspan_exporters.observed_run import instant, latency_ms
 from groundspan_exporters.values import json_text
 
 _LONGEST_RESULT = 500

@@ -1,7 +1,7 @@
-"""The groundedness detector's Python interface, over groundspan's scorers. See docs/metrics.md."""
+"""The groundedness detector's Python interface, over groundspan's scorers."""
 
-from groundspan.detector.evaluation import GroundednessDetector
-from groundspan.detector.types import (
+from groundspan.compat.detector.evaluation import GroundednessDetector
+from groundspan.compat.detector.types import (
     AgentRun,
     Claim,
     DetectorTrace,

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from groundspan.detector.types import AgentRun, Claim, Evidence
+from groundspan.compat.detector.types import AgentRun, Claim, Evidence
 from groundspan_core.contract import Contract
 from groundspan_core.result import Place
 from groundspan_core.trajectory import Step, Trajectory
 from groundspan_scorers.case import Case
-from groundspan_scorers.text.gist import gist_of, gist_of_claim
 from groundspan_scorers.grounding.traces import ledger_of
+from groundspan_scorers.text.gist import gist_of, gist_of_claim
 
 
 def labelled(run: AgentRun) -> AgentRun:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from groundspan.detector.labels import backs, labelled
-from groundspan.detector.types import AgentRun, Claim, EvaluationResult, GroundingPolicy
+from groundspan.compat.detector.labels import backs, labelled
+from groundspan.compat.detector.types import AgentRun, Claim, EvaluationResult, GroundingPolicy
 from groundspan_core.contract import Grounding
 from groundspan_scorers.grounding import Dependence, Intervention, Variant, dependence
 from groundspan_scorers.grounding.ledger import Entry, Ledger, Memory, Use

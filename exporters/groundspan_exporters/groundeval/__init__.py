@@ -1,0 +1,1 @@
+"""The files that GroundEval writes, under its names and with its keys."""

@@ -1,0 +1,1 @@
+"""What stands behind `groundspan.hallucinations`."""
