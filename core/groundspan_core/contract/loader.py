@@ -22,7 +22,7 @@ from groundspan_core.contract.sections import keys_of
 from groundspan_core.errors import ContractError
 
 if TYPE_CHECKING:
-    from groundspan_core.contract.document import Document, Location
+    from groundspan_core.yaml_document import Document, Location
 
 ContractSource = str | PathLike[str] | Mapping[str, Any] | Contract
 Place = Callable[["Location"], str]
@@ -73,7 +73,7 @@ def parse_contract(source: ContractSource, *, run_code: bool = False, defaults: 
     if isinstance(source, Contract | Mapping):
         return _parsed(source, lambda _: "contract", (), run_code)
 
-    from groundspan_core.contract.document import read_document
+    from groundspan_core.yaml_document import read_document
 
     path = Path(source).expanduser()
     document = read_document(path)
@@ -124,7 +124,7 @@ def _parsed(given: Any, place: Place, files: tuple[Path, ...], run_code: bool) -
 
 def _calibration(path: Path, place: Place) -> Any:
     """The file's content takes the place of its name, so that the digest covers it."""
-    from groundspan_core.contract.document import read_document
+    from groundspan_core.yaml_document import read_document
 
     if not path.is_file():
         raise _refusal([(("calibration",), f"the `calibration` file {path} does not exist.")], place)

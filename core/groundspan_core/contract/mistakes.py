@@ -13,7 +13,7 @@ from groundspan_core.contract.sections import keys_of
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
-    from groundspan_core.contract.document import Location
+    from groundspan_core.yaml_document import Location
 
 Mistake = tuple["Location", str]
 

@@ -11,7 +11,7 @@ from groundspan_core.plugins import load_plugins
 from groundspan_core.result import CHECK_NAMES
 
 if TYPE_CHECKING:
-    from groundspan_core.contract.document import Location
+    from groundspan_core.yaml_document import Location
 
 
 def bad_references(contract: Contract) -> Iterator[Mistake]:

@@ -16,7 +16,7 @@ from groundspan_core.errors import ContractError
 from groundspan_core.paths import ABSENT, value_at
 
 if TYPE_CHECKING:
-    from groundspan_core.contract.document import Location
+    from groundspan_core.yaml_document import Location
 
 _DECISION_FIELDS = (SHOULD_ACT, ALL_PASS, "should_escalate")
 _OUTPUT_MODES = ("auto", "pydantic", "raw")

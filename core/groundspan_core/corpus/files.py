@@ -125,7 +125,7 @@ def _json_lines(path: Path, text: str) -> list[Any]:
 
 
 def _yaml(path: Path, text: str) -> Any:
-    from groundspan_core.contract.document import MAX_BYTES, parse_document
+    from groundspan_core.yaml_document import MAX_BYTES, parse_document
 
     if len(text) > MAX_BYTES:
         raise ContractError(f"{path}: YAML may hold at most {MAX_BYTES:,} characters. Use JSON lines.")

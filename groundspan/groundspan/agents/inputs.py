@@ -95,7 +95,7 @@ def _entries(path: Path, text: str) -> Iterable[tuple[int | None, Any]]:
     if suffix in _TABLES:
         return read_table(path, text, ("case", *PROMPT_NAMES))
     if suffix in (".yaml", ".yml"):
-        from groundspan_core.contract.document import read_document
+        from groundspan_core.yaml_document import read_document
 
         document = read_document(path)
         if not isinstance(document.value, list):

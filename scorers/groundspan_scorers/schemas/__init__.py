@@ -1,5 +1,6 @@
 """Holds a call's arguments to its tool's JSON Schema."""
 
-from groundspan_scorers.schemas.quick import Violation, violations
+from groundspan_scorers.schemas.arguments import violations
+from groundspan_scorers.schemas.violation import Violation
 
 __all__ = ["Violation", "violations"]

@@ -18,7 +18,7 @@ from jsonschema.protocols import Validator
 from referencing import Registry
 
 from groundspan_core.secrets import PLACEHOLDER
-from groundspan_scorers.schemas.quick import Violation
+from groundspan_scorers.schemas.violation import Violation
 from groundspan_scorers.schemas.wording import describe
 
 Keyword = Callable[[Any, Any, Any, Any], Iterator[ValidationError]]

@@ -1,29 +1,6 @@
 """Clears ordinary calls at a glance, so that the JSON Schema library is seldom even imported."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
-
-Harm = Literal["none", "possible", "certain"]
-
-
-@dataclass(frozen=True)
-class Violation:
-    path: tuple[str | int, ...]
-    complaint: str
-    """Completes "the tool was called …"."""
-    harm: Harm = "certain"
-    """`none` where a lenient tool reads the value as it was meant, such as "20" for 20."""
-    missing: bool = False
-    value: str | None = None
-
-    @property
-    def argument(self) -> str | None:
-        return ".".join(part for part in self.path if isinstance(part, str)) or None
-
-    @property
-    def json_path(self) -> str:
-        return "$" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path)
-
+from typing import Any
 
 _TYPE_NAMES = {
     str: ("string",),
@@ -38,19 +15,6 @@ _UNDERSTOOD = frozenset(
     {"type", "properties", "required", "additionalProperties", "items", "enum", "anyOf", "minimum", "maximum"}
     | {"title", "description", "default", "examples", "format", "$schema", "$defs", "definitions"}
 )
-
-
-def violations(schema: dict[str, Any], arguments: Any) -> list[Violation]:
-    """How the arguments break the schema. What is broken in the schema itself is not held against them."""
-    try:
-        if surely_fits(schema, arguments):
-            return []
-    except (TypeError, AttributeError, RecursionError):
-        pass  # A malformed schema: the full validation keeps to its sound parts.
-
-    from groundspan_scorers.schemas.full import validate
-
-    return validate(schema, arguments)
 
 
 def surely_fits(schema: Any, value: Any) -> bool:

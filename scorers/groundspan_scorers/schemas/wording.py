@@ -9,7 +9,8 @@ from typing import Any
 from jsonschema import ValidationError
 
 from groundspan_scorers.facts import as_text, excerpt, quoted
-from groundspan_scorers.schemas.quick import Harm, Violation, surely_fits
+from groundspan_scorers.schemas.quick import surely_fits
+from groundspan_scorers.schemas.violation import Harm, Violation
 
 _DEMANDS = {
     "type": "of type {}",
