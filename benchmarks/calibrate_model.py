@@ -1,6 +1,6 @@
 """Fit the weights that combine each of two entailment models with the rules.
 
-    python benchmarks/calibrate_model.py FOLDER --out scorers/groundspan_scorers/tiers/weights.json
+    python benchmarks/calibrate_model.py FOLDER --out scorers/groundspan_scorers/local_model/weights.json
 
 Run it after calibrate.py, whose doubts it builds on. It needs scikit-learn and the `model` extra. The
 models' outputs are cached, so only the first run is slow.
@@ -26,10 +26,16 @@ from groundspan_core.contract import Contract
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims.calibration import BIAS, Weights
 from groundspan_scorers.claims.ruling import Answer, Features, Setting
-from groundspan_scorers.tiers.combiner import ANY_MODEL, PROBE, Combiner, answer_features, claim_features
-from groundspan_scorers.tiers.entailment import Inference
-from groundspan_scorers.tiers.model import DEFAULT_MODEL, ModelTier
-from groundspan_scorers.tiers.open_claims import open_answers
+from groundspan_scorers.local_model.combiner import (
+    ANY_MODEL,
+    PROBE,
+    Combiner,
+    answer_features,
+    claim_features,
+)
+from groundspan_scorers.local_model.entailment import Inference
+from groundspan_scorers.local_model.open_claims import open_answers
+from groundspan_scorers.local_model.tier import DEFAULT_MODEL, ModelTier
 
 FITTED_MODELS = (DEFAULT_MODEL, "cross-encoder/nli-deberta-v3-large")
 FOLDS = 5

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from groundspan_scorers.probing import Editor, Reliance
-from groundspan_scorers.probing.shapes import rewritten
+from groundspan_scorers.probing.rewriting import rewritten
 from groundspan_scorers.probing.substitutes import Substitutes, key_of
 from groundspan_scorers.text.values.scan import find_values
 

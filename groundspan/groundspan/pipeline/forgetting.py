@@ -35,7 +35,7 @@ from groundspan_core.store.probes import remove_probe
 from groundspan_core.store.rows import from_columns
 from groundspan_core.store.tables import INPUTS, TABLES, Table
 from groundspan_core.trajectory import Trajectory
-from groundspan_scorers.tiers.cache import Cache
+from groundspan_scorers.model_cache import Cache
 
 _FOLDER = "forgetting"
 _ABANDONED_SECONDS = 60

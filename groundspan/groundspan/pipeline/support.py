@@ -14,7 +14,7 @@ from groundspan_scorers.case import Support
 if TYPE_CHECKING:
     from groundspan.providers.batch import BatchFiles
     from groundspan_scorers.judge.tier import Judge, When
-    from groundspan_scorers.tiers.cache import Cache
+    from groundspan_scorers.model_cache import Cache
 
 SupportSource = Tier | Support
 CacheSource = str | os.PathLike[str] | bool
@@ -49,8 +49,8 @@ def model_tier(
         cache: A folder for its outputs, or False for none. Default: `GROUNDSPAN_CACHE`, else the user's.
         on_progress: Told how many more claims have been judged.
     """
-    from groundspan_scorers.tiers.entailment import load_model
-    from groundspan_scorers.tiers.model import DEFAULT_MODEL, ModelTier
+    from groundspan_scorers.local_model.entailment import load_model
+    from groundspan_scorers.local_model.tier import DEFAULT_MODEL, ModelTier
 
     name = os.fspath(model or _variable("GROUNDSPAN_ENTAILMENT_MODEL") or DEFAULT_MODEL)
     return ModelTier(load_model(name), cache_at(cache), on_progress)
@@ -145,7 +145,7 @@ def _share(given: float | str) -> float:
 def cache_at(source: CacheSource) -> "Cache":
     from platformdirs import user_cache_dir
 
-    from groundspan_scorers.tiers.cache import Cache
+    from groundspan_scorers.model_cache import Cache
 
     if source is False:
         return Cache(None)

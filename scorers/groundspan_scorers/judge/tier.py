@@ -20,7 +20,7 @@ from groundspan_scorers.judge.review import Outcome, Subject, review
 from groundspan_scorers.judge.revision import revised
 from groundspan_scorers.judge.sources import open_values
 from groundspan_scorers.judge.transcript import Transcript
-from groundspan_scorers.tiers.cache import Cache
+from groundspan_scorers.model_cache import Cache
 
 When = Literal["always", "unverified"]
 Notes = Callable[[Trajectory, Result], Sequence[str]]

@@ -6,7 +6,7 @@ from typing import Any
 
 from groundspan_core.probe import Change
 from groundspan_scorers.probing.reliance import SENTENCE_END, WORD, Reliance, is_about, sentences_of
-from groundspan_scorers.probing.shapes import rewritten, through_text
+from groundspan_scorers.probing.rewriting import rewritten, through_text
 from groundspan_scorers.probing.substitutes import Substitutes, key_of
 from groundspan_scorers.text.values.scan import find_values
 

@@ -8,7 +8,7 @@ import pytest
 
 from groundspan.pipeline import forgetting
 from groundspan_core.store import Store
-from groundspan_scorers.tiers.cache import Cache
+from groundspan_scorers.model_cache import Cache
 from support.dumps import INVENTED, agent_spans, chat_log, otlp_trace, write_lines
 from support.outputs import cli
 from support.serving import eventually, serving

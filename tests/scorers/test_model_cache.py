@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from groundspan_scorers.tiers.cache import Cache
+from groundspan_scorers.model_cache import Cache
 
 
 def test_an_answer_outlives_its_cache_object(tmp_path):

@@ -11,7 +11,7 @@ from msgspec import Struct, json
 
 from groundspan_scorers.claims.calibration import Weights, probability
 from groundspan_scorers.claims.ruling import Features, Setting
-from groundspan_scorers.tiers.entailment import Inference
+from groundspan_scorers.local_model.entailment import Inference
 
 PROBE = "probe"
 ANY_MODEL = "any"

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from groundspan_core.contract import Contract
 from groundspan_scorers.case import Case
 from groundspan_scorers.claims import passages_before
-from groundspan_scorers.tiers.premise import PassageIndex
+from groundspan_scorers.local_model.premise import PassageIndex
 from support.runs import Run
 
 
