@@ -10,7 +10,7 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from groundspan_core.errors import GroundspanError
 from groundspan_core.otlp.sdk import to_sdk
 from groundspan_core.span import Span
-from groundspan_exporters.display import for_display
+from groundspan_exporters.span_display import for_display
 
 # gRPC receivers refuse messages over 4 MiB unless told otherwise.
 _BATCH_CHARACTERS = 1_000_000

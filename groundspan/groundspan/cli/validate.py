@@ -33,7 +33,7 @@ def validate(
         raise typer.BadParameter("name the contract", param_hint="FILE")
 
     from groundspan.workflow.drafts import edited_original
-    from groundspan.workflow.marking import mark_reviewed
+    from groundspan.workflow.reviewed_flag import mark_reviewed
     from groundspan_core.contract import validate_contract
     from groundspan_core.contract.loader import task_defaults
     from groundspan_exporters.text import counted, inert

@@ -1,1 +1,1 @@
-"""Other tools' Python interfaces. Users import them as `groundspan.detector` and `groundspan.hallucinations`."""
+"""Other tools' interfaces. Users import `groundspan.detector` and `groundspan.hallucinations`."""

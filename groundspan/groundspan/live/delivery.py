@@ -135,7 +135,7 @@ def send(endpoint: str, runs: list[list[Span]]) -> int:
 
 @safely
 def _finish_mirror(mirror: Mirror, spans: list[Span]) -> None:
-    from groundspan_exporters.display import for_display
+    from groundspan_exporters.span_display import for_display
 
     mirror.finish(for_display(spans))
 

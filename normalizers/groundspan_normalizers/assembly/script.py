@@ -3,12 +3,12 @@
 from itertools import takewhile
 
 from groundspan_core.trajectory import Step
+from groundspan_normalizers.assembly.agent_view import View
+from groundspan_normalizers.assembly.call_matching import Ledger
 from groundspan_normalizers.assembly.calls import Call
-from groundspan_normalizers.assembly.injected import Injected
-from groundspan_normalizers.assembly.ledger import Ledger
-from groundspan_normalizers.assembly.presence import shown_documents
-from groundspan_normalizers.assembly.view import View
-from groundspan_normalizers.assembly.voices import Voices
+from groundspan_normalizers.assembly.pasted_documents import Injected
+from groundspan_normalizers.assembly.shown_in_text import shown_documents
+from groundspan_normalizers.assembly.speakers import Voices
 from groundspan_normalizers.content.failures import is_refusal
 from groundspan_normalizers.content.parts import Document, Messages, Part, Request, Response, Text, Unread
 from groundspan_normalizers.content.tools import Toolset, read_arguments

@@ -8,15 +8,15 @@ from itertools import count, islice, takewhile
 from groundspan_core.attributes import GAP_KIND
 from groundspan_normalizers.assembly import client_loop, services
 from groundspan_normalizers.assembly import gaps as remedies
+from groundspan_normalizers.assembly.agent_view import View
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.finish import Offers
 from groundspan_normalizers.assembly.gaps import Gaps
 from groundspan_normalizers.assembly.handoffs import Transitions
-from groundspan_normalizers.assembly.injected import Injected
-from groundspan_normalizers.assembly.presence import Haystack, leaves_of
+from groundspan_normalizers.assembly.pasted_documents import Injected
 from groundspan_normalizers.assembly.script import Script
+from groundspan_normalizers.assembly.shown_in_text import Haystack, leaves_of
 from groundspan_normalizers.assembly.tree import CALLS, SCOPES
-from groundspan_normalizers.assembly.view import View
 from groundspan_normalizers.content.bodies import read_parameters
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset, read_arguments, slug

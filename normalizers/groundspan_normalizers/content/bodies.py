@@ -7,7 +7,7 @@ from groundspan_normalizers.content.history import read_inputs, read_messages
 from groundspan_normalizers.content.masks import is_placeholder
 from groundspan_normalizers.content.messages import is_message, parse_messages
 from groundspan_normalizers.content.parts import Messages, Part, Request, Response, Role, Text
-from groundspan_normalizers.content.spelt import from_body_repr, from_reprs, from_transcript
+from groundspan_normalizers.content.text_messages import from_body_repr, from_reprs, from_transcript
 from groundspan_normalizers.content.tools import Toolset, read_toolset
 from groundspan_normalizers.content.values import as_text, blocks_in, decoded, first_of, parse_fragment
 

@@ -1,12 +1,12 @@
-"""Messages to parts: the GenAI conventions, OpenAI's two APIs and Anthropic's. `foreign` adds the rest."""
+"""Messages to parts: the GenAI conventions, OpenAI's two APIs and Anthropic's. `framework_messages` has more."""
 
 from collections.abc import Callable
 from typing import Any
 
-from groundspan_normalizers.content import foreign, hosted
+from groundspan_normalizers.content import framework_messages, hosted
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Role, Text, Unread
 from groundspan_normalizers.content.roles import RESULTS, SILENT, SPEAKERS, role_of
-from groundspan_normalizers.content.spelt import account_of_step
+from groundspan_normalizers.content.text_messages import account_of_step
 from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded, first_of, label, texts_of
 from groundspan_normalizers.content.written_calls import react_step, written_message
 
@@ -43,7 +43,7 @@ def is_message(value: Any) -> bool:
     kind = label(value.get("type"))
     if isinstance(value.get("role"), str) or kind in _BLOCKS or kind in _THOUGHT_TYPES:
         return True
-    return hosted.is_item(kind) or _is_pydantic_ai(value) or foreign.with_role(value) is not None
+    return hosted.is_item(kind) or _is_pydantic_ai(value) or framework_messages.with_role(value) is not None
 
 
 def _is_pair(value: Any) -> bool:
@@ -65,7 +65,7 @@ def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
         if (part := _single_part(message)) is not None:
             parts.append(part)
             continue
-        whole = foreign.with_extras(message) if "additional_kwargs" in message else message
+        whole = framework_messages.with_extras(message) if "additional_kwargs" in message else message
         _add_message(parts, whole, default_role)
     return parts
 
@@ -74,8 +74,8 @@ def _add_without_role(parts: list[Part], value: Any, default_role: Role) -> None
     if _is_pair(value):
         _add_message(parts, {"role": value[0], "content": value[1]})
     elif isinstance(value, dict) and _is_pydantic_ai(value):
-        parts += parse_messages(foreign.from_pydantic_ai(value["parts"]))
-    elif isinstance(value, dict) and (message := foreign.with_role(value)):
+        parts += parse_messages(framework_messages.from_pydantic_ai(value["parts"]))
+    elif isinstance(value, dict) and (message := framework_messages.with_role(value)):
         parts += parse_messages(message)
     elif isinstance(value, dict) and isinstance(value.get("parts"), list):
         _add_blocks(parts, value["parts"], default_role)
@@ -234,9 +234,9 @@ def _add_text(parts: list[Part], texts: list[str], role: Role, cut: bool) -> Non
 
 def _typed(block: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
     if "toolCallId" in block and not _is_approval(block):
-        block = foreign.from_vercel(block)
+        block = framework_messages.from_vercel(block)
     elif "type" not in block:
-        block = foreign.typed_block(block)
+        block = framework_messages.typed_block(block)
     elif (
         block["type"] == "function"
         and isinstance(call := block.get("function"), dict)
@@ -271,7 +271,7 @@ def _tool_message(message: dict[str, Any]) -> Response:
 
 def _request(block: dict[str, Any]) -> Request:
     if "toolCallId" in block:
-        block = foreign.from_vercel(block)
+        block = framework_messages.from_vercel(block)
     elif isinstance(block.get("tool_call"), dict):  # OpenInference's wrapper.
         block = block["tool_call"]
     call = block.get("function") or block.get("custom")

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from groundspan_core.span import LogRecord, Span, SpanEvent
-from groundspan_normalizers.content.foreign import with_role
+from groundspan_normalizers.content.framework_messages import with_role
 from groundspan_normalizers.content.values import blocks_in, decoded, label, object_in
 from groundspan_normalizers.dialects.genai_events import CHOICE, DETAILS
 

@@ -9,7 +9,7 @@ from groundspan_normalizers.content.history import HistoryReader, read_messages
 from groundspan_normalizers.content.values import count, first_of, label
 from groundspan_normalizers.dialects import genai
 from groundspan_normalizers.dialects.activity import Activity, Dialect
-from groundspan_normalizers.dialects.traced import traced
+from groundspan_normalizers.dialects.function_spans import traced
 
 _PREFIX = "claude_code."
 _SWITCH = (

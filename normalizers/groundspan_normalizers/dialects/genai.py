@@ -10,8 +10,8 @@ from groundspan_normalizers.content.placed_ids import drop_placed_ids
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import blocks_in, count, decoded, first_of, label
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
+from groundspan_normalizers.dialects.flattened import indexed
 from groundspan_normalizers.dialects.genai_events import content_in_events, tool_content_in_events
-from groundspan_normalizers.dialects.indexed import indexed
 from groundspan_normalizers.dialects.status import read_status
 
 _KINDS: dict[str | None, Kind] = {

@@ -5,7 +5,7 @@ from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import label, object_in
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.traced import traced
+from groundspan_normalizers.dialects.function_spans import traced
 
 _SWITCH = "set HAYSTACK_CONTENT_TRACING_ENABLED=true"
 _AGENT, _PIPELINE = "haystack.agent.max_steps", "haystack.pipeline.max_runs_per_component"

@@ -7,7 +7,7 @@ from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import count, decoded, first_of, label, object_in
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.traced import add_langchain_metadata, traced, under
+from groundspan_normalizers.dialects.function_spans import add_langchain_metadata, traced, under
 
 _KIND = "langfuse.observation.type"
 _KINDS: dict[str, Kind] = {

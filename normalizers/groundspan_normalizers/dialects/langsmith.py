@@ -3,7 +3,7 @@
 from groundspan_core.span import Span
 from groundspan_normalizers.content.history import HistoryReader
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.traced import add_langchain_metadata, traced, under
+from groundspan_normalizers.dialects.function_spans import add_langchain_metadata, traced, under
 
 _KIND = "langsmith.span.kind"
 _KINDS: dict[str, Kind] = {"llm": "model", "tool": "tool", "retriever": "retrieval", "chain": "chain"}

@@ -9,8 +9,8 @@ from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import as_text, decoded, first_of, label, object_in
 from groundspan_normalizers.dialects import genai
 from groundspan_normalizers.dialects.activity import Activity, Dialect
+from groundspan_normalizers.dialects.function_spans import traced
 from groundspan_normalizers.dialects.genai_events import content_in_events
-from groundspan_normalizers.dialects.traced import traced
 
 _RUN_MARKS = ("all_messages_events", "pydantic_ai.all_messages", "final_result")
 _SWITCH = "let Logfire record content: check include_content, and the scrubbing settings"

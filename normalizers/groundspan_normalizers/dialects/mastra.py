@@ -5,7 +5,7 @@ from groundspan_normalizers.content.history import HistoryReader, read_messages
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import count, decoded, first_of, label, object_in
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.traced import traced, under
+from groundspan_normalizers.dialects.function_spans import traced, under
 
 PREFIX = "mastra.stored."
 """The format's reader puts a span's own fields under it."""

@@ -19,8 +19,8 @@ from groundspan_normalizers.content.values import (
     object_in,
 )
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.indexed import indexed
-from groundspan_normalizers.dialects.traced import add_langchain_metadata, sends_no_request, traced
+from groundspan_normalizers.dialects.flattened import indexed
+from groundspan_normalizers.dialects.function_spans import add_langchain_metadata, sends_no_request, traced
 
 _KIND = "openinference.span.kind"
 _KINDS: dict[str, Kind] = {

@@ -7,8 +7,8 @@ from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import first_of, label, object_in
 from groundspan_normalizers.dialects import genai
 from groundspan_normalizers.dialects.activity import Activity, Dialect, Kind
-from groundspan_normalizers.dialects.indexed import indexed
-from groundspan_normalizers.dialects.traced import add_langchain_metadata, traced, under
+from groundspan_normalizers.dialects.flattened import indexed
+from groundspan_normalizers.dialects.function_spans import add_langchain_metadata, traced, under
 
 _KINDS: dict[str | None, Kind] = {"tool": "tool", "agent": "agent", "workflow": "chain", "task": "chain"}
 LANGCHAIN_JS = "@traceloop/instrumentation-langchain"

@@ -8,9 +8,9 @@ from groundspan_normalizers.content.parts import Messages
 from groundspan_normalizers.content.tools import read_toolset
 from groundspan_normalizers.content.values import count, decoded, first_of, label
 from groundspan_normalizers.dialects.activity import Activity, Dialect
+from groundspan_normalizers.dialects.function_spans import traced
 from groundspan_normalizers.dialects.genai import VERCEL_SWITCH as _SWITCH
 from groundspan_normalizers.dialects.status import read_status
-from groundspan_normalizers.dialects.traced import traced
 
 
 def read(span: Span, histories: HistoryReader) -> Activity | None:

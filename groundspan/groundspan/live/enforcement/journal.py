@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from groundspan_adapters.recorder.content import as_json, as_text
 from groundspan_core.gate import REFUSAL, Exchanged, Failed, GatedCall
 from groundspan_core.trajectory import Step, ToolCall
-from groundspan_normalizers.assembly.injected import Injected
-from groundspan_normalizers.assembly.voices import Voices
+from groundspan_normalizers.assembly.pasted_documents import Injected
+from groundspan_normalizers.assembly.speakers import Voices
 from groundspan_normalizers.content.failures import error_text, failure_in
 from groundspan_normalizers.content.parts import Text
 from groundspan_normalizers.content.tools import read_arguments

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from groundspan_core.span import Record
-from groundspan_normalizers.assembly.presence import leaves_of
+from groundspan_normalizers.assembly.shown_in_text import leaves_of
 from groundspan_normalizers.content.values import first_of, label, object_in
 from groundspan_normalizers.formats.agents.transcript import (
     Entry,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundspan_core.span import Record
-from groundspan_normalizers.assembly.presence import leaves_of
+from groundspan_normalizers.assembly.shown_in_text import leaves_of
 from groundspan_normalizers.content.values import as_text, first_of, label, object_in
 from groundspan_normalizers.formats.agents.transcript import (
     Entry,

@@ -3,8 +3,8 @@
 from collections import deque
 from typing import Any
 
+from groundspan_normalizers.assembly.call_matching import Key, Ledger
 from groundspan_normalizers.assembly.calls import Call
-from groundspan_normalizers.assembly.ledger import Key, Ledger
 from groundspan_normalizers.content.parts import Document, Messages, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import slug
 

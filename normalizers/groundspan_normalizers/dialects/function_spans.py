@@ -5,8 +5,8 @@ from typing import Any
 
 from groundspan_core.span import Span
 from groundspan_normalizers.content.bodies import read_answer, read_question, read_reply, read_request
-from groundspan_normalizers.content.foreign import with_role
-from groundspan_normalizers.content.spelt import from_agno_outcome
+from groundspan_normalizers.content.framework_messages import with_role
+from groundspan_normalizers.content.text_messages import from_agno_outcome
 from groundspan_normalizers.content.values import decoded, first_of, label, object_in
 from groundspan_normalizers.dialects.activity import Activity, Kind
 from groundspan_normalizers.dialects.status import read_status
