@@ -1,4 +1,4 @@
-"""Messages to parts: the GenAI conventions, OpenAI's two APIs and Anthropic's. `framework_messages` has more."""
+"""Messages to parts: the GenAI conventions, and the APIs of OpenAI and Anthropic."""
 
 from collections.abc import Callable
 from typing import Any
