@@ -12,8 +12,9 @@ from support.hosts import ROOT, Host, succeeded
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = {name: name.replace("_", "-") for name in BUILT_IN}
 
-# What these releases can't do themselves, with or without groundspan.
+# Each with the scenarios that the release, or our driver on it, can't play even without groundspan.
 _TEXT_ONLY = {"parallel", "concurrency", "retrieval", "responses_api"}
+_TEAMS = " agent-framework-orchestrations>=1.0.0b0"
 RECORDED = [
     ("crewai", "crewai==1.6.1", _TEXT_ONLY),
     ("crewai", "crewai==1.9.3", {"parallel", "streaming", "retrieval", "responses_api"}),
@@ -22,9 +23,9 @@ RECORDED = [
     ("crewai", "crewai==1.15.1", {"responses_api"}),
     ("langgraph", "langgraph==0.6.11 langchain-openai==0.3.35", set()),
     ("langgraph", "langgraph==1.0.10 langgraph-prebuilt==1.0.8 langchain-openai", set()),
-    ("maf", "agent-framework-core==1.0.1 agent-framework-openai==1.0.1", {"handoff"}),
-    ("maf", "agent-framework-core==1.10.0 agent-framework-openai==1.10.0", {"handoff"}),
-    ("maf", "agent-framework-core==1.20.0 agent-framework-openai", {"handoff"}),
+    ("maf", "agent-framework-core==1.0.1 agent-framework-openai==1.0.1" + _TEAMS, set()),
+    ("maf", "agent-framework-core==1.10.0 agent-framework-openai==1.10.0" + _TEAMS, set()),
+    ("maf", "agent-framework-core==1.20.0 agent-framework-openai" + _TEAMS, set()),
     ("openai_agents", "openai-agents==0.30.0", set()),
 ]
 DECLINED = [

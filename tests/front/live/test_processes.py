@@ -146,3 +146,8 @@ spread("How was ORD-1 paid?")
     [(trajectory, _)] = Store(observed_store).trajectories()
     assert "another process" in trajectory.gaps[0].message
     assert "fail" not in verdicts(observed_store)
+
+
+def test_a_process_that_is_killed_after_a_flush_has_lost_nothing(observed_store):
+    done = host("many(3)\nassert groundspan.flush(60)\nos.kill(os.getpid(), signal.SIGKILL)")
+    assert (done.returncode, verdicts(observed_store)) == (-signal.SIGKILL, ["pass"] * 3)
