@@ -15,7 +15,8 @@ _TAG = bytes([_FIELD << 3 | 2])
 def event_name_of(record: Any) -> str:
     if hasattr(record, "event_name"):
         return str(record.event_name)
-    given = (field.data for field in UnknownFieldSet(record) if field.field_number == _FIELD)
+    unknown: Any = UnknownFieldSet(record)
+    given = (field.data for field in unknown if field.field_number == _FIELD)
     return next((data.decode(errors="replace") for data in given if isinstance(data, bytes)), "")
 
 
