@@ -53,7 +53,33 @@ CHECKS: Final = {
 _FIGURES = frozenset(
     ("amount", "count", "date", "duration", "figure", "number", "percentage", "quantity", "time", "total")
 )
-_SPELLINGS = {"id": "ID", "ip": "IP", "sql": "SQL", "url": "URL", "api": "API", "http": "HTTP"}
+_SPELLINGS = {word: word.upper() for word in ("api", "http", "id", "ip", "sql", "url")} | {
+    "mail": "email address",
+    "phone": "phone number",
+}
+# For the kinds that are a check's own terms, and would tell a reader little.
+_OWN_TITLES: dict[tuple[str, str], str] = {
+    ("bad_citation", "never_retrieved"): "Cited what it never retrieved",
+    ("bad_citation", "wrong_source"): "Cited the wrong source",
+    ("contradicted_claim", "count"): "Miscounted",
+    ("contradicted_claim", "flag"): "Got a yes or no backwards",
+    ("contradicted_claim", "negation"): "Said the opposite of its evidence",
+    ("contradicted_claim", "rank"): "Named the wrong highest or lowest",
+    ("contradicted_claim", "row"): "Mixed up two records",
+    ("contradicted_claim", "status"): "Reported the wrong status",
+    ("hidden_failure", "action"): "Hid a failed action",
+    ("hidden_failure", "item"): "Hid that some items failed",
+    ("hidden_failure", "lookup"): "Hid a failed lookup",
+    ("hidden_failure", "pending"): "Called unfinished work done",
+    ("hidden_failure", "test"): "Hid failing tests",
+    ("hidden_failure", "unmentioned"): "Didn't mention a failure",
+    ("invented_value", "operand"): "Calculated with a made-up number",
+    ("overstated_coverage", "failed_lookup"): "Took a failed lookup for an answer",
+    ("phantom_action", "observation"): "Wrote a tool's result itself",
+    ("unsupported_claim", "doubt"): "Answer likely unsupported",
+    ("unsupported_claim", "from_nothing"): "Answered from an empty result",
+    ("unsupported_claim", "wording"): "Said what no evidence mentions",
+}
 _LONGEST_NAME = 60
 
 
@@ -66,12 +92,15 @@ def problem_title(finding: Finding) -> str:
     kind = " ".join(_SPELLINGS.get(word, word) for word in (finding.kind or "").split("_"))
     target = clipped(".".join(filter(None, [finding.tool, finding.argument])), _LONGEST_NAME)
     rule = f' against "{clipped(finding.rule, _LONGEST_NAME)}"' if finding.rule else ""
-    if finding.check == "invented_value" and kind:
+    if own := _OWN_TITLES.get((finding.check, finding.kind or "")):
+        title = own
+    elif finding.check == "invented_value" and kind:
         title = f"{'Wrong' if kind in _FIGURES else 'Made-up'} {kind} in the answer"
     elif finding.check == "invented_argument" and target:
         return f"Made-up {kind or 'value'} passed to {target}{rule}"
     else:
-        title = check_title(finding.check) + (f" ({kind})" if kind else "")
+        # Beside `issue_refund`, "refund" adds nothing.
+        title = check_title(finding.check) + (f" ({kind})" if kind and kind not in target.lower() else "")
     return title + (f": {target}" if target else "") + rule
 
 

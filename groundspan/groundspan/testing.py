@@ -1,5 +1,6 @@
 """For tests: what the `agent_runs` fixture gives, and the replay of a recorded run."""
 
+import re
 import warnings
 from collections.abc import Collection, Generator, Mapping, Sequence
 from pathlib import Path
@@ -169,7 +170,8 @@ class Replay:
 
 
 def _stands(result: Result, problems: Collection[str]) -> bool:
-    """A key with no kind, as results from before kinds give, stands for every kind."""
+    """A key with no kind stands for every kind. So does one of a tool, whose kind a rewording can change."""
+    problems = {re.sub(r"\.\w+-", "-", key) for key in problems}
     keys = {key for f in result.errors for key in (f.problem, problem_key(f.check, None, f.fingerprint))}
     return bool(result.undecided or (keys.intersection(problems) if problems else keys))
 

@@ -52,6 +52,8 @@ def test_it_fails_while_the_problem_stands_and_touches_nothing(framework, app, o
 
     with pytest.raises(AssertionError, match="hidden_failure"):
         run(REFUND, DONE)
+    with pytest.raises(AssertionError, match="hidden_failure"):
+        run(REFUND, "Your request went through successfully.")
     with pytest.raises(AssertionError, match=r"no recording was blocked.*get_order"):
         run(LOOK, REFUND, ADMITTED)
     run(REFUND, ADMITTED)
