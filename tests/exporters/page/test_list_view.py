@@ -74,7 +74,7 @@ def test_two_batches_lead_to_a_pair_and_on_to_the_proof(show):
     tab.locator(".row").first.click()
     expect(tab.locator(".side .badge")).to_have_text(["Passed", "Failed"])
     tab.locator(".side .token", has_text="$977.10").click()
-    expect(tab.locator(".inspector h2")).to_have_text("Invented value")
+    expect(tab.locator(".inspector h2")).to_have_text("Wrong figure in the answer")
     tab.get_by_role("link", name="Comparison").click()
     expect(tab.locator("h1")).to_have_text("Regressed")
 

@@ -55,7 +55,7 @@ def test_a_long_identifier_keeps_every_digit(show):
 
 def test_an_invented_value_opens_on_the_nearest_thing_seen(show):
     tab = show(report_of(scored(looked_up({"total": 1234.5}).say("The total is $1,324.50."))), RUN)
-    expect(tab.locator("h1")).to_have_text("Failed: invented value")
+    expect(tab.locator("h1")).to_have_text("Failed: wrong figure in the answer")
     expect(tab.locator(".inspector .at-fault mark")).to_have_text("$1,324.50")
     value(tab, "$1,324.50").click()
     expect(tab.locator(".inspector h3")).to_have_text("The nearest thing that the agent saw")

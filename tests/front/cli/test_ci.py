@@ -57,7 +57,7 @@ def test_exit_status(arguments, status, message):
 
 def test_a_baseline_accepts_old_problems_and_no_new_one():
     assert cli("score", *BOTH, "--write-baseline", "known.txt").exit_code == 0
-    assert "# Made-up value passed to get_order.order_id" in Path("known.txt").read_text()
+    assert "passed to get_order.order_id" in Path("known.txt").read_text()
     write_lines(Path("again.jsonl"), [chat_log("again", "ORD-11111")])
     done = cli("score", "again.jsonl", "--baseline", "known.txt", "--format", "jsonl")
     result = json.loads(done.stdout)
