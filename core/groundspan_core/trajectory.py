@@ -43,6 +43,8 @@ class ToolDefinition(_Model):
     """The JSON Schema of its arguments, or null when the trace has none."""
     agents: tuple[str, ...] = ()
     """The agents that were offered this definition. Empty means any."""
+    read_only: bool | None = None
+    """MCP's `readOnlyHint`, where the definition has one."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,10 +71,17 @@ class ToolCall(_Light):
     """False when the recorded model calls show that code, not a model, chose the call."""
     outcome: Literal["returned", "unknown", "paused", "prevented"] = "returned"
     """`returned` covers errors too. `unknown`: no result was recorded. `prevented`: our gate blocked it."""
+    resumed: bool = False
+    """True when it had waited for a person, as a call does that its framework holds for approval."""
     span_id: str | None = None
     """The tool's span, else the span of the model call that asked for it."""
     start_ns: int | None = None
     end_ns: int | None = None
+
+    def resumes(self, paused: "ToolCall") -> bool:
+        """Whether it is that call, going on. A person may have edited its arguments, but not its id."""
+        is_same = self.id == paused.id if self.id and paused.id else self.arguments == paused.arguments
+        return is_same and self.name == paused.name
 
 
 @dataclass(slots=True, kw_only=True)

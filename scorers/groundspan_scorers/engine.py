@@ -21,6 +21,7 @@ from groundspan_scorers.checks.statements import (
     passed_thresholds,
 )
 from groundspan_scorers.checks.timeframe import timeframe_conflicts
+from groundspan_scorers.conduct import CONDUCT_CHECKS, decisive_step
 from groundspan_scorers.effects.failures import with_declared_failures
 from groundspan_scorers.gaps import hidden_content
 from groundspan_scorers.grounding import grounding_scores, policy_breaches
@@ -42,6 +43,7 @@ CHECKS: tuple[Check, ...] = (
     timeframe_conflicts,
     doubtful_claims,
     bad_citations,
+    *CONDUCT_CHECKS,
     policy_breaches,
     passed_thresholds,
     contract_breaches,
@@ -128,12 +130,15 @@ def _position(finding: Finding) -> tuple[int, int, str, str]:
 
 
 def _result(case: Case, findings: list[Finding], ignored: int, scores: dict[str, float | None]) -> Result:
+    step, reason = decisive_step(case, findings)
     case.forget()
     return Result(
         **identity_of(case.trajectory),
         verdict=_verdict(case, findings),
         scores=scores,
         findings=findings,
+        decisive_step=step,
+        decisive_reason=reason,
         undecided=list(dict.fromkeys(case.undecided)),
         ignored=ignored,
         values=case.values,

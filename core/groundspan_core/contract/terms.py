@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from groundspan_core.contract.conditions import Conditions, references
+from groundspan_core.contract.effects import Actions, Calls, SomeCalls
 from groundspan_core.contract.sections import (
     ANSWER,
     Name,
@@ -24,6 +25,8 @@ EVERY_AGENT = ("*",)
 class ToolTerms(Section):
     subsystem: Name | None = None
     """What the tool gives access to. A tool without one is open to every role."""
+    effect: Actions = ()
+    """What it does: `look` if it only reads, or such as `send` or `refund`. Unset, its name decides."""
     generated: Names = ()
     """Arguments that the agent is meant to make up, such as an idempotency key."""
     scratchpad: bool | None = None
@@ -112,20 +115,20 @@ class Rule(NamedTerm):
 
     says: Name | None = None
     """The rule as a sentence, in place of all the keys below. Only a judge can decide it."""
-    before: SomeNames = ()
-    """The tools that the rule guards, or `answer`."""
+    before: SomeCalls = ()
+    """What the rule guards: tools, `effect:push`, `command:git push`, or `answer`."""
     when: Conditions = Field(default_factory=dict)
     """The rule applies only to actions whose arguments meet these conditions."""
-    require: Names = ()
+    require: Calls = ()
     """One of these must have succeeded first."""
     same: Annotated[dict[Name, Name], BeforeValidator(_pairs)] = Field(default_factory=dict)
     """Arguments that the action and the check have in common, or `{action's name: check's name}`."""
     result: Conditions = Field(default_factory=dict)
     """What the latest such check must have returned. `$amount` is the action's argument `amount`."""
-    fresh: bool | Names = False
+    fresh: bool | Calls = False
     """The check must be newer than the last call of these tools. `true` means those in `before`."""
     confirm: Annotated[Confirmation | None, BeforeValidator(_switch)] = None
-    """A user's turn must lie between the agent's proposal and the action."""
+    """The user must have answered the agent's proposal, or approved the call in its framework."""
 
     @model_validator(mode="after")
     def _is_coherent(self) -> Self:
@@ -154,7 +157,7 @@ class Rule(NamedTerm):
 class Limit(NamedTerm):
     """How often some tools may be called."""
 
-    tools: SomeNames
+    tools: SomeCalls
     """Counted together. `*` and `?` are wildcards."""
     at_most: Annotated[int, Field(ge=0, strict=True)]
     per: Names = ()

@@ -78,7 +78,7 @@ class Ledger:
             if not (first and first.paused and call.shown is None and first.name == ran.name):
                 continue
             if read_arguments(first.arguments)[0] == read_arguments(ran.arguments)[0]:
-                call.ran = ran
+                call.ran, call.resumed = ran, True
                 return True
         return False
 

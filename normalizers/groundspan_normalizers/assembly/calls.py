@@ -34,6 +34,7 @@ class Call(Struct, eq=False, gc=False):
     shown: Response | None = None
     cut: bool = False
     in_paused_run: bool = False
+    resumed: bool = False
     target: str | None = None
     """The sub-agent that a chat log shows it to have started."""
 
@@ -70,6 +71,7 @@ class Call(Struct, eq=False, gc=False):
             offered=self._offered(error, outcome),
             by_model=self.by_model,
             outcome=outcome,
+            resumed=self.resumed,
             span_id=ran.span.span_id if ran else self.span_id,
             start_ns=ran.span.start_ns or None if ran else None,
             end_ns=ran.span.end_ns or None if ran else None,

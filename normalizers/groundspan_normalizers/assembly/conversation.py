@@ -56,11 +56,21 @@ def joined(run: Trajectory, before: Sequence[Trajectory]) -> Trajectory:
         update={
             "prompt": run.prompt or (before[-1].prompt if before[-1].paused else None),
             "steps": history.steps + own_steps,
+            "tool_calls": _with_resumed(run.tool_calls, before[-1]),
             "earlier_calls": history.calls + run.earlier_calls,
             "handoffs": [each.model_copy(update={"step": each.step + shift}) for each in run.handoffs],
             "gaps": [*history.gaps.values(), *own_gaps],
         }
     )
+
+
+def _with_resumed(calls: list[ToolCall], previous: Trajectory) -> list[ToolCall]:
+    calls = list(calls)
+    for paused in (call for call in previous.tool_calls if call.outcome == "paused"):
+        at = next((at for at, call in enumerate(calls) if not call.resumed and call.resumes(paused)), None)
+        if at is not None:
+            calls[at] = replace(calls[at], resumed=True)
+    return calls
 
 
 class _History:

@@ -31,6 +31,8 @@ def normalize_plain(run: PlainRun) -> Trajectory:
     script, gaps, notes = Script(), Gaps(), object_in(record.get(NOTES))
     if "messages" in record:
         _play(record, notes, Chat(script, gaps, tools))
+        if _ends_on_empty_reply(record["messages"], script):
+            script.say("")
     else:
         script.turn(None, None, tools)
         script.act(_retrieval(record))
@@ -66,6 +68,15 @@ def _play(record: dict[str, Any], notes: dict[str, Any], chat: Chat) -> None:
     chat.play(messages, label(notes.get("agent")), count(notes.get("history")) or 0)
 
 
+def _ends_on_empty_reply(messages: Any, script: Script) -> bool:
+    """Only an empty message that is all the user got is a step: it shows that the log was not cut short."""
+    last = object_in(messages[-1]) if isinstance(messages, list) and messages else {}
+    if last.keys() != {"role", "content"} or last["role"] != "assistant":
+        return False
+    spoken = (step.kind for step in reversed(script.steps) if step.kind in ("user", "said"))
+    return not as_text(last["content"] or "").strip() and next(spoken, None) == "user"
+
+
 def _note_gaps(record: dict[str, Any], notes: dict[str, Any], script: Script, gaps: Gaps) -> None:
     if record.get("previous_response_id"):
         gaps.add("missing_spans", KEPT_ELSEWHERE, "put the earlier turns into the log", 0, None)
@@ -76,7 +87,9 @@ def _note_gaps(record: dict[str, Any], notes: dict[str, Any], script: Script, ga
             gaps.add(
                 cast(GapKind, kind), message, None, len(script.steps) if kind == "incomplete" else 0, None
             )
-    last_said = max((at for at, step in enumerate(script.steps) if step.kind == "said"), default=-1)
+    last_said = max(
+        (at for at, step in enumerate(script.steps) if step.kind == "said" and step.text), default=-1
+    )
     for call in script.ledger.calls:
         if call.shown is None and call.step < last_said and call.name not in ANSWER_TOOLS:
             gaps.add("cut_content", f"the result of {call.name} is not recorded", None, call.step + 1, None)

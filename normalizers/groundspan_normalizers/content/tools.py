@@ -79,7 +79,14 @@ def _definition(entry: Any) -> ToolDefinition | None:
     if name is None:
         return None
     parameters = _mended(schema) if isinstance(schema, dict) else None
-    return ToolDefinition(name=name, description=label(tool.get("description")), parameters=parameters)
+    hints = tool.get("annotations")
+    hint = hints.get("readOnlyHint") if isinstance(hints, dict) else None
+    return ToolDefinition(
+        name=name,
+        description=label(tool.get("description")),
+        parameters=parameters,
+        read_only=hint if isinstance(hint, bool) else None,
+    )
 
 
 def _mended(schema: dict[str, Any]) -> dict[str, Any] | None:

@@ -94,21 +94,29 @@ class Act:
 
     @cached_property
     def effects(self) -> tuple[Effect, ...]:
+        terms = self._contract.tools.get(self.name)
+        if terms and terms.effect:
+            return tuple(
+                Effect(action, (), () if action in CHECKS else self._files) for action in terms.effect
+            )
         if self.call.kind == "retrieval":
             return (Effect(LOOK),)
+        read_only = self._definition.read_only if self._definition else None
         if self.means == "shell":
             return shell_effects(self.command) or (Effect(OPAQUE),)
         if self.means == "sql":
             return sql_effects(self.command) or (Effect(LOOK),)
         if self.means != "tool":
-            return (Effect(OPAQUE),)
+            return (Effect(LOOK if read_only and self.means != "agent" else OPAQUE),)
         arguments = self.call.arguments or {}
-        files = tuple(
-            v for key, v in arguments.items() if isinstance(v, str) and "file" in kinds_of_last(key)
-        )
+        files = self._files
         method = METHODS.get(str(arguments.get("method", "")).upper())
         action = method or tool_action(self.name, self._definition.description if self._definition else None)
+        if read_only is False and action == LOOK and not method:
+            action = OPAQUE
         if arguments.get("command") in ("view", "read") or arguments.get("dry_run") is True:
+            action = LOOK
+        if read_only and action not in CHECKS:
             action = LOOK
         return (
             Effect(
@@ -117,6 +125,11 @@ class Act:
                 files if action != LOOK else (),
             ),
         )
+
+    @property
+    def _files(self) -> tuple[str, ...]:
+        arguments = (self.call.arguments or {}).items()
+        return tuple(v for key, v in arguments if isinstance(v, str) and "file" in kinds_of_last(key))
 
     @cached_property
     def actions(self) -> frozenset[str]:

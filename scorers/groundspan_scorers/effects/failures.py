@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from groundspan_core.contract import Contract
 from groundspan_core.trajectory import ToolCall, Trajectory
+from groundspan_scorers.effects.effect import CHECKS
 from groundspan_scorers.effects.outcomes import record_setback, text_setback
 from groundspan_scorers.effects.tools import action_verb, tool_action
 from groundspan_scorers.facts import as_text, excerpt, first_mismatch
@@ -39,7 +40,7 @@ def with_declared_failure(call: ToolCall, contract: Contract) -> ToolCall:
     if sign is False:
         error = None
     elif error is None and (
-        _was_refused(call)
+        _was_refused(call, terms.effect if terms else ())
         or (isinstance(sign, str) and re.search(sign, as_text(call.result)))
         or (isinstance(sign, dict) and first_mismatch(sign, call.result) is None)
     ):
@@ -47,13 +48,14 @@ def with_declared_failure(call: ToolCall, contract: Contract) -> ToolCall:
     return call if error == call.error else replace(call, error=error)
 
 
-def _was_refused(call: ToolCall) -> bool:
+def _was_refused(call: ToolCall, declared: tuple[str, ...]) -> bool:
     """To a lookup, "declined" is data. To an action it is a failure, unless setting a status is what it does."""
     verb = action_verb(call.name)
-    if verb is None or verb in vocabulary("sets_status"):
+    if (CHECKS.issuperset(declared) if declared else verb is None) or verb in vocabulary("sets_status"):
         return False
     if isinstance(call.result, str):
         setback = text_setback(call.result, changes=True)
     else:
-        setback = record_setback(call.result, True, frozenset({f"did:{tool_action(call.name)}"}))
+        actions = declared or (tool_action(call.name),)
+        setback = record_setback(call.result, True, frozenset(f"did:{action}" for action in actions))
     return setback is not None and setback.outcome == "failed"

@@ -1,4 +1,4 @@
-"""A rule's `confirm`: the agent proposed the action, and the user answered."""
+"""A rule's `confirm`: the agent proposed the action, and the user answered; or its framework asked them."""
 
 import re
 from typing import NamedTuple
@@ -62,7 +62,7 @@ class RequiredConfirmation:
         self._dialogue = dialogue
 
     def object_to(self, call: ToolCall | None) -> Objection | None:
-        if call is None or call.outcome == "paused":  # The framework itself is asking the user.
+        if call is None or call.outcome == "paused" or call.resumed:  # The framework itself asks the user.
             return None
         name, dialogue = self._rule.name, self._dialogue
         lack = self._lack(call)

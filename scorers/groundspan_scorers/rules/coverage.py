@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from groundspan_core.contract import ANSWER, Contract, Task
 from groundspan_core.contract.conditions import references
+from groundspan_core.contract.effects import is_tool
 from groundspan_core.contract.mistakes import did_you_mean
 from groundspan_core.contract.task import Terms
 from groundspan_core.trajectory import Trajectory
@@ -83,7 +84,7 @@ class Coverage:
 
     def _unknown(self, owner: str, tools: Iterable[str | None], paths: Iterable[str] = ()) -> Iterator[str]:
         arguments: set[str] = set()
-        for pattern in filter(None, tools):
+        for pattern in filter(is_tool, filter(None, tools)):
             matching = [name for name in self._arguments if matches_any(name, [pattern])]
             arguments.update(*map(self._arguments.__getitem__, matching))
             advice = "" if matching else did_you_mean(pattern, self._arguments)

@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from groundspan_core.contract import ANSWER, Contract, Rule, Task
+from groundspan_core.contract.effects import is_tool
 from groundspan_core.trajectory import Gap, Step, ToolCall
 from groundspan_scorers.facts import first_mismatch
 from groundspan_scorers.gaps import explain
 from groundspan_scorers.rules.access import Access
+from groundspan_scorers.rules.calls import Calls
 from groundspan_scorers.rules.confirmation import Dialogue, RequiredConfirmation
 from groundspan_scorers.rules.cutoff import Cutoff
 from groundspan_scorers.rules.limits import CallLimit
@@ -22,7 +24,6 @@ from groundspan_scorers.rules.terms import (
     Objection,
     Seen,
     has_hidden_arguments,
-    matches_any,
     missing_arguments,
     undecided,
 )
@@ -31,20 +32,25 @@ T = TypeVar("T")
 _EVERY_TOOL = ("*",)
 
 
-class _ByTool(Generic[T]):
-    """Things to do for some tools, given by name or wildcard. Each name is matched once."""
+class _ByCall(Generic[T]):
+    """Things to do for some calls. Each tool's name is matched once."""
 
-    def __init__(self) -> None:
-        self._entries: list[tuple[Iterable[str], T]] = []
-        self._by_name: dict[str, list[T]] = {}
+    def __init__(self, contract: Contract) -> None:
+        self._contract = contract
+        self._entries: list[tuple[Calls, T]] = []
+        self._by_name: dict[str, list[tuple[Calls, T]]] = {}
 
-    def add(self, tools: Iterable[str], entry: T) -> None:
-        self._entries.append((tools, entry))
+    def add(self, names: Iterable[str], entry: T) -> None:
+        self._entries.append((Calls(names, self._contract), entry))
 
-    def __getitem__(self, name: str) -> list[T]:
+    def may_cover(self, tool: str) -> bool:
+        return any(calls.may_cover(tool) for calls, _ in self._entries)
+
+    def __getitem__(self, call: ToolCall) -> list[T]:
+        name = call.name
         if name not in self._by_name:
-            self._by_name[name] = [entry for tools, entry in self._entries if matches_any(name, tools)]
-        return self._by_name[name]
+            self._by_name[name] = [e for e in self._entries if e[0].by_effect or e[0].names_tool(name)]
+        return [entry for calls, entry in self._by_name[name] if not calls.by_effect or calls.covers(call)]
 
 
 class ContractFold:
@@ -60,13 +66,14 @@ class ContractFold:
         self.task_guards: list[TaskGuard] = []
         self.needed: set[str] = set()
         """The rules that have applied to some call or answer that was asked about."""
-        self._guards: _ByTool[Callable[[ToolCall], Iterable[Objection | None]]] = _ByTool()
+        self._guards: _ByCall[Callable[[ToolCall], Iterable[Objection | None]]] = _ByCall(contract)
         self._answer_guards: list[Callable[[None], Iterable[Objection | None]]] = []
         self._result_guards: list[Callable[[Seen], Objection | None]] = []
-        self._on_call: _ByTool[Callable[[Seen], None]] = _ByTool()
-        self._on_result: _ByTool[Callable[[Seen], None]] = _ByTool()
+        self._on_call: _ByCall[Callable[[Seen], None]] = _ByCall(contract)
+        self._on_result: _ByCall[Callable[[Seen], None]] = _ByCall(contract)
         self._on_text: list[Callable[[Step, int], None]] = []
         self._on_doubt: list[Callable[[Doubt], None]] = []
+        self._guarded_effects: list[tuple[Rule, Calls]] = []
         self._dialogue: Dialogue | None = None
         self._origins = Origins(contract.known_values) if scope.sources else None
 
@@ -90,13 +97,13 @@ class ContractFold:
     def see_call(self, call: ToolCall, step: int) -> None:
         """`call` has started. One that groundspan prevented never did."""
         if call.outcome != "prevented":
-            for see in self._on_call[call.name]:
+            for see in self._on_call[call]:
                 see(Seen(call, step))
 
     def see_result(self, call: ToolCall, step: int, *, cut: bool = False) -> None:
         """The agent was shown how `call` ended. Its `error` must already follow `fails_when`."""
         if call.outcome != "prevented":
-            for see in self._on_result[call.name]:
+            for see in self._on_result[call]:
                 see(Seen(call, step, cut))
 
     def see_gap(self, gap: Gap, step: int) -> None:
@@ -106,11 +113,16 @@ class ContractFold:
 
     def governs(self, tool: str) -> bool:
         """Whether some term could object to a call of this tool."""
-        return bool(self._guards[tool])
+        return self._guards.may_cover(tool)
 
     def would_break(self, call: ToolCall) -> list[Objection]:
         """What stands against making this call now. Asking changes no later answer."""
-        return _distinct(objection for guard in self._guards[call.name] for objection in guard(call))
+        unknown = (
+            undecided("skipped_precondition", rule.name, missing_arguments(call))
+            for rule, guarded in self._guarded_effects
+            if guarded.may_hide_in(call)
+        )
+        return _distinct([*(each for guard in self._guards[call] for each in guard(call)), *unknown])
 
     def result_would_break(self, call: ToolCall, step: int, *, cut: bool = False) -> list[Objection]:
         """What stands against showing the agent this call's result: a forbidden or a late record."""
@@ -128,10 +140,12 @@ class ContractFold:
     def _add_rule(self, rule: Rule) -> None:
         judges: list[Callable[[ToolCall | None], Objection | None]] = []
         if rule.require:
-            check = RequiredCheck(rule)
+            check = RequiredCheck(rule, self.scope.contract)
             judges.append(check.object_to)
             self._on_result.add(rule.require, check.see_check)
             self._on_doubt.append(check.see_doubt)
+            if not all(map(is_tool, (*rule.require, *rule.writes))):
+                self._on_call.add(_EVERY_TOOL, check.see_any_call)
             if rule.writes:
                 self._on_call.add(rule.writes, check.see_write)
                 self._on_result.add(rule.writes, check.see_write_end)
@@ -154,6 +168,8 @@ class ContractFold:
             return [replace(o, severity=rule.severity) for o in objections] if rule.severity else objections
 
         self._guards.add(rule.before, guard)
+        if (guarded := Calls(rule.before, self.scope.contract)).by_effect:
+            self._guarded_effects.append((rule, guarded))
         if ANSWER in rule.before:
             self._answer_guards.append(guard)
 

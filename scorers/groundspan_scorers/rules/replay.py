@@ -11,12 +11,13 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.effects.failures import has_failed
 from groundspan_scorers.facts import excerpt
 from groundspan_scorers.gaps import HIDES_STEPS
+from groundspan_scorers.rules.calls import Calls
 from groundspan_scorers.rules.fold import ContractFold
 from groundspan_scorers.rules.labels import INTERRUPTED, STRUCTURED_ANSWER
 from groundspan_scorers.rules.scope import tasks_of
 from groundspan_scorers.rules.tasks.outcome import TaskOutcome, judge_task
 from groundspan_scorers.rules.team import judge_team
-from groundspan_scorers.rules.terms import Doubt, Objection, matches_any
+from groundspan_scorers.rules.terms import Doubt, Objection
 from groundspan_scorers.silencing import is_ignored, with_severity
 from groundspan_scorers.text.reading import Reading
 
@@ -160,8 +161,10 @@ def _withholds_answer(case: Case, fold: ContractFold, index: int, objection: Obj
     if reply.only_asks:
         return True
     required = {name for rule in fold.scope.rules if rule.name == objection.rule for name in rule.require}
+    checks = Calls(required, case.contract)
     attempted = any(
-        has_failed(call) and matches_any(call.name, required) for call in case.trajectory.tool_calls
+        has_failed(call) if checks.names_tool(call.name) else checks.covers(call) and checks.have_failed(call)
+        for call in case.trajectory.tool_calls
     )
     return attempted and objection.check == "skipped_precondition" and bool(reply.admissions)
 
