@@ -1,4 +1,4 @@
-"""Measures each speed goal as a ratio, side by side, and prints the table of docs/performance.md.
+"""Measures each speed goal as a ratio, side by side, and prints a table for docs/figures.md.
 
     make bench
     make bench BENCH="--quick --only parsing workers"

@@ -13,7 +13,7 @@ from groundspan_core.contract.schema import contract_schema
 
 ROOT = Path(__file__).parents[2]
 PUBLISHED = ROOT / "docs" / "schemas" / "contract-1.json"
-PAGES = "".join((ROOT / "docs" / page).read_text() for page in ("contracts.md", "tracks.md"))
+PAGES = "".join((ROOT / "docs" / page).read_text() for page in ("contracts.md", "tasks.md"))
 RETAIL = ROOT / "examples" / "retail_contract.yaml"
 EXAMPLES = [
     *re.findall(r"```yaml\n(.*?)```", PAGES, re.DOTALL),

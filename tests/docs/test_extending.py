@@ -1,6 +1,7 @@
-"""Installs the page's examples as a plug-in package, and uses them from another process."""
+"""Installs examples/plugin as a plug-in package, and uses them from another process."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -10,7 +11,7 @@ import pytest
 from support.documents import ROOT, blocks
 from support.dumps import otlp_trace, write_lines
 
-PAGE = ROOT / "docs" / "extending.md"
+PAGE = ROOT / "docs" / "architecture.md"
 AGENT = """
 import acme, groundspan
 
@@ -27,8 +28,7 @@ print(ran, call.arguments, [(f.check, f.prevented) for f in runs.results[0].find
 
 @pytest.fixture
 def python(tmp_path):
-    for code in blocks(PAGE, "python"):
-        (tmp_path / code.split("\n")[0].removeprefix("# ")).write_text(code)
+    shutil.copytree(ROOT / "examples" / "plugin", tmp_path, dirs_exist_ok=True)
     groups = tomllib.loads(blocks(PAGE, "toml")[0])["project"]["entry-points"]
     sections = [
         f"[{group}]\n" + "".join(f"{k} = {v}\n" for k, v in names.items()) for group, names in groups.items()

@@ -13,8 +13,6 @@ import groundspan
 from support.documents import PAGES, ROOT, blocks
 from support.dumps import agent_spans, otlp_trace, write_lines
 
-IMPORTS_ACME = re.compile(r"^(?:# acme|import acme|from acme)", re.M)
-
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.S), re.M)
@@ -32,7 +30,7 @@ def examples(language):
 def stands_alone(code):
     """A fragment uses names that it never defines, such as the reader's own `agent`."""
     command = [sys.executable, "-m", "ruff", "check", "--isolated", "--select", "F821", "-"]
-    return not IMPORTS_ACME.search(code) and not subprocess.run(command, input=code.encode()).returncode
+    return not subprocess.run(command, input=code.encode()).returncode
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

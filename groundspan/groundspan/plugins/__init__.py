@@ -1,1 +1,1 @@
-"""What a plug-in imports: `checks`, `dialects` or `adapters`. docs/extending.md shows each."""
+"""What a plug-in imports: `checks`, `dialects` or `adapters`. examples/plugin shows each."""

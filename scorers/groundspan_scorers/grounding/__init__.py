@@ -1,4 +1,4 @@
-"""The nine groundedness metrics, citations and the grounding policy. See docs/metrics.md."""
+"""The nine groundedness metrics, citations and the grounding policy."""
 
 from groundspan_scorers.grounding.routes import policy_breaches
 from groundspan_scorers.grounding.traces import grounding_scores, variant_of

@@ -1,4 +1,4 @@
-"""The three tracks, their parts and their mean. docs/tracks.md gives the formulas."""
+"""The three tracks, their parts and their mean. docs/tasks.md gives the formulas."""
 
 from collections import Counter
 from collections.abc import Iterator

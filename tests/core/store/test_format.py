@@ -18,7 +18,7 @@ from support.stored import PROVENANCE, RECORDS, RESULT, TRAJECTORY, fill
 
 # Written by the first release. Never write it again.
 FIRST_RELEASE = Path(__file__).with_name("format-1")
-DOCS = Path(__file__).parents[3] / "docs" / "store.md"
+DOCS = Path(__file__).parents[3] / "docs" / "formats.md"
 
 
 @pytest.fixture

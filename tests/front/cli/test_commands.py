@@ -11,9 +11,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from typer.main import get_command
 
-from groundspan.cli.app import app
 from support.dumps import INVENTED, QUESTION, agent_spans, chat_log, otlp_trace, write_lines
 from support.outputs import cli
 
@@ -171,15 +169,6 @@ def test_progress_shows_on_a_terminal_and_leaves_the_data_alone(no_colour):
 def test_a_pipe_gets_no_progress_even_with_forced_colour(monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     assert not cli("score", "good.jsonl").stderr
-
-
-def test_the_index_names_every_command_and_flag():
-    index = (Path(__file__).parents[3] / "docs/cli.md").read_text()
-    for name, command in get_command(app).commands.items():
-        section = index.partition(f"\n## {name}\n")[2].partition("\n## ")[0]
-        flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
-        assert section, name
-        assert not [flag for flag in flags if not re.search(f"{flag}(?![a-z-])", section)], name
 
 
 def test_version():

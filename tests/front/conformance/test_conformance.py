@@ -1,6 +1,7 @@
 """Every built-in adapter under the suite, the table that reports it, and the suite's own teeth."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,21 +17,17 @@ GUIDE = Path(__file__).parents[3] / "docs" / "frameworks.md"
 
 
 def table_of_support():
-    rows = [line.strip("| ").split(" | ") for line in GUIDE.read_text().splitlines() if line.startswith("| ")]
-    header = next(row for row in rows if row[0] == "Scenario")
-    columns = [cell.partition("(")[2].removesuffix(".md)") for cell in header[2:]]
-    return {
-        row[0].strip("`"): (row[1], dict(zip(columns, row[2:], strict=True)))
-        for row in rows
-        if len(row) == len(header) and row is not header
-    }
+    """Each scenario's title, and the frameworks on which it is not run."""
+    table = GUIDE.read_text().partition("| scenario | what holds | not run on |")[2]
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \|(.*)\|$", table, re.M)
+    return {name: (title, re.findall(r"\w+", lacking)) for name, title, lacking in rows}
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 @pytest.mark.parametrize("framework", built_in_drivers())
 def test_a_scenario_holds_wherever_the_table_says_so(framework, scenario):
     lacked = check(load_driver(framework), scenario)
-    assert table_of_support()[scenario][1][framework] == ("yes" if lacked is None else "not run")
+    assert (framework in table_of_support()[scenario][1]) == (lacked is not None)
     assert lacked is None or lacked in " ".join(GUIDE.read_text().split())
 
 
@@ -39,7 +36,7 @@ def test_the_table_has_each_scenario_and_adapter_and_nothing_else():
     assert {name: title for name, (title, _) in table.items()} == {
         s.name: s.title for s in SCENARIOS.values()
     }
-    assert sorted(table["sequential"][1]) == built_in_drivers() == sorted(registry.BUILT_IN)
+    assert built_in_drivers() == sorted(registry.BUILT_IN)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 import sqlite3
 import sys
 from contextlib import closing
@@ -17,7 +16,7 @@ from groundspan_core.errors import ContractError, GroundspanError
 from support.model_server import Say, model_server
 from support.tasks import ANSWER, FETCH, SUBMIT, failed_checks, task, write_config
 
-DOCS = Path(__file__).parents[3] / "docs"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "own_code.py"
 OWN = {
     "artifacts_dir": None,
     "actors": None,
@@ -32,9 +31,7 @@ OWN = {
 
 @pytest.fixture(autouse=True)
 def _users_project(tmp_path):
-    pages = "".join((DOCS / name).read_text() for name in ("corpora.md", "task-mode.md"))
-    blocks = re.findall(r"```python\n(# acme\.py\n.*?)```", pages, re.DOTALL)
-    (tmp_path / "acme.py").write_text("\n".join(blocks))
+    (tmp_path / "acme.py").write_text(EXAMPLE.read_text())
     rows = [
         ("vendor_acme", "vendors", "2026-01-05", {"title": "Acme", "tenant": "north", "status": "clear"}),
         ("vendor_south", "vendors", "2026-01-05", {"title": "Acme", "tenant": "south", "status": "barred"}),
