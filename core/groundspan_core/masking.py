@@ -37,7 +37,7 @@ def masked_run(run: "Trajectory") -> "Trajectory":
     calls = [*run.tool_calls, *run.earlier_calls]
     masker = _masker(
         [
-            [run.prompt, run.final_answer, run.error, run.labels],
+            [run.prompt, run.final_answer, run.expected, run.error, run.labels],
             [step.text for step in run.steps if step.text],
             [step.source for step in run.steps if step.source],
             [(call.arguments, call.result, call.error, call.malformed_arguments) for call in calls],
@@ -59,7 +59,10 @@ def masked_run(run: "Trajectory") -> "Trajectory":
     ]
     return run.model_copy(
         update={
-            **{name: mask(getattr(run, name)) for name in ("prompt", "final_answer", "error", "labels")},
+            **{
+                name: mask(getattr(run, name))
+                for name in ("prompt", "final_answer", "expected", "error", "labels")
+            },
             "steps": [replace(step, text=mask(step.text), source=mask(step.source)) for step in run.steps],
             "tool_calls": list(map(masked_call, run.tool_calls)),
             "earlier_calls": list(map(masked_call, run.earlier_calls)),

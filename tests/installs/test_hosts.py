@@ -1,6 +1,5 @@
 """groundspan installed beside what a host already has. These download packages, and take minutes."""
 
-import json
 import tomllib
 
 import pytest
@@ -104,10 +103,10 @@ agent = groundspan.observe(lambda question: "It costs $5.", store=False)
 import {BUILT_IN[framework].triggers[0]}
 with groundspan.capture() as runs:
     agent("What does it cost?")
-print(runs.results[0].model_dump_json())"""
+print(runs.results[0].verdict)"""
     done = succeeded(host.python, "-c", program, cwd=host.folder)
     assert done.stderr.count("too old") == 1
-    assert json.loads(done.stdout.splitlines()[-1])["verdict"] == "unscored"
+    assert done.stdout.splitlines()[-1] == "unscored"
 
 
 @pytest.mark.soak
