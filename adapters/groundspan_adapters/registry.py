@@ -55,11 +55,6 @@ def hooked() -> list[str]:
     return [each.name for each in installations() if each.records_calls]
 
 
-def unhooked() -> list[str]:
-    """The frameworks that are in use although their calls can't be recorded."""
-    return [each.name for each in installations() if not each.records_calls]
-
-
 def attach(target: Any, open_run: RunOpener) -> str | None:
     """Observe a framework's object or class. Returns the framework's name, or None if none knows it."""
     install_adapters()

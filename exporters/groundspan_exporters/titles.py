@@ -76,7 +76,7 @@ _OWN_TITLES: dict[tuple[str, str], str] = {
     ("invented_value", "operand"): "Calculated with a made-up number",
     ("overstated_coverage", "failed_lookup"): "Took a failed lookup for an answer",
     ("phantom_action", "observation"): "Wrote a tool's result itself",
-    ("unsupported_claim", "doubt"): "Answer likely unsupported",
+    ("unsupported_claim", "doubt"): "Dropped another agent's doubt",
     ("unsupported_claim", "from_nothing"): "Answered from an empty result",
     ("unsupported_claim", "wording"): "Said what no evidence mentions",
 }

@@ -197,7 +197,7 @@ def test_any_of_several_triggers_installs_an_adapter_once(tmp_path, monkeypatch)
     registry.install_adapters.__wrapped__()
     assert registry.hooked() == []
     __import__("toy_b")
-    assert (registry.hooked(), registry.unhooked(), sys.modules["toy_adapter"].runs) == (["toy"], [], [1])
+    assert (registry.hooked(), sys.modules["toy_adapter"].runs) == (["toy"], [1])
 
 
 def test_housekeeping_methods_of_either_kind_are_left_out():

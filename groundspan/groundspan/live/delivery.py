@@ -185,7 +185,7 @@ def _store_unscored(batch: list[_Ready]) -> bool:
 
 @safely
 def _merge_files(store: Path) -> None:
-    from groundspan.pipeline.upkeep import merge_unless_served
+    from groundspan.pipeline.unserved_store import merge_unless_served
 
     merge_unless_served(store)
 

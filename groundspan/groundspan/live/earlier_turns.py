@@ -9,7 +9,7 @@ from groundspan_normalizers import turn_order
 from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS
 
 if TYPE_CHECKING:
-    from groundspan_core.store.conversations import StoredConversations
+    from groundspan.live.stored_conversations import StoredConversations
 
 MAX_REMEMBERED_STEPS = 20_000
 
@@ -46,7 +46,7 @@ class EarlierTurns:
     def _from_store(self, conversation_id: str, known: dict[str, Trajectory]) -> list[Trajectory]:
         if self._store is None:
             return []
-        from groundspan_core.store.conversations import StoredConversations
+        from groundspan.live.stored_conversations import StoredConversations
 
         self._stored = self._stored or StoredConversations(self._store)
         if self._is_stale:

@@ -2,6 +2,6 @@
 
 from groundspan.pipeline.api import score, score_records
 from groundspan.pipeline.batch import Batch
-from groundspan.pipeline.problems import BatchError, RunError
+from groundspan.pipeline.errors import BatchError, RunError
 
 __all__ = ["Batch", "BatchError", "RunError", "score", "score_records"]

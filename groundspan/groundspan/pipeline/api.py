@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from groundspan.pipeline.batch import Batch
+from groundspan.pipeline.errors import BatchError, OnError
 from groundspan.pipeline.inputs import Inputs, PathLike
 from groundspan.pipeline.joining import Earlier
-from groundspan.pipeline.problems import BatchError, OnError
 from groundspan.pipeline.support import SupportSource, load_support
 from groundspan.pipeline.trimming import nothing, outline
 from groundspan_core.contract import Contract, ContractSource, load_contract

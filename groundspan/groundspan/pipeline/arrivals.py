@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from groundspan.pipeline.batch import Batch, Briefed
+from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.grouping import Group, group_records
 from groundspan.pipeline.index import Index, Pending, Waiting
-from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.review_queue import DueReview, ReviewQueue, judged_provenance
 from groundspan.pipeline.runs import normalize_group
 from groundspan.pipeline.shared_traces import SharedTraces

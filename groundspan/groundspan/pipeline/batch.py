@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol, cast, runtime_checkable
 
+from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.grouping import Item, Sorter, pack_records
 from groundspan.pipeline.inputs import Inputs, divided
 from groundspan.pipeline.joining import CONVERSATION_CHARS, Earlier
 from groundspan.pipeline.machine import usable_cores
-from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.work import Counts, Done, Job, Trim, Work
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError, StoreError

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal, TypeVar
 
+from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.grouping import Item
-from groundspan.pipeline.pieces import Found, Piece
-from groundspan.pipeline.problems import OnError
+from groundspan.pipeline.input_pieces import Found, Piece
 from groundspan_core.errors import InputError, StoreError
 from groundspan_core.locations import Location, locate, resolved, size_of
 from groundspan_core.span import Record

@@ -8,7 +8,7 @@ from itertools import groupby, tee
 from typing import NamedTuple
 
 from groundspan.pipeline.grouping import Item
-from groundspan_core.store.pointers import Pointer
+from groundspan.pipeline.stored_rows import Pointer
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers import joined, turn_order, with_predecessors
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import msgpack
 
 from groundspan.pipeline.grouping import Item, pack_note
+from groundspan.pipeline.stored_rows import Pointer, read_pointers
 from groundspan_core.locations import Location
 from groundspan_core.store import Provenance
-from groundspan_core.store.pointers import Pointer, read_pointers
 from groundspan_core.store.tables import Table
 
 _decode = msgpack.Decoder(Pointer).decode

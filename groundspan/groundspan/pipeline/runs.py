@@ -5,8 +5,8 @@ from typing import cast
 
 import groundspan_normalizers
 import groundspan_scorers
+from groundspan.pipeline.errors import OnError, RunError
 from groundspan.pipeline.grouping import Group
-from groundspan.pipeline.problems import OnError, RunError
 from groundspan_core.contract import Contract
 from groundspan_core.result import Result, identity_of
 from groundspan_core.span import PlainRun, TraceRecord

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 import groundspan_scorers
+from groundspan.pipeline.errors import OnError, RunError
 from groundspan.pipeline.grouping import Group
 from groundspan.pipeline.joining import Turn
-from groundspan.pipeline.problems import OnError, RunError
 from groundspan.pipeline.resuming import holds_records, pointer_to
+from groundspan.pipeline.stored_rows import Pointer, RowReader
 from groundspan_core.contract import Contract
 from groundspan_core.errors import StoreError
 from groundspan_core.jsontext import portable_json
 from groundspan_core.result import Result
 from groundspan_core.store import Provenance, Store
-from groundspan_core.store.pointers import Pointer, RowReader
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES
 from groundspan_core.trajectory import Trajectory
 from groundspan_scorers.case import Support

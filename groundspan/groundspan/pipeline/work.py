@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from itertools import chain
 from typing import TypeVar
 
+from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.grouping import Group, Item, unpack_groups
 from groundspan.pipeline.joining import Earlier, Turn, joined_turns, pack_turn
-from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.resuming import current_pointers
 from groundspan.pipeline.runs import normalize_group, score_runs
 from groundspan.pipeline.saving import Saver

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from groundspan.pipeline import Batch
+from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.inputs import Inputs
-from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.runs import score_run
 from groundspan.workflow.result_files import read_result_file
 from groundspan_core.contract import Contract

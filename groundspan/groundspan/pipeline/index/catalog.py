@@ -76,11 +76,6 @@ class Index:
         rows = self.database.execute("SELECT input_digest FROM runs WHERE subject = ?", [subject])
         return {digest for (digest,) in rows}
 
-    def run_keys(self, subjects: Collection[str]) -> set[str]:
-        """Those of some subjects' current runs."""
-        query = f"SELECT run_key FROM runs JOIN texts USING (id) WHERE runs.subject IN {EACH}"
-        return {key for (key,) in self.database.execute(query, [listed(subjects)])}
-
     def conversation(
         self, conversation_id: str, from_ns: int, to_ns: int, before: int = 0, after: int = 0
     ) -> set[str]:

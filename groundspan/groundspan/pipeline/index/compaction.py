@@ -7,9 +7,9 @@ from itertools import chain
 import pyarrow as pa
 
 from groundspan.pipeline.index.catalog import Index, IndexedFile
+from groundspan.pipeline.merging import FAN_IN, crowded_tiers
 from groundspan_core.errors import StoreError
 from groundspan_core.store import files
-from groundspan_core.store.merging import FAN_IN, crowded_tiers
 from groundspan_core.store.store import OnError
 from groundspan_core.store.tables import TABLES, Table
 

@@ -11,8 +11,8 @@ from typing import Any
 
 from groundspan.pipeline.grouping import Item
 from groundspan.pipeline.grouping.stretches import by_key, weight
+from groundspan.pipeline.input_pieces import Piece
 from groundspan.pipeline.parallel.workers import Outcome, Step, in_order, perform
-from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.saving import release
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError, MissingExtraError

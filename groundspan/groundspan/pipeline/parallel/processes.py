@@ -18,9 +18,9 @@ from typing import IO, Any, NamedTuple
 
 from groundspan.pipeline.grouping import Item, Sorter
 from groundspan.pipeline.grouping.stretches import Entry, Extent, merge_indexes, read_extent, temporary_room
+from groundspan.pipeline.input_pieces import Piece
 from groundspan.pipeline.machine import collect_seldom
 from groundspan.pipeline.parallel.workers import Outcome, Step, in_order, perform
-from groundspan.pipeline.pieces import Piece
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError
 

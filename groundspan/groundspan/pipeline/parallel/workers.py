@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Literal, Protocol, TypeVar
 
 from groundspan.pipeline.grouping import Item
-from groundspan.pipeline.pieces import Found, Piece
+from groundspan.pipeline.input_pieces import Found, Piece
 from groundspan.pipeline.work import Counts, Done, Emit, Job, Work
 from groundspan_core.errors import GroundspanError
 

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Literal, TypeVar
 
+from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.grouping import Item, pack_records
-from groundspan.pipeline.problems import OnError
 from groundspan.pipeline.resuming import pack_pointers
 from groundspan_core.errors import GroundspanError, InputError, StoreError
 from groundspan_core.locations import Location

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from groundspan.pipeline.index import INDEX_FOLDER
-from groundspan_core.store.merging import merge_small_files
+from groundspan.pipeline.merging import merge_small_files
 
 
 def merge_unless_served(store: Path) -> None:
