@@ -1,4 +1,4 @@
-"""The command line. Each command has a module, and imports what is heavy only when it runs."""
+"""The command line: `commands/`, and what they share."""
 
 from groundspan.cli.app import main
 

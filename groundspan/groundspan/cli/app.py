@@ -8,25 +8,25 @@ from typing import Annotated
 
 import typer
 
-from groundspan.cli.compare import compare
-from groundspan.cli.demo import demo
-from groundspan.cli.doctor import doctor
-from groundspan.cli.draft import draft
+from groundspan.cli.commands.compare import compare
+from groundspan.cli.commands.demo import demo
+from groundspan.cli.commands.doctor import doctor
+from groundspan.cli.commands.draft import draft
+from groundspan.cli.commands.forget import forget
+from groundspan.cli.commands.hook import hook
+from groundspan.cli.commands.make_test import make_test
+from groundspan.cli.commands.mark import mark, marks
+from groundspan.cli.commands.normalize import normalize
+from groundspan.cli.commands.observe import observe
+from groundspan.cli.commands.probe import probe
+from groundspan.cli.commands.problems import problems
+from groundspan.cli.commands.report import report
+from groundspan.cli.commands.score import score
+from groundspan.cli.commands.serve import serve
+from groundspan.cli.commands.show import show
+from groundspan.cli.commands.task import task
+from groundspan.cli.commands.validate import validate
 from groundspan.cli.exits import guarded
-from groundspan.cli.forget import forget
-from groundspan.cli.hook import hook
-from groundspan.cli.make_test import make_test
-from groundspan.cli.mark import mark, marks
-from groundspan.cli.normalize import normalize
-from groundspan.cli.observe import observe
-from groundspan.cli.probe import probe
-from groundspan.cli.problems import problems
-from groundspan.cli.report import report
-from groundspan.cli.score import score
-from groundspan.cli.serve import serve
-from groundspan.cli.show import show
-from groundspan.cli.task import task
-from groundspan.cli.validate import validate
 
 app = typer.Typer(
     add_completion=False,

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import typer
 
+from groundspan.cli.input_batch import Reading
 from groundspan.cli.options import default_store
-from groundspan.cli.reading import Reading
 from groundspan.pipeline.runs import score_run
 from groundspan.workflow.lookup import pick, stored_run
 from groundspan.workflow.result_files import read_result_file

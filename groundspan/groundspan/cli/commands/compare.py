@@ -48,7 +48,7 @@ def compare(
     Runs pair by their `case` label, else by prompt. Exits with 1 on a regression, and with 2 when input
     is unreadable or no runs pair.
     """
-    from groundspan.cli.paging import check_page, write_page
+    from groundspan.cli.page_file import check_page, write_page
     from groundspan.workflow.sides import read_side
     from groundspan_core.errors import GroundspanError
     from groundspan_core.jsontext import json_line

@@ -15,7 +15,7 @@ from groundspan.cli.options import (
     chosen_contract,
     chosen_runs,
 )
-from groundspan.cli.support import BatchSupportOptions, chosen_support, with_support_options
+from groundspan.cli.support_options import BatchSupportOptions, chosen_support, with_support_options
 
 if TYPE_CHECKING:
     from groundspan_exporters.page import PageReport
@@ -48,8 +48,8 @@ def report(
     Results in a store or result file stand as they were judged, unless --contract, --check or --support
     is given. Exits as `score` does, and writes the page also when runs failed.
     """
-    from groundspan.cli.gathering import Gathering
-    from groundspan.cli.paging import check_page, write_page
+    from groundspan.cli.page_file import check_page, write_page
+    from groundspan.cli.scored_runs import Gathering
     from groundspan_exporters.page import PageReport
 
     terms = chosen_contract(contract, allow_draft, check)

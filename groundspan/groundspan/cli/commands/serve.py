@@ -8,7 +8,7 @@ import typer
 
 from groundspan.cli.exits import PASSED
 from groundspan.cli.options import CheckOption, MaskStoreOption
-from groundspan.cli.support import SupportOptions, with_support_options
+from groundspan.cli.support_options import SupportOptions, with_support_options
 from groundspan_core.errors import GroundspanError
 from groundspan_core.text import saved_text
 

@@ -4,10 +4,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from groundspan.cli.accepting import Accepting
+from groundspan.cli.baseline_options import Accepting
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
-from groundspan.cli.reading import Reading
-from groundspan.cli.reports import Format, Forwarding, Reports
+from groundspan.cli.input_batch import Reading
+from groundspan.cli.result_outputs import Format, Forwarding, Reports
 from groundspan.pipeline.trimming import nothing, outline
 from groundspan_core.contract import Contract
 from groundspan_core.probe import is_variant

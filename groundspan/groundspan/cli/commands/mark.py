@@ -50,7 +50,7 @@ def mark(
     if false_alarm + confirmed + undo != 1:
         raise typer.BadParameter("give one of --false-alarm, --confirmed and --undo")
 
-    from groundspan.cli.marking import Marker
+    from groundspan.cli.mark_work import Marker
     from groundspan_core.store import Store
 
     terms = chosen_contract(contract, allow_draft=False, checks=check)

@@ -18,9 +18,9 @@ from groundspan.cli.options import (
     chosen_contract,
     chosen_runs,
 )
-from groundspan.cli.reports import Format, Forwarding, Reports
-from groundspan.cli.support import BatchSupportOptions, chosen_support, with_support_options
-from groundspan.cli.thresholds import (
+from groundspan.cli.result_outputs import Format, Forwarding, Reports
+from groundspan.cli.support_options import BatchSupportOptions, chosen_support, with_support_options
+from groundspan.cli.threshold_options import (
     AllowUnscoredOption,
     BaselineOption,
     FailOverOption,
@@ -78,9 +78,9 @@ def score(
     if workers and scheduler:
         raise typer.BadParameter("a cluster has its own workers", param_hint="--workers")
 
-    from groundspan.cli.accepting import Accepting
-    from groundspan.cli.reading import Reading
-    from groundspan.cli.scoring import Scoring
+    from groundspan.cli.baseline_options import Accepting
+    from groundspan.cli.input_batch import Reading
+    from groundspan.cli.score_work import Scoring
 
     gate = chosen_gate(fail_under, fail_over, max_failure_rate, allow_unscored)
     terms = chosen_contract(contract, allow_draft, check)

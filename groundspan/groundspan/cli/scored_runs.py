@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from groundspan.cli.exits import say
-from groundspan.cli.reading import Reading, none_found
+from groundspan.cli.input_batch import Reading, none_found
 from groundspan.workflow.sides import judged_below, kept_runs
 from groundspan_core.contract import Contract
 from groundspan_core.errors import GroundspanError

@@ -42,7 +42,7 @@ def draft(
     if not (paths or from_run):
         raise typer.BadParameter("name the runs to draft from", param_hint="PATH")
 
-    from groundspan.cli.reading import Reading
+    from groundspan.cli.input_batch import Reading
     from groundspan_core.probe import is_variant
 
     reading = Reading([*(paths or ()), *(from_run or ())], None, where=chosen_runs(where))

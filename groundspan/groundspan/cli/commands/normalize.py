@@ -23,7 +23,7 @@ def normalize(
     where: WhereOption = None,
 ) -> int:
     """Print each run as a canonical trajectory."""
-    from groundspan.cli.reading import Reading
+    from groundspan.cli.input_batch import Reading
     from groundspan_core.jsontext import json_line
 
     reading = Reading(paths, store, workers=workers, where=chosen_runs(where))

@@ -48,7 +48,7 @@ def problems(
     Results in a store or result file stand as they were judged, unless --contract or --check is given.
     Exits with 0 whatever it finds, and with 2 for unreadable input or no runs.
     """
-    from groundspan.cli.gathering import Gathering
+    from groundspan.cli.scored_runs import Gathering
     from groundspan_core.jsontext import json_line
     from groundspan_core.probe import is_variant
     from groundspan_exporters.problems import ProblemTally

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from groundspan.cli.draft import DEFAULT_OUTPUT, Mode, ModeOption, write_and_announce
+from groundspan.cli.commands.draft import DEFAULT_OUTPUT, Mode, ModeOption, write_and_announce
 from groundspan.cli.exits import FAILED, PASSED, TROUBLE, say
 from groundspan.cli.options import OutputOption, warned_contract
 
