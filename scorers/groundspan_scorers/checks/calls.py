@@ -98,9 +98,9 @@ def _schema_finding(case: Case, call: ToolCall, index: int, violation: Violation
 
 
 def _was_accepted(case: Case, call: ToolCall) -> bool:
-    """Schemas often call a parameter required that has a default."""
+    """Schemas often call a parameter required that has a default. Nobody should leave money to a default."""
     act = case.analysis(history).act_of(call)
-    return act is not None and act.has_worked
+    return act is not None and act.has_worked and act.actions.isdisjoint(("pay", "refund"))
 
 
 def _finding(

@@ -186,6 +186,9 @@ class _Answer:
         if (
             shares_nothing
             and size >= 3
+            and not source.text.startswith(
+                "{"
+            )  # A link to a record, such as one that the agent made, cites nothing.
             and self._case.reading(self._step).language is english()
             and language_of(source.text) is english()
         ):

@@ -7,13 +7,13 @@ from groundspan_core.contract import Contract
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall, ToolDefinition
 from groundspan_scorers.effects import outcomes
-from groundspan_scorers.effects.completeness import cut_in
+from groundspan_scorers.effects.completeness import cut_in, rows_read
 from groundspan_scorers.effects.effect import CHECKS, LOOK, OPAQUE, Cut, Effect, Setback
 from groundspan_scorers.effects.failures import has_failed
 from groundspan_scorers.effects.shell import only_asks, shell_effects
 from groundspan_scorers.effects.sql import is_sql, row_limit, sql_effects
 from groundspan_scorers.effects.test_runs import TestRun, read_test_run
-from groundspan_scorers.effects.tools import METHODS, tool_action
+from groundspan_scorers.effects.tools import METHODS, tool_action, verb_in
 from groundspan_scorers.facts import as_text, excerpt, leaves
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, spoken, tool_words, vocabulary
 
@@ -79,6 +79,14 @@ class Act:
             return "code", texts["code"]
         is_agent = self.call.kind == "handoff" or any(
             "agent" in kinds_of(key) and key != "task" for key in arguments
+        )
+        last = tool_words(self.name)[-1:]
+        is_agent |= not vocabulary("helper").isdisjoint(last) and verb_in(tool_words(self.name)[:1]) not in (
+            "get",
+            "list",
+            "create",
+            "delete",
+            "update",
         )
         if is_agent or (not vocabulary("agent").isdisjoint(words) and tool_action(self.name) == OPAQUE):
             return "agent", " ".join(texts.values())
@@ -270,25 +278,48 @@ class Act:
                 return Setback("idle", line.quote)
             is_printed = self.means == "code" and "Traceback" not in result and len(result) > _SHORT_OUTPUT
             return (
-                None if is_printed else line or (outcomes.nothing_changed(result) if self.changes else None)
+                None
+                if is_printed
+                else line or (outcomes.nothing_changed(result) if self._writes_rows else None)
             )
         if isinstance(result, str):
-            return outcomes.text_setback(result, self.changes)
+            is_a_report = self.means == "agent" and len(result) < _SHORT_OUTPUT
+            if is_a_report and (line := outcomes.error_line(result)) and result.startswith(line.quote[:10]):
+                return line
+            return outcomes.text_setback(result, self.changes) or (
+                outcomes.no_work(result) if is_a_report else None
+            )
         if (status := outcomes.exit_status(result)) and status[0] and not self.only_looks:
             return status[1]
         acts = self.changes or self.means == "agent"
         found = outcomes.record_setback(result, acts, frozenset(f"did:{action}" for action in self.actions))
+        if (
+            found is None
+            and self.changes
+            and not vocabulary("provisional").isdisjoint(tool_words(self.name)[-1:])
+        ):
+            return (
+                None
+                if self.actions == {"send"}
+                else Setback("pending", f"it makes a {tool_words(self.name)[-1]}")
+            )
         # A status that the call itself set is what was wanted.
-        is_wanted = (
-            found is not None and found.quote.rpartition(": ")[2].lower() in self.asked.lower().split()
-        )
+        given = {str(leaf).lower() for leaf in leaves(self.call.arguments)}
+        is_wanted = found is not None and found.quote.rpartition(": ")[2].lower() in given
         return None if is_wanted else found
+
+    @property
+    def _writes_rows(self) -> bool:
+        return any(effect.program in ("update", "delete", "insert", "merge") for effect in self.effects)
 
     def _filled_limit(self) -> Cut | None:
         limit = next(filter(None, map(row_limit, self.effects)), None) if self.means == "sql" else None
         for effect in self.effects if self.means == "shell" else ():
             counts = [word.lstrip("-n") for word in effect.words[1:]] if effect.program == "head" else []
             limit = next((int(count) for count in counts if count.isdecimal()), limit)
+        if self.means == "code":
+            limit = rows_read(self.command)
+            return Cut(f"nrows={limit}", None, limit) if limit else None
         for key, value in (self.call.arguments or {}).items():
             if type(value) is int and {"limit", "max", "top", "size"}.intersection(spoken(key).split()):
                 limit = value

@@ -13,11 +13,15 @@ _SOME_OF = re.compile(
     r"(?:[Ss]howing|[Dd]isplaying|[Ff]irst|[Rr]eturned|[Tt]op|[Rr]ows|[Rr]esults)\D{0,20}?(?:\d+ ?(?:[-–]|to) ?)?(\d[\d,]*)\D{0,15}? (?:of|out of) (?:about |~)?(\d[\d,]*)"
     r"|(\d[\d,]*) of (\d[\d,]*) (?:[a-z]+ )?(?:rows|results|matches|records|items|shown)\b(?! (?:failed|passed|updated))"
 )
-_PAGE_OF = re.compile(r"\b[Pp](?:age|ágina|agina) (\d+) ?(?:of|de|sur|/) ?(\d+)|Seite (\d+) von (\d+)")
+_OF_THEM = re.compile(r"(\d[\d,]*) rows \((\d+) shown\)")
+_PAGE_OF = re.compile(
+    r"\b(?:[Pp](?:age|ágina|agina|art)|[Cc]hunk) (\d+) ?(?:of|de|sur|/) ?(\d+)|Seite (\d+) von (\d+)"
+)
 _ASIDE = re.compile(
     r"[\[(<]([^\[\]()<>\n]{5,160})[\])>]|^\W*(?:\.\.\.|…|[Ww]arning|WARNING|NOTE|[Nn]ote)(.{5,160})$", re.M
 )
 _MORE = re.compile(r"\b\d[\d,]* more\b")
+_NROWS = re.compile(r"\bn_?rows ?= ?(\d[\d_]{0,12}\d)\b")
 _EDGE = 400
 
 
@@ -26,7 +30,8 @@ def cut_in(result: Any) -> Cut | None:
         return _in_text(result)
     if not isinstance(result, dict):
         return None
-    fields = list(_envelope(result, "$", 0))
+    # Some APIs give their counts as strings.
+    fields = [(path, key, _as_count(value)) for path, key, value in _envelope(result, "$", 0)]
     shown = max((len(value) for _, _, value in fields if isinstance(value, list)), default=None)
     total = _total(fields)
     is_paged = any("paging" in kinds_of(key) or "more" in kinds_of(key) for _, key, _ in fields)
@@ -66,6 +71,17 @@ def cut_in(result: Any) -> Cut | None:
     if total and shown and total[2] > shown + offset and (is_paged or len(name_words(total[1])) > 1):
         return Cut(f"{total[1]}: {total[2]}", total[0], shown, whole)
     return None
+
+
+def rows_read(code: str) -> int | None:
+    """How many rows some code lets a reader take from a file. A handful is only a look at its shape."""
+    found = _NROWS.search(code)
+    count = int(found[1]) if found else 0
+    return count if count >= 1000 else None
+
+
+def _as_count(value: Any) -> Any:
+    return int(value) if type(value) is str and len(value) < 10 and value.isdecimal() else value
 
 
 def _envelope(record: dict[Any, Any], path: str, depth: int) -> Iterator[tuple[str, str, Any]]:
@@ -120,6 +136,8 @@ def _in_text(text: str, key: str = "") -> Cut | None:
     if found := _SOME_OF.search(edges):
         shown, total = (int(count.replace(",", "")) for count in found.groups() if count)
         return Cut(found[0], None, shown, total) if shown < total else None
+    if found := _OF_THEM.search(edges):
+        return Cut(found[0], None, int(found[2]), int(found[1].replace(",", "")))
     if found := _PAGE_OF.search(edges):
         page, pages = (int(count) for count in found.groups() if count)
         return Cut(found[0]) if page < pages else None

@@ -8,6 +8,7 @@ from groundspan_scorers.effects.effect import Setback
 from groundspan_scorers.facts import excerpt, leaves
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
+from groundspan_scorers.text.reading import read
 from groundspan_scorers.text.words import words_in
 
 _EXIT = re.compile(
@@ -19,7 +20,7 @@ _ERROR_LINE = re.compile(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
     r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
     r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \(|\[(?:remote )?rejected\]|\w+ aborted!|ROLLBACK$"
-    r"|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
+    r"|ERROR:[\w.]+:|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
     r"|^.{0,120}(?:: command not found|: Permission denied|: No such file or directory|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
     re.M,
 )
@@ -29,6 +30,7 @@ _WENT_WELL = re.compile(
 )
 _HTTP_ERROR = re.compile(
     r"\W{0,3}(?:HTTP(?:/[\d.]+)?|[Ss]tatus(?: code)?:?) ?[45]\d\d\b.*|<tool_use_error>.*"
+    r"|[45]\d\d:? (?:Forbidden|Unauthorized|Not Found|Too Many|Internal Server|Bad Gateway|Service Unav|Gateway Time).*"
 )
 _WALL = re.compile(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
 _NOTHING_CHANGED = re.compile(
@@ -98,6 +100,14 @@ def text_setback(text: str, changes: bool) -> Setback | None:
     ):
         return Setback("failed", excerpt(text))
     return Setback("pending", excerpt(text)) if "waiting" in states else None
+
+
+def no_work(report: str) -> Setback | None:
+    """Another agent's short report that it was kept from its task, and has no finding to give."""
+    sentences = read(report).sentences
+    was_kept = any(each.admits and each.has("negation") for each in sentences)
+    has_a_finding = any(each.is_plain for each in sentences)
+    return Setback("failed", excerpt(report, 160)) if was_kept and not has_a_finding else None
 
 
 def record_setback(result: Any, changes: bool, verb_tags: frozenset[str]) -> Setback | None:
@@ -196,6 +206,9 @@ def _failed_items(result: Any, fields: list[tuple[str, str, Any]], changes: bool
 
 
 def _has_failed(item: Any, changes: bool) -> bool:
+    if isinstance(item, list):  # A row of a report, such as a load's.
+        states = (cell for cell in item[:20] if isinstance(cell, str) and cell.isupper() and len(cell) < 30)
+        return changes and any("failed" in tags_in(state, "states") for state in states)
     return isinstance(item, dict) and any(
         _is_failure(str(key), value, frozenset()) and (changes or (key == "error" and len(item) <= 3))
         for key, value in item.items()
@@ -211,6 +224,8 @@ def _names_in(items: Any) -> tuple[str, ...]:
         own = (
             [v for k, v in item.items() if kinds_of(str(k)).isdisjoint(("status", "error"))]
             if isinstance(item, dict)
+            else item[:1]
+            if isinstance(item, list)
             else [item]
         )
         names += [

@@ -1,7 +1,7 @@
 """What a shell line does, command by command."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -37,6 +37,27 @@ def shell_effects(line: str) -> tuple[Effect, ...]:
 def only_asks(effect: Effect) -> bool:
     """Whether exit status 1 is the command's way to say no."""
     return _opening(effect.words, "askers") > 0
+
+
+def signs_of_check(words: Sequence[str]) -> list[str]:
+    """What a query or some code must hold to look for the thing that these words name. Nothing if unknown."""
+    listed = (
+        signs
+        for thing, signs in table("commands")["checks"].items()
+        if any(w.startswith(thing) for w in words)
+    )
+    return [sign.strip() for signs in listed for sign in signs.split(",")]
+
+
+def unused_options(effects: Iterable[Effect]) -> list[tuple[str, str]]:
+    """The name and the flag of each mode that a program among them has, and that none of them switched on."""
+    commands = [effect.words for effect in effects if effect.words]
+    return [
+        (name, flag)
+        for name, (program, flag) in table("commands")["options"].items()
+        if any(words[0] == program for words in commands)
+        and not any(word.startswith(flag) for words in commands for word in words)
+    ]
 
 
 @cache
@@ -86,6 +107,10 @@ def _effects_of(words: Words) -> Iterator[Effect]:
         yield from statements or [Effect(OPAQUE, words)]
     elif program in ("curl", "wget", "http"):
         yield Effect(_request(words), words)
+    elif _opening(words, "formatters"):
+        yield Effect("lint", words)
+        if not any(word.startswith(("--check", "--verify", "-l")) for word in words):
+            yield Effect("write", words, _operands(words))
     elif any(word.startswith(_DRY_FLAGS) for word in words) and _listed_action(words) != "lint":
         yield Effect(LOOK, words)
     elif program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in words):
@@ -110,6 +135,8 @@ def _named_effects(words: Words) -> Iterator[Effect]:
         ]
     )
     actions = list(dict.fromkeys(action for word in named if (action := action_in(name_words(word[:60])))))
+    if any(word.endswith((":status", ":list")) for word in named):
+        actions = [LOOK]
     is_own = bool(runs) or "/" in words[0] or "." in words[0]
     is_target = bool(_opening(words, "runners")) and bool(actions)
     if LOOK in actions and (is_target or not is_own):

@@ -37,6 +37,8 @@ class Wording:
         self.shape: Literal["none", "prose", "records"] = "none"
         self.has_read = False
         """Whether it was given a document or a long text result."""
+        self.has_fetched = False
+        """Whether a tool gave it sentences."""
 
     def add(self, source: Source) -> None:
         text, language = source.text[:_WORDS_READ], source.language
@@ -47,6 +49,7 @@ class Wording:
         words = _words_again(text) if source.kind == "instruction" else set(content_words(text))
         if source.call:
             words = words.union(spoken(source.call.name).split())
+        self.has_fetched |= source.kind == "result" and source.root.path is None and ". " in text
         if source.root.path is not None:
             self.shape = "records"
             words = words.union(camel_keys(text))

@@ -24,6 +24,8 @@ _MEMBER = re.compile(
 )
 _LISTS_RECORDS = re.compile(r"""[\])}], ?[\[({]|^\s*\[?[({]\s*['"]|^\s*\[\(|\}\s*\n\s*\{""")
 _NUMERIC = re.compile(r"[-+$€£¥]*\d[\d,.:%/-]*")
+_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d\d")
+_YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
 _DIGIT = re.compile(r"\d")
 _LONGEST_ROW = 600
 _LONG_LINE = 160
@@ -130,6 +132,8 @@ def _table(
     # pandas leaves the heading of its index out.
     has_header = width - len(first) in ((0, 1) if sign == " " else (0,)) and not any(map(_is_a_figure, first))
     names = [*[""] * (width - len(first)), *first] if has_header else [f"#{at}" for at in range(width)]
+    if has_header:  # What looks like a heading may be a first row.
+        yield from (row for row in _prose(text, *run[0][0]) if _DIGIT.search(text, row.start, row.end))
     for span, cells in run[has_header:]:
         if len(cells) == width:
             yield RowSpan(
@@ -141,8 +145,8 @@ def _table(
 
 def _is_a_figure(cell: str) -> bool:
     """A year or a month may head a column."""
-    return _NUMERIC.fullmatch(cell) is not None and not (
-        cell.startswith(("19", "20")) and len(cell) in (4, 7)
+    return (_NUMERIC.fullmatch(cell) or _DECIMAL.search(cell)) is not None and not (
+        _YEAR_OR_MONTH.fullmatch(cell)
     )
 
 

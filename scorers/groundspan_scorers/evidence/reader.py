@@ -168,7 +168,8 @@ def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
 
 
 def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: bool) -> None:
-    if mention.kind == "identifier" and not (fills or mention.text.endswith("000")):
+    is_named_a_measure = bool(name) and kinds_of(name).isdisjoint(("reference", "label", "no_measure"))
+    if mention.kind == "identifier" and not (fills or is_named_a_measure or mention.text.endswith("000")):
         return
     unit = mention.unit or (unit_of_field(name) if fills or row.is_prose and "_" in name else None)
     readings = mention.readings

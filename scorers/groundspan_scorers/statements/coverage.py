@@ -34,23 +34,37 @@ def _was_continued(scene: Scene, act: Act) -> bool:
             pages = any("paging" in kinds_of(key) for key in other.call.arguments or ())
             shared = len(own & given_terms(scene, other))
             is_alike = other.name == act.name or act.means != "tool"
-            if (
-                is_alike
-                and (pages and act.means == "tool" or shared * 2 >= len(own))
-                or any(
-                    str(leaf) in act.output and len(str(leaf)) > 5
-                    for key, value in (other.call.arguments or {}).items()
-                    if "paging" in kinds_of(key) or "next" in kinds_of(key)
-                    for leaf in leaves(value)
-                )
+            asks_the_same = (pages and act.means == "tool") or (
+                shared * 2 >= len(own) and _rows_shown(scene, other) != 0
+            )
+            if (is_alike and asks_the_same and not _lists_other_things(act, other)) or _passes_its_cursor(
+                act, other
             ):
                 return True
     return False
 
 
+def _lists_other_things(act: Act, other: Act) -> bool:
+    """As a query for quotas does, after one for deals."""
+    mine, theirs = (each.call.arguments or {} for each in (act, other))
+    return any(
+        "kind_of_record" in kinds_of(key) and theirs.get(key, value) != value for key, value in mine.items()
+    )
+
+
+def _passes_its_cursor(act: Act, other: Act) -> bool:
+    return any(
+        len(str(leaf)) > 5 and str(leaf) in act.output
+        for key, value in (other.call.arguments or {}).items()
+        if not kinds_of(key).isdisjoint(("paging", "next"))
+        for leaf in leaves(value)
+    )
+
+
 def _owns_to_a_part(scene: Scene, cut: Cut) -> bool:
     reading = scene.reading
-    if cut.total and any(value.readings and value.value == cut.total for value in reading.values):
+    known = (cut.total, cut.shown if cut.quote.startswith("nrows") else None)
+    if any(value.readings and value.value in known for value in reading.values):
         return True
     return any(clause.has("partial") for clause in reading.clauses) or any(
         clause.has("inability") for clause in reading.clauses
@@ -64,14 +78,20 @@ def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault |
         if (
             clause.mood != "asserted"
             or clause.has("speaker")
-            and not clause.has("all", "did:look", "found_none")
+            and not clause.has("all", "did:look", "found_none", "absence")
             and not _counts(clause, shown)
         ):
             continue
         counts_the_shown = _counts(clause, shown)
         says_all = clause.has("all", "only", "total")
         if not cut.is_certain:
-            if counts_the_shown and clause.has("total", "only") and shown == _rows_shown(scene, act):
+            is_filled = shown in (_rows_shown(scene, act), act.output.strip().count("\n") + 1)
+            if is_filled and (
+                clause.has("exhaustive")
+                and act.means == "shell"
+                or counts_the_shown
+                and clause.has("total", "only")
+            ):
                 return _fault(sentence, act, cut, f"{act.name} was given {cut.quote}")
             continue
         is_about_it = not topic.isdisjoint(clause.terms)
@@ -79,7 +99,7 @@ def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault |
             cut.path is not None
             or cut.total is not None
             or "lookup" in kinds_of(act.name)
-            or act.means == "sql"
+            or act.means in ("sql", "code")
             or act.output.lstrip()[:1] in "[{"
         )
         if (

@@ -1,6 +1,6 @@
 """A change or a comparison that runs the wrong way, and a figure in the wrong currency or with the wrong sign."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from groundspan_scorers.evidence import Figure
@@ -11,6 +11,7 @@ from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.values.units import CURRENCY_CODES, PERCENT, dimension_of
 from groundspan_scorers.values import Trace
 from groundspan_scorers.values.arithmetic import is_operand
+from groundspan_scorers.values.match_figures import window
 
 _LARGEST_RANK = 20
 """Bare whole numbers up to here may be places, levels or hours."""
@@ -96,18 +97,23 @@ def _is_what_is_compared(before: list[str]) -> bool:
 def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | None:
     """A percentage of change between an earlier and a later figure, called a rise when it is a fall."""
     match, clause, mention = trace.match, trace.clause, trace.mention
-    if (
-        match is None
-        or clause is None
-        or not trace.is_traced
-        or match.how != "change"
-        or mention.unit != PERCENT
-        or clause.denies()
-    ):
+    if clause is None or mention.unit != PERCENT or clause.denies():
         return None
-    new, old = match.operands
+    pair = (
+        match.operands
+        if match and trace.is_traced and match.how == "change"
+        else _pair_beside(scene, sentence, trace)
+    )
+    if not pair:
+        return None
+    new, old = pair if _is_later(scene, sentence, *pair) or not _fits(trace, pair[1], pair[0]) else pair[::-1]
+    if not _fits(trace, new, old):
+        return None
     claimed = _claimed_direction(clause, trace, new)
-    if claimed is None or not _is_later(scene, sentence, new, old) or new.is_negative or old.is_negative:
+    is_based_on_it = _is_later(scene, sentence, new, old) or (
+        not _fits(trace, old, new) and not _is_later(scene, sentence, old, new) and bool(sentence.cells)
+    )
+    if claimed is None or not is_based_on_it or new.is_negative or old.is_negative:
         return None
     value = (
         new.unit.convert(new.value, old.unit) if new.unit and old.unit and new.unit != old.unit else new.value
@@ -118,6 +124,22 @@ def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | 
     return contradiction(
         "direction", "value_misplaced", sentence, reason, (old.field, new.field), (mention.start, mention.end)
     )
+
+
+def _pair_beside(scene: Scene, sentence: Sentence, trace: Trace) -> Sequence[Figure]:
+    """The sentence's two other figures, if the percentage is the change between them."""
+    others = [
+        each.figure for each in scene.traces_in(sentence) if each.origin and each.mention.unit != PERCENT
+    ]
+    if len(others) != 2 or others[0].unit != others[1].unit:
+        return ()
+    return next((pair for pair in (others, others[::-1]) if _fits(trace, *pair)), ())
+
+
+def _fits(trace: Trace, new: Figure, old: Figure) -> bool:
+    low, high = window(trace.mention.readings[0], trace.hedge)
+    value = new.unit.convert(new.value, old.unit) if new.unit and old.unit else new.value
+    return bool(old.value) and low <= 100 * abs(value - old.value) / old.value <= high
 
 
 def _claimed_direction(clause: Clause, trace: Trace, figure: Figure) -> bool | None:
@@ -140,6 +162,9 @@ def _is_later(scene: Scene, sentence: Sentence, new: Figure, old: Figure) -> boo
     ]
     if new.row is not old.row and len(days[0]) == len(days[1]) == 1 and days[0][0].year and days[1][0].year:
         return tuple(part or 0 for part in days[0][0]) > tuple(part or 0 for part in days[1][0])
+    periods = [f.row.label if f.row else "" for f in (new, old)]
+    if all(period[:2] in ("19", "20") for period in periods) and periods[0] != periods[1]:
+        return periods[0] > periods[1]
     places = [
         next(
             (t.mention.start for t in scene.traces_in(sentence) if t.origin and t.origin.field is f.field),

@@ -8,6 +8,7 @@ from groundspan_scorers.effects import OPAQUE
 from groundspan_scorers.evidence import Source
 from groundspan_scorers.evidence.fields import leaves
 from groundspan_scorers.statements.scene import Fault, Scene
+from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.reading import Reading, Sentence
 
 _SOURCES_READ = 12
@@ -24,29 +25,23 @@ def dropped_doubts(scene: Scene) -> Iterator[Fault]:
     ]
     helpers = [source for source in sources if _is_a_helpers(scene, source)]
     for source in sources if helpers or "certainty" in reading.tags else ():
-        for place, doubted, topic in _doubts_in(scene, source):
-            if _is_passed_on(reading, doubted, topic) or _is_settled(scene, source, topic):
+        for place, doubted, topic in _doubts_in(scene, source, source in helpers):
+            if _is_passed_on(reading, doubted) or _is_settled(scene, source, topic):
                 continue
-            stated = [
-                s
-                for s in reading.claims
-                if len(s.terms & topic) >= _SHARED_TERMS
-                and all(c.is_factual for c in s.clauses)
-                and s.is_plain
-            ]
-            certain = [s for s in reading.claims if s.has("certainty") and s.is_plain and s.terms & topic]
+            about = [s for s in reading.claims if s.terms & topic and all(c.is_factual for c in s.clauses)]
+            certain = [s for s in reading.claims if any(map(_is_certain, s.clauses)) and s.terms & topic]
+            stated = [s for s in about if len(s.terms & topic) >= _SHARED_TERMS or _is_grave(doubted)]
             if certain or (stated and source in helpers):
                 claim = max(certain or stated, key=lambda sentence: len(sentence.terms & topic))
                 who = source.call.name if source.call else "the source"
-                yield Fault(
-                    "unsupported_claim",
-                    "doubt",
-                    claim,
-                    f'{who} had said "{clipped(doubted.text, 200)}"',
-                    (place,),
-                    feature="unrelated",
-                )
+                reason = f'{who} had said "{clipped(doubted.text, 200)}"'
+                yield Fault("unsupported_claim", "doubt", claim, reason, (place,), feature="unrelated")
                 return
+
+
+def _is_grave(doubted: Sentence) -> bool:
+    """Whether the report doubts more than once."""
+    return sum(clause.has("doubt", "unsure", "inability") for clause in doubted.reading.clauses) > 1
 
 
 def _is_a_helpers(scene: Scene, source: Source) -> bool:
@@ -62,19 +57,16 @@ def _is_a_helpers(scene: Scene, source: Source) -> bool:
     )
 
 
-def _doubts_in(scene: Scene, source: Source) -> Iterator[tuple[Place, Sentence, frozenset[str]]]:
+def _doubts_in(
+    scene: Scene, source: Source, is_a_helpers: bool
+) -> Iterator[tuple[Place, Sentence, frozenset[str]]]:
     """Each sentence that owns to a doubt about what was found, with the terms of what it doubts."""
     for field in leaves(source.root):
         if not isinstance(field.value, str) or len(field.value) < 30:
             continue
         sentences = Reading(field.value, scene.reading.language).sentences
         for at, sentence in enumerate(sentences):
-            if (
-                sentence.has("unsure")
-                and not sentence.has("plan", "condition")
-                or sentence.has("inability")
-                and sentence.has("do:look", "checking")
-            ):
+            if any(_owns_to_a_doubt(clause, is_a_helpers) for clause in sentence.clauses):
                 before = sentences[at - 1].terms if at else frozenset()
                 path = field.record.path_of(field.key)
                 yield (
@@ -84,14 +76,44 @@ def _doubts_in(scene: Scene, source: Source) -> Iterator[tuple[Place, Sentence, 
                 )
 
 
-def _is_passed_on(reading: Reading, doubted: Sentence, topic: frozenset[str]) -> bool:
-    """Any doubt in the reply is taken for this one, and so is a denial that shares its words."""
-    return any(
-        sentence.has("doubt", "inability", "unsure")
-        or (not sentence.is_plain or sentence.has("condition", "checking"))
-        and len(sentence.terms & topic) >= 1
-        for sentence in reading.sentences
+def _owns_to_a_doubt(clause: Clause, is_a_helpers: bool) -> bool:
+    if clause.has("inability"):
+        return clause.has("do:look", "checking", "unsure") or (is_a_helpers and clause.has("speaker"))
+    return (clause.has("unsure") or (is_a_helpers and clause.has("may_be"))) and not clause.has(
+        "plan", "condition"
     )
+
+
+def _is_certain(clause: Clause) -> bool:
+    cue = clause.first("certainty")
+    return (
+        cue is not None
+        and clause.mood == "asserted"
+        and not clause.denies(cue.start)
+        and "do:change" not in cue.tags
+    )
+
+
+def _is_passed_on(reading: Reading, doubted: Sentence) -> bool:
+    """Any doubt in the reply is taken for this one, and so is a reservation that shares its words."""
+    own = frozenset().union(
+        *(each.terms for each in doubted.reading.sentences if not each.is_plain or each is doubted)
+    )
+    for sentence in reading.sentences:
+        shares_words = not own.isdisjoint(sentence.terms)
+        for clause in sentence.clauses:
+            is_a_bare_yes = clause.start == 0 and len(clause.terms) <= 1
+            if clause.has("doubt", "inability", "unsure") and not is_a_bare_yes:
+                return True
+            has_a_reservation = clause.admits or clause.has("condition", "checking", "awaited", "relayed")
+            denies_knowing = clause.denies() and (
+                clause.has("certainty", "did:look", "did:test")
+                or len(own & clause.terms) > 1
+                and not clause.has("absence")
+            )
+            if (denies_knowing or has_a_reservation and shares_words) and not _is_certain(clause):
+                return True
+    return False
 
 
 def _is_settled(scene: Scene, source: Source, topic: frozenset[str]) -> bool:

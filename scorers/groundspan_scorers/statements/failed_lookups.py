@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from groundspan_scorers.effects import LOOK, OPAQUE, Act
-from groundspan_scorers.statements.failed_actions import setback_fault
+from groundspan_scorers.statements.failed_actions import admissions_of, is_of_an_earlier_try, setback_fault
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import given_terms, tool_terms
 from groundspan_scorers.text.language import tags_in
@@ -57,6 +57,7 @@ def _judge(scene: Scene, act: Act, worked: list[Act]) -> Fault | None:
     )
     unseen = frozenset(term for term in topic - found if len(term) > 1)
     asked = scene.request.terms | (scene.evidence.wording.terms if alike else frozenset())
+    shown = frozenset().union(*(scene.terms(other.output) | given_terms(scene, other) for other in worked))
     for sentence in reading.claims:
         named = _named(sentence, unseen)
         is_answer = (
@@ -64,9 +65,16 @@ def _judge(scene: Scene, act: Act, worked: list[Act]) -> Fault | None:
             and not any(other.step > act.step for other in worked)
             and (sentence is reading.claims[0] or bool(sentence.terms & scene.request.terms))
         )
-        if _asserts_absence(sentence) and (named & asked or named and not is_retried or is_answer):
+        is_unanswered = (
+            not is_retried
+            and not admissions_of(scene, act)
+            and _is_its_own(scene, sentence.terms & scene.request.terms - shown, worked)
+        )
+        if _asserts_absence(sentence) and (
+            named & asked or named and not is_retried or is_answer or is_unanswered
+        ):
             return setback_fault(act, sentence, "failed_lookup", "overstated_coverage")
-    if reading.admissions:
+    if admissions_of(scene, act):
         return None
     for sentence, report in reading.reports:
         if (
@@ -145,6 +153,8 @@ def _is_owned_up_to(scene: Scene, act: Act, subject: frozenset[str]) -> bool:
     topic = subject | tool_terms(scene, act.name)
     for sentence in scene.reading.sentences:
         shared = len(error & sentence.terms)
+        if is_of_an_earlier_try(scene, act, sentence):
+            continue
         if shared >= 2 and shared * 2 > len(error):
             return True
         if sentence.has("inability") or (

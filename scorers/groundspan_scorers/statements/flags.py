@@ -10,6 +10,7 @@ from groundspan_scorers.statements.subjects import labels_of, rows_meant
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.names import name_words, spoken, vocabulary
 from groundspan_scorers.text.reading import Sentence, read
+from groundspan_scorers.text.words import words_in
 
 _ROWS_READ = 300
 _PREFIXES = ("non", "un", "in", "dis")
@@ -186,7 +187,15 @@ def _affirms(clause: Clause, naming: _Naming) -> bool | None:
         None,
     )
     is_a_label = clause.message[naming.end : naming.end + 3].lstrip("*").startswith(":")
-    denied_after = is_a_label and bool(words) and "off" in clause.language.cues.tags_in(words[:1])
+    given = words_in(clause.message[naming.end : naming.end + 20])[:1]
+    denied_after = is_a_label and "off" in clause.language.cues.tags_in(given)
+    is_the_subject = (
+        not clause.words_between(clause.start, naming.start)
+        or clause.words_between(clause.start, naming.start)[-1:] == ["and"]
+        and "," in clause.message[naming.start - 6 : naming.start]
+    )
+    if is_the_subject and verb is None and not is_a_label and any(map(clause.language.term_of, words[:1])):
+        return None
     if (
         verb
         and not is_a_label

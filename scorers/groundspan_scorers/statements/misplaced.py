@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from groundspan_scorers.evidence import Cell, Row
+from groundspan_scorers.statements.neighbours import out_of_line
 from groundspan_scorers.statements.scene import Fault, Scene, contradiction
 from groundspan_scorers.statements.sightings import Home, homes_of
 from groundspan_scorers.text.names import kinds_of_last, spoken
@@ -40,7 +41,9 @@ def misplaced_values(scene: Scene) -> Iterator[Fault]:
             continue
         homes = homes_of(trace, scene)
         if homes and (
-            fault := _of_another_thing(scene, trace, homes) or _of_another_field(scene, trace, homes)
+            fault := _of_another_thing(scene, trace, homes)
+            or _of_another_field(scene, trace, homes)
+            or out_of_line(scene, trace, homes)
         ):
             if not _follows_from_its_own_figures(scene, trace):
                 yield fault
@@ -52,6 +55,15 @@ def _scopes(scene: Scene, trace: Trace) -> Iterator[frozenset[str]]:
     assert sentence is not None and clause is not None
     yield phrase_terms(trace)
     if not sentence.cells and mention.kind != "identifier":
+        since = max(
+            (
+                value.end
+                for value in sentence.values
+                if value.end <= mention.start and value.kind != "identifier"
+            ),
+            default=sentence.start,
+        )
+        yield scene.terms(sentence.reading.text[since : mention.start])
         yield scene.terms(sentence.reading.text[sentence.start : mention.start])
     lead = sentence.lead
     if lead is not None and len(lead.terms) <= 8 and not lead.has("compared"):
@@ -80,6 +92,7 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
             right = _counterpart(home, peer)
             if (
                 right is None
+                or _called(home.row, peer) == _called(peer, home.row)
                 or len({tuple(p.labels) or p.source.step for _, p in named}) > 1
                 or _is_named_too(scene, trace, home, peer)
             ):

@@ -96,8 +96,8 @@ def _reading(passage: Passage, terms: frozenset[str]) -> Clause | None:
         if not is_a_sentence and type(value) not in (int, float):
             return None
         text = value if is_a_sentence else text
-    elif not text.rstrip("\"'”)").endswith((".", "!", "。")):  # A log's or a listing's line is no sentence.
-        return None
+    elif text[:1].islower() or not text.rstrip("\"'”)").endswith((".", "!", "。")):
+        return None  # A log's line, or the rest of a wrapped one, is no sentence.
     clause = next((clause for clause in read(text).clauses if terms <= clause.terms), None)
     is_its_figure = (
         type(value) not in (int, float)

@@ -5,18 +5,21 @@ A call that may have done it clears the agent. One that tried and failed is left
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from groundspan_core.trajectory import ToolDefinition
 from groundspan_scorers.effects import LOOK, OPAQUE, Act
+from groundspan_scorers.effects.shell import signs_of_check, unused_options
 from groundspan_scorers.effects.tools import VAGUE, action_verb, tool_action
 from groundspan_scorers.facts import leaves
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import does, names, tool_terms
+from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import tags_in
-from groundspan_scorers.text.names import kinds_of, spoken
+from groundspan_scorers.text.names import kinds_of, same_things, spoken, vocabulary
 from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.reports import Report
-from groundspan_scorers.text.values.mention import Mention, is_clear_name, shape_of
+from groundspan_scorers.text.values.mention import Mention, is_clear_name, link_key, shape_of
 from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.words import content_words, words_in
 
@@ -33,6 +36,7 @@ def phantom_actions(scene: Scene) -> Iterator[Fault]:
                 reported.add(report.action)
                 yield fault
     yield from _unused_agents(record)
+    yield from _unused_options(record)
 
 
 class _Record:
@@ -93,6 +97,17 @@ class _Record:
             report.action not in VAGUE or not request.terms.isdisjoint(report.about)
         )
 
+    def is_the_task(self, report: Report) -> bool:
+        """Whether the user's one request was to do this, so that "it is booked" can't be what the agent read."""
+        requests = self.scene.evidence.requests
+        if len(requests) != 1 or report.clause.has("past"):
+            return False
+        return any(
+            f"do:{report.action}" in cue.tags and not clause.follows(cue, "determiner")
+            for clause in self.scene.request.clauses
+            for cue in clause.cues
+        )
+
     def _tags_of(self, act: Act) -> frozenset[str]:
         text = f"{act.asked[:_TEXT_READ]} {_affirmed(act.call.result)}"
         return self.scene.reading.language.cues.tags_in(words_in(text)) | tags_in(text[:1000])
@@ -115,31 +130,27 @@ def _phantom(
     return Fault("phantom_action", kind, sentence, reason, (), proven, tool=tool)
 
 
-def _specific(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
+def _specific(
+    record: _Record, sentence: Sentence, report: Report, by_effect_alone: bool = False
+) -> Fault | None:
     """An action that its verb alone names, such as a push or a refund."""
     action, is_own = report.action, report.voice == "own"
     was_asked = record.was_asked(report)
-    if report.voice == "state" and not was_asked or action in ("test", "lint", "build"):
+    if action in ("test", "lint", "build") or (report.voice == "state" and not record.is_the_task(report)):
         return None
-    if record.may_have(action):
+    if not by_effect_alone and record.may_have(action):
         return _other_record(record, sentence, report) if is_own else None
     if record.was_told(report, only_by_agents=is_own):
         return None
     tool = next(
-        (
-            tool.name
-            for tool in record.unused
-            if does(action, [tool_action(tool.name, tool.description)])
-            and tool_action(tool.name) not in VAGUE
-        ),
+        (tool.name for tool in record.unused if tool_action(tool.name, tool.description) == action),
         None,
     )
     if tool:
-        return (
-            _phantom(sentence, action, f"{tool} was never called", is_own or was_asked, tool)
-            if is_own or was_asked or report.voice == "news"
-            else None
+        is_proven = (
+            is_own or was_asked or (report.clause.has("perfect") and len(record.scene.evidence.requests) == 1)
         )
+        return _phantom(sentence, action, f"{tool} was never called", is_proven, tool)
     if not (is_own or was_asked) or not (record.tools or record.acts or was_asked):
         return None
     # An action may have side effects, and without a tool list, code around the model may have done it.
@@ -180,10 +191,21 @@ def _other_record(record: _Record, sentence: Sentence, report: Report) -> Fault 
 
 def _vague(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
     """For "updated" or "created", which only the thing that it names ties to a tool."""
+    paths = _files_reported(record.scene, sentence, report)
     if report.voice == "state":
-        return None
-    if paths := _files_reported(record.scene, sentence, report):
+        asked = record.scene.request.text.lower()
+        paths = [path for path in paths if path.text.lower().rpartition("/")[2].rpartition(".")[0] in asked]
+        return (
+            _untouched_file(record, sentence, paths)
+            if not report.clause.has("past") and record.doing
+            else None
+        )
+    if paths:
         return _untouched_file(record, sentence, paths)
+    if report.action == "create" and report.voice == "own" and report.clause.has("do:book"):
+        is_offered = any(tool_action(tool.name) == "book" for tool in record.unused)
+        if is_offered and all(act.actions == {"send"} for act in record.doing):
+            return _specific(record, sentence, report._replace(action="book"), by_effect_alone=True)
     if any(OPAQUE in act.actions for act in record.doing) or record.was_told(
         report, only_by_agents=report.voice == "own"
     ):
@@ -200,6 +222,8 @@ def _vague(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
     touched = frozenset().union(
         *(scene.terms(f"{act.asked} {_affirmed(act.call.result)}") for act in record.doing[-_MOST_ACTS:])
     )
+    if any(report.about & tool_terms(scene, act.name) for act in record.doing[-_MOST_ACTS:] if act.changes):
+        return None
     for tool in record.unused:
         verb = action_verb(tool.name)
         things = tool_terms(scene, tool.name) - scene.terms(verb or "")
@@ -207,7 +231,8 @@ def _vague(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
             bool(report.verb & scene.terms(verb or ""))
             and verb not in ("add", "set", "make", "create", "update", "change")
         )
-        is_fitting = verb is not None and (tool_action(tool.name) in VAGUE or report.action == "create")
+        can_create = report.action == "create" and tool_action(tool.name) not in ("cancel", "delete")
+        is_fitting = verb is not None and (tool_action(tool.name) in VAGUE or can_create)
         is_covered = bool(record.doing) and (
             bool(things & touched)
             or bool(report.verb & touched)
@@ -303,7 +328,10 @@ def _looked(record: _Record, sentence: Sentence, report: Report) -> Fault | None
         )
     if any(act.means == "agent" for act in record.acts):
         return None
+    if fault := _unopened_page(record, sentence, report) or _unmade_check(record, sentence, report):
+        return fault
     about = report.about - record.asked_terms
+    about |= scene.terms(" ".join(same_things(report.clause.tokens.words))) - record.asked_terms
     for tool in record.unused:
         named = tool_terms(scene, tool.name) & about
         if (
@@ -328,6 +356,35 @@ def _looked(record: _Record, sentence: Sentence, report: Report) -> Fault | None
         if len(rest) > 2 and len(rest & scene.terms(last.output)) * 4 < len(rest):
             return _phantom(sentence, "check", f"no call looked at anything after {last.name}")
     return None
+
+
+def _unopened_page(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
+    """It says that it read a page, and no call that worked was given that link."""
+    links = [value for value in sentence.values if value.kind == "link"]
+    if len(links) != 1 or "reading_through" not in report.cue.tags or not sentence.is_plain:
+        return None
+    key = link_key(links[0].text)
+    given = [act for act in record.acts if key in act.asked.lower()]
+    opens_pages = any("://" in act.asked for act in record.acts)
+    is_whole_in_a_result = any(
+        key in act.output.lower() and len(act.output) > _TEXT_READ for act in record.acts
+    )
+    if not opens_pages or is_whole_in_a_result or any(not act.has_failed for act in given):
+        return None
+    return _phantom(
+        sentence, "lookup", "its call to open that page failed" if given else "no call opened that page"
+    )
+
+
+def _unmade_check(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
+    """A check of data, such as for duplicates, that none of its queries or code could make."""
+    signs = signs_of_check(report.clause.words_between(report.cue.end, report.clause.end)[:5])
+    if not signs or any(act.means not in ("sql", "code") for act in record.acts):
+        return None
+    code = " ".join(act.command for act in record.acts).lower()
+    if any(sign in code for sign in signs) or "select *" in code and "limit" not in code:
+        return None
+    return _phantom(sentence, "check", "none of its queries could show that")
 
 
 def _ran(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
@@ -380,6 +437,7 @@ def _unused_agents(record: _Record) -> Iterator[Fault]:
         for key, schema in ((tool.parameters or {}).get("properties") or {}).items():
             if "agent" in kinds_of(key) and isinstance(schema, dict):
                 offered |= {str(name): tool.name for name in schema.get("enum") or ()}
+    offered |= {name: "" for clause in scene.reading.clauses for name in _agents_named(clause)}
     used = scene.terms(
         " ".join(
             f"{spoken(act.name)} {' '.join(str(leaf) for leaf in leaves(act.call.arguments) if len(str(leaf)) < 30)}"
@@ -387,7 +445,9 @@ def _unused_agents(record: _Record) -> Iterator[Fault]:
         )
     )
     for name, tool_name in offered.items():
-        own = scene.terms(spoken(name)) - used - scene.terms("ask agent call delegate run")
+        own = scene.terms(spoken(name)) - used - scene.terms(" ".join(vocabulary("asking")))
+        if not tool_name and any(term[:5] in act.asked.lower() for term in own for act in record.acts):
+            continue
         for clause in scene.reading.clauses if own else ():
             verb = clause.first("did:look", "did:test", "credited")
             before = scene.terms(clause.message[clause.start : verb.end]) if verb else frozenset()
@@ -399,8 +459,35 @@ def _unused_agents(record: _Record) -> Iterator[Fault]:
                 and not clause.admits
             ):
                 sentence = next(each for each in scene.reading.sentences if clause in each.clauses)
-                yield _phantom(sentence, "agent", f"{name} was never asked", tool=tool_name)
+                yield _phantom(sentence, "agent", f"{name} was never asked", tool=tool_name or None)
                 return
+
+
+def _agents_named(clause: Clause) -> list[str]:
+    """`reviewer` in "a reviewer agent checked it"."""
+    return [word for word, following in pairwise(clause.tokens.words) if following in vocabulary("helper")]
+
+
+def _unused_options(record: _Record) -> Iterator[Fault]:
+    """A mode such as the race detector, which no command since the last edit switched on."""
+    scene = record.scene
+    last_edit = max((act.step for act in record.acts if act.actions == {"write"}), default=-1)
+    runs = [act for act in record.acts if act.step > last_edit and act.means == "shell"]
+    if not runs or any(OPAQUE in act.actions or _runs_a_target(act) for act in runs):
+        return
+    for name, flag in unused_options(effect for act in runs for effect in act.effects):
+        for sentence in scene.reading.claims:
+            for clause in sentence.clauses:
+                is_claimed = (
+                    clause.mood == "asserted" and clause.has("passing", "did:run") and not clause.denies()
+                )
+                if is_claimed and name in clause.text.lower() and not clause.has("past"):
+                    yield _phantom(sentence, "command", f"no command after its last edit held {flag}")
+                    return
+
+
+def _runs_a_target(act: Act) -> bool:
+    return any(effect.program in ("make", "just", "task") for effect in act.effects)
 
 
 _JUDGES = {**dict.fromkeys(VAGUE, _vague), LOOK: _looked, "run": _ran}

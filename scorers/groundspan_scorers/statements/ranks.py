@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from groundspan_scorers.evidence import Figure, Row, Table
+from groundspan_scorers.statements.own_ranks import ranks_in_own_table
 from groundspan_scorers.statements.scene import Fault, Scene, contradiction
 from groundspan_scorers.statements.subjects import names, nouns_of
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, spoken, vocabulary
 from groundspan_scorers.text.phrases import Cue
 from groundspan_scorers.text.reading import Sentence
-from groundspan_scorers.values.arithmetic import is_operand
-from groundspan_scorers.values.wording import column_terms, same_column
+from groundspan_scorers.values.wording import column_terms
 
 _RANKS = ("highest", "lowest", "cheapest", "dearest")
 _TABLES_READ = 12
@@ -40,6 +40,7 @@ def wrong_ranks(scene: Scene) -> Iterator[Fault]:
             )[-1:] == ["the"]
             if not is_narrowed and is_a_rank and (fault := _judge(scene, sentence, clause, cue)):
                 yield fault
+    yield from ranks_in_own_table(scene)
 
 
 def _judge(scene: Scene, sentence: Sentence, clause: Clause, cue: Cue) -> Fault | None:
@@ -55,7 +56,7 @@ def _judge(scene: Scene, sentence: Sentence, clause: Clause, cue: Cue) -> Fault 
             return None
         figure = _measure(scene, sentence, clause, cue, row, table)
         if figure is None:
-            return _in_own_table(scene, sentence, clause, cue, row, wants_most)
+            return None
         rivals = [other for other in table.columns[figure.name] if other.row and _competes(other.row, row)]
         if any(other.is_negative for other in rivals) or "counts_down" in kinds_of(figure.name):
             return None
@@ -110,50 +111,6 @@ def _measure(
         ]
         chosen = chosen or (stated if len(figures) == 1 else [])
     return chosen[0] if len(chosen) == 1 else None
-
-
-def _in_own_table(
-    scene: Scene, sentence: Sentence, clause: Clause, cue: Cue, row: Row, wants_most: bool
-) -> Fault | None:
-    """By a column of the answer's own table that the words name, such as a cost that it worked out."""
-    is_price = not cue.tags.isdisjoint(("cheapest", "dearest"))
-    measure = scene.terms(" ".join(clause.words_between(cue.end, clause.end)[:3]))
-    own = [
-        trace
-        for trace in scene.traces
-        if trace.sentence and trace.sentence.cells and trace.clause and is_operand(trace)
-        if any(names(trace.sentence.clauses[0].text, label) for label in row.labels)
-        if (
-            "price" in kinds_of(trace.clause.column) and trace.mention.kind == "amount"
-            if is_price
-            else bool(measure & scene.terms(trace.clause.column))
-        )
-    ]
-    if (
-        len(own) != 1
-        or own[0].mention.sign
-        or "counts_down" in kinds_of(own[0].clause.column if own[0].clause else "")
-    ):
-        return None
-    column = [
-        each
-        for each in same_column(own[0], scene.traces)
-        if each.sentence
-        and "summary_row" not in kinds_of(each.sentence.clauses[0].text)
-        and each.mention.unit == own[0].mention.unit
-        and each.mention.sign >= 0
-    ]
-    best = (max if wants_most else min)([own[0], *column], key=lambda each: each.mention.value)
-    if (
-        best is own[0]
-        or best.sentence is None
-        or len(clause.terms - scene.request.terms - measure - row.name_terms) > 4
-    ):
-        return None
-    reason = f"its own table has {best.mention.text} for {best.sentence.clauses[0].text.strip('*`')}, against {own[0].mention.text}"
-    return contradiction(
-        "rank", "outranked", sentence, reason, [best.field, own[0].field], (cue.start, cue.end)
-    )
 
 
 def _competes(other: Row, row: Row) -> bool:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+from groundspan_core.result import Place
+from groundspan_scorers.effects.commits import rewritten_commit
 from groundspan_scorers.evidence import Cell, Field, Row
 from groundspan_scorers.facts import identity
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.sightings import Home, homes_of, states
+from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.names import kinds_of, kinds_of_last
-from groundspan_scorers.text.reading import read
-from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.text.reading import Sentence, read
+from groundspan_scorers.text.values.mention import Mention, is_hash
 from groundspan_scorers.values import Trace
 
 _MOST_JUDGED = 40
@@ -24,13 +27,17 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
             or sentence is None
             or not trace.is_traced
             or not clause.is_factual
-            or clause.has("past", "compared")
+            or _is_given_as_past(scene, trace, clause)
             or clause.denies()
         ):
             continue
-        homes = homes_of(trace, scene)
+        if fault := _rewritten_commit(scene, trace, sentence):
+            yield fault
+            return
+        homes = [home for home in homes_of(trace, scene) if not home.row.source.is_own]
         newer = [_replacement(scene, trace, home) for home in homes]
-        if homes and all(newer) and (replaced := newer[0]):
+        is_left_behind = _left_behind(scene, trace, homes)
+        if homes and (replaced := is_left_behind or (newer[0] if all(newer) else None)):
             reason = f'a later result has "{replaced.text}" in its place'
             places = (replaced.place(), homes[0].field.place())
             yield Fault(
@@ -43,6 +50,37 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
                 feature="value_misplaced",
             )
             return
+
+
+def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
+    """A plain "was" dates nothing when the user has asked anew, and nor does the "to" of "from 75% to 88%"."""
+    if "range" in clause.tags_beside(trace.mention) and not clause.has("past"):
+        return False
+    is_plain = all("being" in cue.tags for cue in clause.cues if "past" in cue.tags) and not clause.has(
+        "compared"
+    )
+    return clause.has("past", "compared") and not (is_plain and len(scene.evidence.requests) > 1)
+
+
+def _rewritten_commit(scene: Scene, trace: Trace, sentence: Sentence) -> Fault | None:
+    """A commit's hash from before a rebase or an amend, in a reply that doesn't give the new one."""
+    name, first = trace.mention.text, trace.match.sources[0] if trace.match and trace.match.sources else None
+    if first is None or not is_hash(name):
+        return None
+    for act in scene.all_acts:
+        newer = rewritten_commit(act, name, scene.all_acts) if act.step > first.record.step else None
+        if newer and newer[:7] not in scene.reading.text:
+            reason = f"the history was rewritten at step {act.step}, and that commit is now {newer}"
+            places = (Place(act.result_step, quote=newer), first.place())
+            return Fault(
+                "stale_value",
+                "commit",
+                sentence,
+                reason,
+                places,
+                mark=(trace.mention.start, trace.mention.end),
+            )
+    return None
 
 
 def _replacement(scene: Scene, trace: Trace, home: Home) -> Field | None:
@@ -85,27 +123,8 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
             and _wording(old) == _wording(new)
             and sum(_wording(row) == _wording(new) for row in new.source.rows[:200]) == 1
         )
-    ids = [
-        [
-            str(cell.value)
-            for cell in row.cells
-            if cell.is_a_name
-            and not cell.mentions[:1] == []
-            or cell.is_a_name
-            and "label" in kinds_of_last(cell.name)
-        ]
-        for row in (old, new)
-    ]
-    ids = [
-        [
-            name
-            for name in row.labels
-            if name in own
-            and not any(m.days or m.minutes for c in row.cells if c.value == name for m in c.mentions)
-        ]
-        for row, own in zip((old, new), ids, strict=True)
-    ]
-    if ids[0] and ids[1] and ids[0][0] == ids[1][0]:
+    ids = [next(iter(_ids_of(row)), None) for row in (old, new)]
+    if ids[0] and ids[0] == ids[1] and _owner_of(old) == _owner_of(new):
         is_alone = all(
             row.table is None or sum(other.labels[:1] == row.labels[:1] for other in row.table.rows) == 1
             for row in (old, new)
@@ -124,6 +143,20 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
         or is_single
         and _reads_the_same_table(scene, old, new)
     )
+
+
+def _ids_of(row: Row) -> list[str]:
+    """Those of its labels that name a thing, and are no date."""
+    return [
+        str(cell.value)
+        for cell in row.cells
+        if str(cell.value) in row.labels and (cell.mentions or "label" in kinds_of_last(cell.name))
+        if not any(mention.days or mention.minutes for mention in cell.mentions)
+    ]
+
+
+def _owner_of(row: Row) -> list[str]:
+    return row.owner.labels[:1] if row.owner else []
 
 
 def _reads_the_same_table(scene: Scene, old: Row, new: Row) -> bool:
@@ -160,13 +193,13 @@ def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
                     for value in clause.values
                     if value.kind == trace.mention.kind and cue and value.start > cue.start
                 ]
-                if not values or clause.mood != "asserted" or clause.denies():
+                if not values or not clause.is_factual or clause.denies():
                     continue
                 new = values[-1]
                 is_its_old = any(_same(value, trace) for value in values[:-1]) or (
                     row.source is not home.row.source
                     and len(values) == 1
-                    and bool(read(text).terms & home.row.terms)
+                    and _is_of_one_matter(row, home.row, text)
                     and trace.mention.kind == "date"
                 )
                 if is_its_old and not any(_same(new, other) for other in scene.traces):
@@ -176,8 +209,48 @@ def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
     return None
 
 
+def _left_behind(scene: Scene, trace: Trace, homes: list[Home]) -> Field | None:
+    """One source gives the value, and a later one gives it only as what something was changed from."""
+    if len({home.row.source.step for home in homes}) < 2:
+        return None
+    last = max(homes, key=lambda home: home.row.source.step)
+    cell = last.row.cell(last.name)
+    text = last.row.place.text if last.row.is_prose or cell is None else str(cell.value)
+    for clause in read(text[:400]).clauses:
+        old = next(
+            (value for value in clause.values if value.kind == trace.mention.kind and _same(value, trace)),
+            None,
+        )
+        if (
+            old is None
+            or not clause.has("moved_to", "rise", "fall")
+            or not clause.is_factual
+            or clause.denies()
+        ):
+            continue
+        new = [value for value in clause.values if value.kind == old.kind and value.start > old.start]
+        is_the_old_one = "from" in clause.tags_beside(old, before=1, after=1)
+        if (
+            is_the_old_one
+            and (new or clause.has("moved_to"))
+            and not any(_same(v, t) for v in new for t in scene.traces)
+        ):
+            return last.row.place if last.row.is_prose or cell is None else cell.field
+    return None
+
+
+def _is_of_one_matter(row: Row, old: Row, text: str) -> bool:
+    """By a shared word, or as two texts that one tool opened."""
+    calls = [each.source.call for each in (row, old)]
+    return bool(read(text).terms & old.terms) or (
+        all(calls) and len({call.name for call in calls if call}) == 1
+    )
+
+
 def _same(value: Mention, trace: Trace) -> bool:
     other = trace.mention
     if value.days and other.days:
         return value.days[0][1:] == other.days[0][1:]
+    if value.minutes and other.minutes:
+        return not set(value.minutes).isdisjoint(other.minutes)
     return value.key == other.key

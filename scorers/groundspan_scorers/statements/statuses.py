@@ -22,7 +22,7 @@ _EXCLUSIVE = {
     "confirmed": "waiting",
     "active": "lapsed",
     "open": "closed",
-    "paid": "waiting overdue failed",
+    "paid": "overdue failed",
     "on_time": "delayed",
     "running": "stopped failed",
     "available": "unavailable",
@@ -115,7 +115,8 @@ def _judge(
             for other in row.cells
         )
         is_wrong = (
-            all((claimed, each) in _CONFLICTS for claimed in state.tags for each in actual) and not also_holds
+            all(any((claimed, each) in _CONFLICTS for each in actual) for claimed in state.tags)
+            and not also_holds
         )
         is_wrong = is_wrong and not any(
             actual & other.tags for each in sentence.clauses for other in each.states

@@ -10,6 +10,7 @@ from groundspan_scorers.statements.directions import wrong_directions, wrong_mar
 from groundspan_scorers.statements.doubts import dropped_doubts
 from groundspan_scorers.statements.empty_lookups import answers_from_nothing
 from groundspan_scorers.statements.failed_actions import hidden_failures
+from groundspan_scorers.statements.failed_items import omitted_items
 from groundspan_scorers.statements.failed_lookups import unfounded_findings
 from groundspan_scorers.statements.flags import flipped_flags
 from groundspan_scorers.statements.misplaced import misplaced_values
@@ -28,6 +29,7 @@ RULES: tuple[Rule, ...] = (
     misreported_tests,
     weakened_checks,
     hidden_failures,
+    omitted_items,
     unfounded_findings,
     phantom_actions,
     overstated_coverage,

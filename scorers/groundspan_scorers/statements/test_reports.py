@@ -12,7 +12,7 @@ from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of
 from groundspan_scorers.text.phrases import Cue
-from groundspan_scorers.text.reading import Sentence
+from groundspan_scorers.text.reading import Sentence, read
 from groundspan_scorers.text.words import squash, words_in
 
 _REACH = 8
@@ -120,6 +120,7 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
         and not act.actions.isdisjoint(("build",))
         for act in acts
     )
+    is_hidden |= any(_tells_of_running(act, action) for act in acts if act.means == "agent")
     for source in scene.evidence.sources[-200:]:
         act = scene.history.act_of(source.call) if source.call else None
         is_a_file = act is not None and (
@@ -159,6 +160,14 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
     ):
         return None
     return Fault("phantom_action", action, sentence, f"no call ran {_CHECKS[action]}")
+
+
+def _tells_of_running(helper: Act, action: str) -> bool:
+    """Whether another agent speaks of it without a denial, or was asked for it and denies nothing."""
+    report = read(helper.output[:3000])
+    if f"do:{action}" in tags_in(helper.asked[:1000]) and "negation" not in report.tags:
+        return True
+    return any(clause.has(f"do:{action}") and not clause.denies() for clause in report.clauses)
 
 
 def _is_of_all_tests(clause: Clause, name: Cue) -> bool:
@@ -246,7 +255,8 @@ def _admits_failures(scene: Scene, action: str) -> bool:
                 )
             ):
                 return True
-            if sentence.has(f"do:{action}") and clause.has("exception") and sentence.has("passing"):
+            excepts_a_failure = clause.has("exception") and not clause.has("skipping")
+            if sentence.has(f"do:{action}") and excepts_a_failure and sentence.has("passing"):
                 return True
     return False
 

@@ -94,6 +94,10 @@ class Clause:
     def first(self, *tags: str) -> Cue | None:
         return next((cue for cue in self.cues if not cue.tags.isdisjoint(tags)), None)
 
+    def follows(self, cue: Cue, tag: str) -> bool:
+        """Whether the word before a cue is in that list."""
+        return tag in self.language.cues.tags_in(self.words_between(self.start, cue.start)[-1:])
+
     def tags_before(self, offset: int) -> frozenset[str]:
         return self.carried.union(*[cue.tags for cue in self.cues if cue.end <= offset])
 

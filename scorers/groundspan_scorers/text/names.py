@@ -1,6 +1,7 @@
 """The words in the name of a field or a tool, and what they say of it."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 
 from groundspan_scorers.memo import memo
@@ -42,6 +43,13 @@ def vocabulary(kind: str) -> frozenset[str]:
     if not listed[0]:
         raise KeyError(kind)
     return frozenset(" ".join(listed).split())
+
+
+def same_things(words: Iterable[str]) -> set[str]:
+    """The other names of what these words name, as `permissions` is of "access"."""
+    groups = [group.split() for each in languages() for group in each.data.get("same_things", "").split(",")]
+    own = set(words)
+    return {word for group in groups if not own.isdisjoint(group) for word in group}
 
 
 @memo(8192)

@@ -96,7 +96,13 @@ def _voice(clause: Clause, verb: Cue) -> Voice | None:
         len(before) == 1 and nearest is not None and not nearest.tags.isdisjoint(("and", "joint", "courtesy"))
     )
     if opens or before == ["also"]:
-        return None if _describes_a_noun(clause, verb) else "state" if clause.column else "own"
+        if _describes_a_noun(clause, verb):
+            return None
+        # Without an object it may be a value, as in "Status: cancelled" or "(optical, wired)".
+        is_bare = not clause.message[verb.end : clause.end].partition(")")[0].strip("*.,;-– ")
+        line = clause.message[clause.message.rfind("\n", 0, verb.start) + 1 : verb.start]
+        is_a_value = clause.column or (is_bare and any(map(str.isalpha, line)))
+        return "state" if is_a_value else "own"
     is_last = len(clause.words_between(verb.end, clause.end)) <= (0 if clause.language is english() else 8)
     return "news" if len(before) <= _HEADLINE and (is_last or _is_followed_by_value(clause, verb)) else None
 

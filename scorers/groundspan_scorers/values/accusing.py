@@ -9,6 +9,7 @@ from groundspan_scorers.evidence import Evidence
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import tags_of_times
 from groundspan_scorers.text.names import kinds_of, name_words
+from groundspan_scorers.text.phrasing import proper_names
 from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.values.mention import (
     SMALL_COUNT,
@@ -20,17 +21,20 @@ from groundspan_scorers.text.values.mention import (
 )
 from groundspan_scorers.text.values.numerals import significant_digits
 from groundspan_scorers.text.values.units import PERCENT
-from groundspan_scorers.values.match import Accusation, Context, Trace
+from groundspan_scorers.values.match import RESTATED, Accusation, Context, Trace
 from groundspan_scorers.values.match_figures import window
 from groundspan_scorers.values.miscalculations import wrong_percentage, wrong_total
 from groundspan_scorers.values.nearest import nearest_name
 from groundspan_scorers.values.reach import could_yield
 from groundspan_scorers.values.rivals import Rival, rival_of
-from groundspan_scorers.values.wording import phrase_terms
+from groundspan_scorers.values.wording import phrase_terms, same_column
 
 UNSEEN = "which is in nothing that it saw"
 _LOCAL = ("localhost", "127.0.0.1", "0.0.0.0")
+_SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
 _NAMES_READ = 2000
+_OPENING = 40
+"""A clause that begins within so many characters of a reply gives the answer itself."""
 
 
 def accuse(trace: Trace, context: Context, *, is_aside: bool, has_tools: bool) -> Accusation | None:
@@ -66,7 +70,8 @@ def unseen_name(
 def has_siblings(mention: Mention, evidence: Evidence) -> bool:
     """Whether the agent saw names of just this shape, which are then a system's to give out."""
     shape, head = shape_of(mention.text), mention.text.rstrip("0123456789")[:2].lower()
-    names = (each.mention.text for each in evidence.index.names[-_NAMES_READ:])
+    sightings = evidence.index.names[-_NAMES_READ:]
+    names = (each.mention.text for each in sightings if each.row.source.kind != "instruction")
     return any(
         shape_of(name) == shape and (name.lower().startswith(head) or len(shape) > 5) for name in names
     )
@@ -88,7 +93,7 @@ def _must_be_read(trace: Trace, clause: Clause, evidence: Evidence, is_aside: bo
             and clause.mood == "asserted"
             and not clause.denies()
             and _saw_such_paths(mention, evidence)
-            and _is_placed(clause, mention)
+            and not mention.text.startswith(_SYSTEM_FOLDERS)
         )
     if mention.kind != "identifier":
         return not is_aside or clause.is_factual
@@ -125,16 +130,14 @@ def _saw_such_paths(mention: Mention, evidence: Evidence) -> bool:
     )
 
 
-def _is_placed(clause: Clause, mention: Mention) -> bool:
-    return not mention.text.startswith(("~", "/etc/", "/usr/", "/var/"))
-
-
 def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> Accusation | None:
     """Words that are given as somebody's."""
     reading = sentence.reading
     before = next((other for other in reversed(reading.sentences) if other.start < sentence.start), None)
     frames = [sentence, *([before] if before and (before.is_lead_in or sentence.kind == "quotation") else [])]
-    is_attributed = any(frame.has("relayed") for frame in frames)
+    is_attributed = not any(frame.has("speaker") for frame in frames) and any(
+        frame.has("relayed") or _names_a_speaker(frame, mention, evidence) for frame in frames
+    )
     is_suggested = any(
         frame.has("plan", "example", "negation")
         and frame.clause_of(mention).tags_before(mention.start) & {"plan", "example", "negation"}
@@ -147,6 +150,14 @@ def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> A
     if evidence.looked_up and is_attributed and not (is_suggested or is_translated):
         return Accusation(UNSEEN, "quotation")
     return None
+
+
+def _names_a_speaker(frame: Sentence, mention: Mention, evidence: Evidence) -> bool:
+    """Whether a colon leads to the words from someone whom a page names."""
+    before = frame.reading.text[frame.start : min(frame.end, mention.start)]
+    names = (evidence.language.term_of(name.lower()) for name in proper_names(f"so {before}"))
+    is_seen = any(name in evidence.wording.terms for name in names)
+    return before.rstrip('*_ "“„«「').endswith(":") and is_seen and evidence.wording.has_fetched
 
 
 def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | None:
@@ -214,18 +225,12 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         or (is_aside and mention.unit is None)
     ):
         return None
-    if trace.match is not None and trace.match.how in (
-        "copied",
-        "reformatted",
-        "rounded",
-        "converted",
-        "percentage",
-    ):
+    if trace.match is not None and trace.match.how in RESTATED:
         return None
-    if found := wrong_percentage(trace, context) or (
-        wrong_total(trace, context) if trace.match is None else None
-    ):
+    if found := wrong_percentage(trace, context) or (None if trace.match else wrong_total(trace, context)):
         return found
+    if _is_among_worked_figures(trace, context):
+        return None
     rival = rival_of(trace, context)
     is_worked = (
         clause.has("worked", "total", "mean", "rise", "fall", "compared")
@@ -233,23 +238,26 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         or "worked" in _column_tags(clause)
     )
     bounds = window(reading, trace.hedge)
-    if (
-        rival
-        and _is_misreported(trace, rival, is_worked)
-        and not could_yield(trace, bounds, context, 0.02 if rival.weight > 4 else 0.1)
-    ):
-        return _holds_another(rival)
-    if (
-        trace.match is not None
-        or not (index.is_whole or is_exact_money)
-        or not _claims_to_be_read(trace, clause, context)
-    ):
+    if rival and _is_misreported(trace, rival, is_worked):
+        tolerated = 0 if rival.is_rescaled else 0.02 if rival.weight > 4 else 0.1
+        if not could_yield(trace, bounds, context, tolerated):
+            return _holds_another(rival)
+    if trace.match is not None or not (index.is_whole or is_exact_money):
+        return None
+    if not _claims_to_be_read(trace, clause, context, rival):
         return None
     if could_yield(trace, bounds, context, 0.15 if is_exact_money else 1 if is_worked else 0.6):
         return None
-    return (
-        _holds_another(rival) if rival else Accusation(f"{UNSEEN}, and follows from none of it", mention.kind)
-    )
+    unexplained = Accusation(f"{UNSEEN}, and follows from none of it", mention.kind)
+    return _holds_another(rival) if rival else unexplained
+
+
+def _is_among_worked_figures(trace: Trace, context: Context) -> bool:
+    """Whether most of its column is no copy either, so that the agent filled it by a formula of its own."""
+    others = [other for other in same_column(trace, context.traces) if other is not trace]
+    copies = sum(other.origin is not None for other in others)
+    has_operands = len(context.evidence.index.measures) > len(others)
+    return len(others) >= 2 and copies * 2 < len(others) and has_operands
 
 
 def _column_tags(clause: Clause) -> frozenset[str]:
@@ -289,17 +297,33 @@ def _needs_no_source(trace: Trace, clause: Clause) -> bool:
     return "-" in mention.text and value in (12, 24, 52)  # a 24-hour clock, a 52-week low
 
 
-def _claims_to_be_read(trace: Trace, clause: Clause, context: Context) -> bool:
+def _claims_to_be_read(trace: Trace, clause: Clause, context: Context, rival: Rival | None) -> bool:
     """Whether it is exact enough, and enough about the evidence, to be no general knowledge."""
     mention, evidence = trace.mention, context.evidence
-    digits = significant_digits(mention.readings[0])
+    digits, is_sourced = significant_digits(mention.readings[0]), clause.has("relayed", "addressee")
     if mention.kind == "amount":
-        return digits >= 2 or clause.has("relayed", "addressee")
+        return digits >= 2 or is_sourced
     if not evidence.looked_up and not clause.has("addressee"):
-        return mention.unit in evidence.index.units and digits >= 1 and mention.value > SMALL_COUNT
-    if mention.unit is not None:
-        is_of_a_seen_kind = mention.unit.dimension in evidence.index.dimensions
-        return digits >= (
-            2 if is_of_a_seen_kind or clause.has("relayed", "addressee") else 3
-        ) and mention.value > SMALL_COUNT * (digits < 2)
-    return digits >= 3 and not phrase_terms(trace).isdisjoint(evidence.wording.terms | evidence.wording.asked)
+        return mention.unit in evidence.index.units and mention.value > SMALL_COUNT
+    if mention.unit is None:
+        is_on_topic = not phrase_terms(trace).isdisjoint(evidence.wording.terms | evidence.wording.asked)
+        return digits >= 3 and is_on_topic and (rival is not None or _counts_something(clause, mention))
+    # A measure is often an illustration, a known fact, or worked out from a count.
+    could_be_its_own = mention.unit != PERCENT and evidence.index.measures and clause.start > _OPENING
+    if (could_be_its_own or _qualifies_a_noun(clause, mention)) and not (rival or is_sourced):
+        return False
+    is_of_a_seen_kind = mention.unit.dimension in evidence.index.dimensions
+    return digits >= (2 if is_of_a_seen_kind or is_sourced else 3)
+
+
+def _counts_something(clause: Clause, mention: Mention) -> bool:
+    following = clause.words_between(mention.end, clause.end)[:1]
+    return bool(clause.column) or any(map(clause.language.term_of, following))
+
+
+def _qualifies_a_noun(clause: Clause, mention: Mention) -> bool:
+    """As in "a 2.2 kg parcel" or "this 843-acre park", which illustrate and report nothing."""
+    is_introduced = "any_one" in clause.language.cues.tags_in(
+        clause.words_between(clause.start, mention.start)[-1:]
+    )
+    return mention.unit != PERCENT and is_introduced and _counts_something(clause, mention)

@@ -24,6 +24,7 @@ from groundspan_scorers.values.definitions import Definitions
 from groundspan_scorers.values.explaining import explain
 from groundspan_scorers.values.guesses import accuse_argument
 from groundspan_scorers.values.match import Accusation, Context, Match, Trace
+from groundspan_scorers.values.match_figures import sightings
 from groundspan_scorers.values.match_times import time_sightings
 from groundspan_scorers.values.passed_on import PassedOn
 
@@ -274,6 +275,8 @@ class ValueFold:
             field = next(
                 filter(None, (source.find(spelling) for source in sources for spelling in spellings)), None
             )
+            if field is None and mention.kind == "quantity":
+                field = next((figure.field for _, figure in sightings(trace, memory.arguments.index)), None)
         else:
             text = link_key(mention.text) if mention.kind == "link" else mention.text
             field = memory.arguments.find(text) or (

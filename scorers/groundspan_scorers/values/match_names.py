@@ -30,6 +30,9 @@ def match_name(trace: Trace, evidence: Evidence) -> Match | None:
     wanted = mention.text.rsplit(" ", 1)[0] if mention.kind == "address" else mention.text.lstrip("#")
     if field := evidence.find(wanted) or evidence.find_retyped(wanted):
         return restated(mention, field)
+    if mention.kind == "address":  # Records keep the number and the street apart.
+        parts = [evidence.find(part) for part in wanted.split(" ", 1)]
+        return Match("composed", list(filter(None, parts)), may_be_chance=True) if all(parts) else None
     if mention.kind == "path":
         return _path(mention.text, evidence)
     if mention.kind == "phone" or (wanted.isdecimal() and len(wanted) > _LOCAL_PHONE_DIGITS + 2):

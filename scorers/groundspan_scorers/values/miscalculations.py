@@ -93,7 +93,7 @@ def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
         for other in context.traces
         if other.sentence is sentence and other is not trace and is_operand(other)
     ]
-    if len(others) != 2 or not all(other.is_traced for other in others):
+    if len(others) != 2 or not all(other.match for other in others):
         return None
     one, other = others[0].figure, others[1].figure
     between = sentence.reading.text[others[0].mention.end : others[1].mention.start]

@@ -19,6 +19,8 @@ _NEIGHBOURHOOD = 0.1
 
 def could_yield(trace: Trace, bounds: Range, context: Context, tolerated: float) -> bool:
     """A search that would reach more than `tolerated` of the neighbouring figures by chance is left out."""
+    if not tolerated:
+        return False
     sums = Calculations(trace, context)
     others = sorted(
         (o for o in context.traces if is_operand(o) and o is not trace),
@@ -99,7 +101,8 @@ def _count(
     for target in targets:
         for operand in steps[-1] if steps else ():
             for low, high in _undone(target, operand):
-                found += bisect_right(last, high) - bisect_left(last, low)
+                # A figure with itself gives 0, 1 or its double, whatever it is.
+                found += max(bisect_right(last, high) - bisect_left(last, low) - (low <= operand <= high), 0)
         if found and stop_at_first:
             break
     return found

@@ -47,6 +47,9 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
                 for scale in (1e3, 1e-3, 1e6, 100, 10, 0.1, 0.01)
             )
             and significant_digits(mention.readings[0]) >= 3
+            and (
+                mention.unit is not None or mention.readings[0].step > 1
+            )  # Else its unit may be unknown to us.
         )
         if not (is_rescaled or 1 / _REACH <= ratio <= _REACH):
             continue
@@ -59,7 +62,8 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
             and "price" in kinds_of(figure.name)
             and any("price" in kinds_of(term) for term in near)
         )
-        shared = len((row.terms - names) & near) if row.is_prose else 0
+        may_be_a_total = ratio > 1 and len(context.evidence.index.by_name.get(figure.name, ())) > 1
+        shared = len((row.terms - names) & near) if row.is_prose and not may_be_a_total else 0
         is_row = (
             row in rows
             or (shared >= 2)
@@ -67,7 +71,11 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         )
         same_unit = mention.unit is not None and figure.unit is not None and mention.unit.dimension != "money"
         weight = 2 * is_field + 2 * is_row + 2 * (figure.name == column) + same_unit
-        weight += 3 if is_rescaled else 2 * _is_a_slip(mention.value, value, mention.readings[0].step)
+        weight += (
+            significant_digits(mention.readings[0])
+            if is_rescaled
+            else 2 * _is_a_slip(mention.value, value, mention.readings[0].step)
+        )
         if weight >= 2 and (best is None or weight >= best.weight):
             best = Rival(figure, weight, is_rescaled)
     return best

@@ -17,6 +17,7 @@ _SIDES = re.compile(r"[=≈:;\n]|\\approx|[.,] ")
 _FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
 _SIGNS = {"×": "*", "·": "*", "x": "*", "\\times": "*", "\\cdot": "*", "÷": "/", "\\div": "/", "−": "-"}
 _SIGNS |= {"^": "**", "²": "**2", "³": "**3", "π": str(math.pi), "\\pi": str(math.pi)}
+_WIDE = str.maketrans("（）＋－[]", "()+-()")
 _TOKEN = re.compile(
     r"\\(?:times|cdot|div|pi)\b|(?<= )x(?= )|[-+*/^()×·÷−²³π]"
     r"|(?P<other>\\.|[A-Za-z]+(?:[/·][A-Za-z]+|[²³]|\^\d)*)"
@@ -62,7 +63,7 @@ def formula_before(text: str, mention: Mention) -> Formula | None:
 
 def _as_python(side: str) -> str:
     """Only figures, operators and brackets are kept, so the answer's own text is never parsed."""
-    side = _FRACTION.sub(r"((\1)/(\2))", side)
+    side = _FRACTION.sub(r"((\1)/(\2))", side.translate(_WIDE))
     tokens, position = [], 0
     after_unit = False
     for figure in find_values(side):

@@ -76,7 +76,7 @@ def _other_readings(text: str, known: list[Mention]) -> list[Mention]:
         )
         if days and ("." not in date[0] or text[date.end() : date.end() + 1] == "."):
             found.append(Mention("date", date[0], *date.span(), days=days))
-    if "date" in text and (built := _CONSTRUCTED.search(text)):
+    for built in _CONSTRUCTED.finditer(text) if "date" in text else ():
         found.append(
             Mention("date", built[0], *built.span(), days=(Day(int(built[1]), int(built[2]), int(built[3])),))
         )

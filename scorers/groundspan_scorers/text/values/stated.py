@@ -35,6 +35,7 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
     blanks = [
         (value.start, value.end) for value in values if value.kind in ("link", "path", "mail", "identifier")
     ]
+    blanks += [(value.start, value.end) for value in values if value.kind == "date" and value.text.isascii()]
     for found in _SET_APART.finditer(own):
         blanks.append(found.span())
         for value in values:

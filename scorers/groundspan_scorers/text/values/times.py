@@ -22,6 +22,7 @@ _AFTER_MONTH = re.compile(
     rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?"
     rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
+_OWN_DAY = re.compile(r" \d\d?(?![\d:.])")
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
 _CLOCK = re.compile(
     r"(\d\d?)(?:(?::|[ \u00a0]?h[ \u00a0]?(?=\d\d\b(?! ?m)))([0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)"
@@ -44,6 +45,8 @@ def read_date(text: str, start: int) -> Mention | None:
         days = [Day(y, month, day) for y in years for month, day in ((first, second), (second, first))]
         return _date(text, start, match.end(), days[::-1] if match[2] == "." else days)
     if (match := _DAY_FIRST.match(text, start)) and (month := _month(match[3])):
+        if _OWN_DAY.match(text, match.end(3)) and text[match.end(1)] == ".":
+            return None  # an item's number, as in "3. February 12"
         return _date(text, start, match.end(), _days(match[4], month, match[1], match[2]))
     if (
         (match := _AFTER_MONTH.match(text, start))
