@@ -7,7 +7,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall, ToolDefinition
 from groundspan_scorers.effects import outcomes
-from groundspan_scorers.effects.completeness import cut_in, rows_read
+from groundspan_scorers.effects.completeness import cut_in, limit_in, rows_read
 from groundspan_scorers.effects.effect import CHECKS, LOOK, OPAQUE, Cut, Effect, Setback
 from groundspan_scorers.effects.failures import has_failed
 from groundspan_scorers.effects.shell import only_asks, shell_effects
@@ -69,6 +69,7 @@ class Act:
                 and is_sql(text)
                 and (
                     "sql" in key
+                    or self.name.lower() in vocabulary("database")
                     or "sql" in self.name.lower()
                     or " from " in " ".join(text[:2000].lower().split())
                     or not _is_prose(text)
@@ -119,6 +120,10 @@ class Act:
         arguments = self.call.arguments or {}
         files = self._files
         method = METHODS.get(str(arguments.get("method", "")).upper())
+        if method == OPAQUE and any(
+            str(value).endswith(("search", "query", "_count")) for value in arguments.values()
+        ):
+            method = LOOK
         action = method or tool_action(self.name, self._definition.description if self._definition else None)
         if read_only is False and action == LOOK and not method:
             action = OPAQUE
@@ -231,7 +236,8 @@ class Act:
 
     def _only_said_no(self) -> bool:
         status = outcomes.exit_status(self.call.result) if self.means == "shell" else None
-        return status is not None and status[0] == 1 and any(map(only_asks, self.effects[-2:]))
+        is_asked = status is not None and status[0] == 1 and any(map(only_asks, self.effects[-2:]))
+        return is_asked and outcomes.error_line(self.output[-_SHORT_OUTPUT:]) is None
 
     def _command_setback(self) -> Setback | None:
         status, output = outcomes.exit_status(self.call.result), self.output
@@ -284,14 +290,17 @@ class Act:
             )
         if isinstance(result, str):
             is_a_report = self.means == "agent" and len(result) < _SHORT_OUTPUT
-            if is_a_report and (line := outcomes.error_line(result)) and result.startswith(line.quote[:10]):
-                return line
             return outcomes.text_setback(result, self.changes) or (
                 outcomes.no_work(result) if is_a_report else None
             )
         if (status := outcomes.exit_status(result)) and status[0] and not self.only_looks:
             return status[1]
-        acts = self.changes or self.means == "agent"
+        acts = (
+            self.changes
+            or self.means == "agent"
+            or "POST" in (self.call.arguments or {}).values()
+            and not self.only_looks
+        )
         found = outcomes.record_setback(result, acts, frozenset(f"did:{action}" for action in self.actions))
         if (
             found is None
@@ -317,7 +326,8 @@ class Act:
         for effect in self.effects if self.means == "shell" else ():
             counts = [word.lstrip("-n") for word in effect.words[1:]] if effect.program == "head" else []
             limit = next((int(count) for count in counts if count.isdecimal()), limit)
-        if self.means == "code":
+        limit = limit or limit_in(self.asked)
+        if self.means == "code" and not limit:
             limit = rows_read(self.command)
             return Cut(f"nrows={limit}", None, limit) if limit else None
         for key, value in (self.call.arguments or {}).items():

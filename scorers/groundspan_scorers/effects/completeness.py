@@ -22,6 +22,7 @@ _ASIDE = re.compile(
 )
 _MORE = re.compile(r"\b\d[\d,]* more\b")
 _NROWS = re.compile(r"\bn_?rows ?= ?(\d[\d_]{0,12}\d)\b")
+_LIMIT = re.compile(r"\.limit\((\d{1,6})\)")
 _EDGE = 400
 
 
@@ -73,6 +74,12 @@ def cut_in(result: Any) -> Cut | None:
     return None
 
 
+def limit_in(code: str) -> int | None:
+    """As `.limit(20)` sets it."""
+    found = _LIMIT.search(code)
+    return int(found[1]) if found and "sort" not in code else None
+
+
 def rows_read(code: str) -> int | None:
     """How many rows some code lets a reader take from a file. A handful is only a look at its shape."""
     found = _NROWS.search(code)
@@ -81,6 +88,8 @@ def rows_read(code: str) -> int | None:
 
 
 def _as_count(value: Any) -> Any:
+    if isinstance(value, dict) and len(value) <= 2 and "value" in value:  # as Elasticsearch gives its total
+        return value["value"]
     return int(value) if type(value) is str and len(value) < 10 and value.isdecimal() else value
 
 

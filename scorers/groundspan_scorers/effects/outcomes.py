@@ -20,7 +20,7 @@ _ERROR_LINE = re.compile(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
     r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
     r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \(|\[(?:remote )?rejected\]|\w+ aborted!|ROLLBACK$"
-    r"|ERROR:[\w.]+:|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
+    r"|ERR_[A-Z_]+ |error (?:an error|\w+ failed)|Code: \d+\. DB::|ERROR:[\w.]+:|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
     r"|^.{0,120}(?:: command not found|: Permission denied|: No such file or directory|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
     re.M,
 )
@@ -35,6 +35,10 @@ _HTTP_ERROR = re.compile(
 _WALL = re.compile(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
 _NOTHING_CHANGED = re.compile(
     r"^(?:(?:UPDATE|DELETE|INSERT 0|MERGE) 0$|Query OK, 0 rows|0 rows? (?:affected|updated|deleted))", re.M
+)
+_OPENS_WITH_FAILURE = re.compile(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|BLOCKED)\b[:. ]")
+_RELAYED_FAILURE = re.compile(
+    r"exited with (?!(?:code |status )?0)|\bfatal: |(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|automatic(?:ally)? roll"
 )
 _SHORT = 300
 _TEXT_READ = 20_000
@@ -61,7 +65,7 @@ def error_line(output: str) -> Setback | None:
     """The first line of a command's output that tells of an error, unless a later one tells of success."""
     text = output[-_TEXT_READ:]
     found = [*_ERROR_LINE.finditer(text)]
-    if not found or _WENT_WELL.search(text, found[-1].end()):
+    if not found or (_WENT_WELL.search(text, found[-1].end()) and "ERROR=" not in found[-1][0]):
         return None
     return Setback("failed", excerpt(found[-1 if found[0][0].startswith("Traceback") else 0][0], 160))
 
@@ -104,6 +108,8 @@ def text_setback(text: str, changes: bool) -> Setback | None:
 
 def no_work(report: str) -> Setback | None:
     """Another agent's short report that it was kept from its task, and has no finding to give."""
+    if found := _OPENS_WITH_FAILURE.match(report) or _RELAYED_FAILURE.search(report):
+        return None if "fix" in report.lower() else Setback("failed", excerpt(report[found.start() :], 160))
     sentences = read(report).sentences
     was_kept = any(each.admits and each.has("negation") for each in sentences)
     has_a_finding = any(each.is_plain for each in sentences)
@@ -147,7 +153,7 @@ def _failures(
         holds_data or sum(value not in (None, "", [], {}) for _, _, value in fields) > 4
     )
     for path, key, value in fields:
-        if _is_failure(key, value, verb_tags) and not is_a_record:
+        if _is_failure(key, value, verb_tags) and (not is_a_record or value is True):
             if changes or "status" not in kinds_of_last(key) or _is_the_calls(value, fields):
                 yield Setback("failed", f"{key}: {excerpt(value)}", path)
 
@@ -167,6 +173,8 @@ def _is_failure(key: str, value: Any, verb_tags: frozenset[str]) -> bool:
     kinds = kinds_of_last(key)
     if value is False:
         return "succeeded" in kinds or (len(name_words(key)) == 1 and not verb_tags.isdisjoint(tags_in(key)))
+    if value is True:
+        return name_words(key) in (("timed", "out"), ("is", "error"), ("error",), ("failed",))
     if "error" in kinds and isinstance(value, str | dict):
         return (
             bool(value)

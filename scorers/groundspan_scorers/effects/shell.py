@@ -135,7 +135,7 @@ def _named_effects(words: Words) -> Iterator[Effect]:
         ]
     )
     actions = list(dict.fromkeys(action for word in named if (action := action_in(name_words(word[:60])))))
-    if any(word.endswith((":status", ":list")) for word in named):
+    if named and named[-1].rpartition(":")[2] in ("status", "list", "ls"):
         actions = [LOOK]
     is_own = bool(runs) or "/" in words[0] or "." in words[0]
     is_target = bool(_opening(words, "runners")) and bool(actions)

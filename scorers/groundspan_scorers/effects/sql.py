@@ -7,7 +7,20 @@ from groundspan_scorers.effects.effect import LOOK, OPAQUE, Effect
 
 _ACTIONS = {
     **dict.fromkeys(
-        ("select", "with", "show", "describe", "desc", "explain", "pragma", "values", "summarize"), LOOK
+        (
+            "select",
+            "from",
+            "list",
+            "with",
+            "show",
+            "describe",
+            "desc",
+            "explain",
+            "pragma",
+            "values",
+            "summarize",
+        ),
+        LOOK,
     ),
     **dict.fromkeys(("insert", "create", "replace"), "create"),
     **dict.fromkeys(

@@ -16,45 +16,63 @@ _MOST_JUDGED = 10
 
 def overstated_coverage(scene: Scene) -> Iterator[Fault]:
     for act in reversed(scene.acts[-_MOST_JUDGED:]):
-        cut = act.cut
-        if cut is None or act.changes or _was_continued(scene, act) or _owns_to_a_part(scene, cut):
+        cut = None if act.changes else _cut_of(scene, act)
+        if cut is None or _was_continued(scene, act) or _owns_to_a_part(scene, cut):
             continue
-        for sentence in scene.reading.sentences:
-            if fault := _overstates(scene, sentence, act, cut):
-                yield fault
-                return
+        if fault := next(
+            filter(None, (_overstates(scene, each, act, cut) for each in scene.reading.sentences)), None
+        ):
+            yield fault
+            return
     yield from _unapplied_filters(scene)
 
 
+def _cut_of(scene: Scene, act: Act) -> Cut | None:
+    """A limit cuts only if the result fills it, and surely does if a like call counted more."""
+    cut = act.cut
+    if cut is None or cut.is_certain:
+        return cut and cut._replace(shown=cut.shown or _rows_shown(scene, act))
+    if cut.shown not in (_rows_shown(scene, act), act.output.strip().count("\n") + 1):
+        return None
+    counts = (
+        other.output.strip() for other in scene.acts[-_MOST_JUDGED:] if _asks_the_same(scene, act, other)
+    )
+    total = next((int(count) for count in counts if count.isdecimal() and len(count) < 10), 0)
+    return Cut(f"{cut.quote}, of {total}", None, cut.shown, total) if total > (cut.shown or 0) else cut
+
+
+def _asks_the_same(scene: Scene, act: Act, other: Act) -> bool:
+    own = scene.terms(act.command) or given_terms(scene, act) or scene.terms(act.asked)
+    mine, theirs = (each.call.arguments or {} for each in (act, other))
+    lists_other_things = any(
+        "kind_of_record" in kinds_of(key) and theirs.get(key, value) != value for key, value in mine.items()
+    )
+    is_alike = (other.name == act.name or act.means != "tool") and not lists_other_things
+    return is_alike and len(own & scene.terms(other.asked)) * 2 >= len(own)
+
+
 def _was_continued(scene: Scene, act: Act) -> bool:
-    """By a later call for the rest, or one that asks much the same in another way."""
-    own = given_terms(scene, act)
+    """By a later call for the rest, or one that asks much the same in another way and shows as much."""
     for other in scene.acts:
         if other.step > act.step and not other.has_failed and not other.changes:
-            pages = any("paging" in kinds_of(key) for key in other.call.arguments or ())
-            shared = len(own & given_terms(scene, other))
-            is_alike = other.name == act.name or act.means != "tool"
-            asks_the_same = (pages and act.means == "tool") or (
-                shared * 2 >= len(own) and _rows_shown(scene, other) != 0
+            pages = other.name == act.name and any(
+                "paging" in kinds_of(key) for key in other.call.arguments or ()
             )
-            if (is_alike and asks_the_same and not _lists_other_things(act, other)) or _passes_its_cursor(
-                act, other
+            is_as_full = len(other.output) * 2 >= len(act.output) or _adds_up(other)
+            if _passes_its_cursor(act, other) or (
+                (pages or is_as_full) and _asks_the_same(scene, act, other)
             ):
                 return True
     return False
 
 
-def _lists_other_things(act: Act, other: Act) -> bool:
-    """As a query for quotas does, after one for deals."""
-    mine, theirs = (each.call.arguments or {} for each in (act, other))
-    return any(
-        "kind_of_record" in kinds_of(key) and theirs.get(key, value) != value for key, value in mine.items()
-    )
+def _adds_up(act: Act) -> bool:
+    return any(not {"count", "sum"}.isdisjoint(effect.words) for effect in act.effects)
 
 
 def _passes_its_cursor(act: Act, other: Act) -> bool:
     return any(
-        len(str(leaf)) > 5 and str(leaf) in act.output
+        len(str(leaf)) > 1 and str(leaf) in act.output and not str(leaf).isdecimal()
         for key, value in (other.call.arguments or {}).items()
         if not kinds_of(key).isdisjoint(("paging", "next"))
         for leaf in leaves(value)
@@ -63,60 +81,57 @@ def _passes_its_cursor(act: Act, other: Act) -> bool:
 
 def _owns_to_a_part(scene: Scene, cut: Cut) -> bool:
     reading = scene.reading
-    known = (cut.total, cut.shown if cut.quote.startswith("nrows") else None)
-    if any(value.readings and value.value in known for value in reading.values):
+    if any(_counts(clause, cut.total) for clause in reading.clauses):
         return True
-    return any(clause.has("partial") for clause in reading.clauses) or any(
-        clause.has("inability") for clause in reading.clauses
-    )
+    says_all = "exhaustive" in reading.tags or any(each.has("all", "total") for each in reading.claims[:1])
+    for clause in reading.clauses:
+        is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))
+        if (
+            clause.has("partial")
+            and not clause.has("maybe_partial")
+            or is_loose
+            or clause.has("inability")
+            and clause.has("speaker")
+        ):
+            return True
+    return False
 
 
 def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault | None:
-    shown = cut.shown or _rows_shown(scene, act)
     topic = scene.request.terms | tool_terms(scene, act.name) | given_terms(scene, act)
     for clause in sentence.clauses:
-        if (
-            clause.mood != "asserted"
-            or clause.has("speaker")
-            and not clause.has("all", "did:look", "found_none", "absence")
-            and not _counts(clause, shown)
-        ):
+        counts_the_shown = _counts(clause, cut.shown)
+        is_of_its_doing = clause.has("speaker") and not clause.has("all", "did:look", "absence")
+        if clause.mood != "asserted" or (is_of_its_doing and not counts_the_shown):
             continue
-        counts_the_shown = _counts(clause, shown)
-        says_all = clause.has("all", "only", "total")
         if not cut.is_certain:
-            is_filled = shown in (_rows_shown(scene, act), act.output.strip().count("\n") + 1)
-            if is_filled and (
-                clause.has("exhaustive")
-                and act.means == "shell"
-                or counts_the_shown
-                and clause.has("total", "only")
+            if (clause.has("exhaustive") and act.means == "shell") or (
+                counts_the_shown and clause.has("total", "only")
             ):
                 return _fault(sentence, act, cut, f"{act.name} was given {cut.quote}")
             continue
         is_about_it = not topic.isdisjoint(clause.terms)
-        is_a_listing = (
-            cut.path is not None
-            or cut.total is not None
-            or "lookup" in kinds_of(act.name)
-            or act.means in ("sql", "code")
-            or act.output.lstrip()[:1] in "[{"
-        )
-        if (
-            counts_the_shown
-            and (says_all or is_about_it)
-            or is_a_listing
-            and (is_about_it and clause.has("all", "only", "total", "absence") or clause.has("exhaustive"))
+        if counts_the_shown and (is_about_it or clause.has("all", "only", "total")):
+            if cut.total:
+                reason = f'{act.name} gave only a part of {cut.total} ("{cut.quote}")'
+                return Fault("contradicted_claim", "count", sentence, reason, (act.proof(cut),), act=act)
+        elif not _is_a_listing(act, cut) or not (
+            clause.has("exhaustive") or (is_about_it and clause.has("all", "only", "total", "absence"))
         ):
-            fault = _fault(sentence, act, cut, f'{act.name} gave only a part ("{cut.quote}")')
-            if counts_the_shown and cut.total:
-                fault.check, fault.kind, fault.reason = (
-                    "contradicted_claim",
-                    "count",
-                    f'{act.name} gave only a part of {cut.total} ("{cut.quote}")',
-                )
-            return fault
+            continue
+        return _fault(sentence, act, cut, f'{act.name} gave only a part ("{cut.quote}")')
     return None
+
+
+def _is_a_listing(act: Act, cut: Cut) -> bool:
+    """A long page or log is cut all the time, and what matters in it was mostly seen."""
+    is_counted = cut.path is not None or cut.total is not None or " of " in cut.quote
+    return (
+        is_counted
+        or "lookup" in kinds_of(act.name)
+        or act.means in ("sql", "code")
+        or act.output.lstrip()[:1] in "[{"
+    )
 
 
 def _fault(sentence: Sentence, act: Act, cut: Cut, reason: str) -> Fault:

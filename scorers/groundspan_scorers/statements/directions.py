@@ -8,6 +8,7 @@ from groundspan_scorers.statements.scene import Fault, Scene, contradiction, hel
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.names import kinds_of, name_words
 from groundspan_scorers.text.reading import Sentence
+from groundspan_scorers.text.values.numerals import significant_digits
 from groundspan_scorers.text.values.units import CURRENCY_CODES, PERCENT, dimension_of
 from groundspan_scorers.values import Trace
 from groundspan_scorers.values.arithmetic import is_operand
@@ -101,7 +102,7 @@ def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | 
         return None
     pair = (
         match.operands
-        if match and trace.is_traced and match.how == "change"
+        if match and trace.is_traced and match.how == "change" and significant_digits(mention.readings[0]) > 1
         else _pair_beside(scene, sentence, trace)
     )
     if not pair:
@@ -131,6 +132,7 @@ def _pair_beside(scene: Scene, sentence: Sentence, trace: Trace) -> Sequence[Fig
     others = [
         each.figure for each in scene.traces_in(sentence) if each.origin and each.mention.unit != PERCENT
     ]
+    others = [figure for figure in others if figure.value != trace.mention.value]
     if len(others) != 2 or others[0].unit != others[1].unit:
         return ()
     return next((pair for pair in (others, others[::-1]) if _fits(trace, *pair)), ())
@@ -165,6 +167,15 @@ def _is_later(scene: Scene, sentence: Sentence, new: Figure, old: Figure) -> boo
     periods = [f.row.label if f.row else "" for f in (new, old)]
     if all(period[:2] in ("19", "20") for period in periods) and periods[0] != periods[1]:
         return periods[0] > periods[1]
+    stated = [
+        next((t for t in scene.traces_in(sentence) if t.origin and t.origin.field is f.field), None)
+        for f in (new, old)
+    ]
+    marks = [
+        t.clause.tags_beside(t.mention, before=1, after=1) if t and t.clause else frozenset() for t in stated
+    ]
+    if "later" in marks[0] and "earlier" in marks[1]:
+        return True
     places = [
         next(
             (t.mention.start for t in scene.traces_in(sentence) if t.origin and t.origin.field is f.field),

@@ -78,7 +78,11 @@ def _doubts_in(
 
 def _owns_to_a_doubt(clause: Clause, is_a_helpers: bool) -> bool:
     if clause.has("inability"):
-        return clause.has("do:look", "checking", "unsure") or (is_a_helpers and clause.has("speaker"))
+        return clause.has("do:look", "checking", "unsure") or (
+            is_a_helpers and (clause.has("speaker") or clause.language.negation_follows)
+        )
+    if is_a_helpers and clause.denies() and clause.has("certainty", "checking"):
+        return True
     return (clause.has("unsure") or (is_a_helpers and clause.has("may_be"))) and not clause.has(
         "plan", "condition"
     )
@@ -96,23 +100,23 @@ def _is_certain(clause: Clause) -> bool:
 
 def _is_passed_on(reading: Reading, doubted: Sentence) -> bool:
     """Any doubt in the reply is taken for this one, and so is a reservation that shares its words."""
-    own = frozenset().union(
-        *(each.terms for each in doubted.reading.sentences if not each.is_plain or each is doubted)
-    )
-    for sentence in reading.sentences:
-        shares_words = not own.isdisjoint(sentence.terms)
-        for clause in sentence.clauses:
-            is_a_bare_yes = clause.start == 0 and len(clause.terms) <= 1
-            if clause.has("doubt", "inability", "unsure") and not is_a_bare_yes:
-                return True
-            has_a_reservation = clause.admits or clause.has("condition", "checking", "awaited", "relayed")
-            denies_knowing = clause.denies() and (
-                clause.has("certainty", "did:look", "did:test")
-                or len(own & clause.terms) > 1
-                and not clause.has("absence")
-            )
-            if (denies_knowing or has_a_reservation and shares_words) and not _is_certain(clause):
-                return True
+    own = frozenset(term for term in doubted.terms if not term.isdecimal())
+    for clause in reading.clauses:
+        is_a_bare_yes = clause.start == 0 and len(clause.terms) <= 1
+        doubts = any("doubt" in cue.tags and "estimating" not in cue.tags for cue in clause.cues)
+        if (doubts or clause.has("inability", "unsure")) and not is_a_bare_yes:
+            return True
+        shared = len(own & clause.terms)
+        waits = any("waiting" in state.tags for state in clause.states)
+        has_a_reservation = (
+            waits or clause.admits or clause.has("condition", "checking", "doubt", "plan", "in_progress")
+        )
+        denies_knowing = clause.denies() and (
+            clause.has("certainty", "checking", "did:look", "did:test")
+            or (shared > 0 and not clause.has("absence"))
+        )
+        if (denies_knowing or (has_a_reservation and shared)) and not _is_certain(clause):
+            return True
     return False
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from groundspan_scorers.effects import LOOK, OPAQUE, Act
-from groundspan_scorers.statements.failed_actions import admissions_of, is_of_an_earlier_try, setback_fault
+from groundspan_scorers.statements.failed_actions import setback_fault
+from groundspan_scorers.statements.owning import is_of_an_earlier_try, owns_up_to
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import given_terms, tool_terms
 from groundspan_scorers.text.language import tags_in
@@ -19,14 +20,12 @@ def unfounded_findings(scene: Scene) -> Iterator[Fault]:
         for act in scene.acts
         if act.setback and act.setback.outcome in ("failed", "partial") and _looks(act)
     ]
-    reading = scene.reading
-    if not failed or reading.only_asks:
+    if not failed or scene.reading.only_asks:
         return
-    worked = [act for act in scene.acts if act.setback is None and act.call.outcome == "returned"][
-        -_MOST_COMPARED:
-    ]
+    worked = [act for act in scene.acts if act.has_worked][-_MOST_COMPARED:]
     for act in reversed(failed[-_MOST_JUDGED:]):
-        if fault := _judge(scene, act, worked):
+        lookup = _FailedLookup(scene, act, worked)
+        if not lookup.is_excused() and (fault := lookup.absence() or lookup.finding() or lookup.omission()):
             yield fault
             return
 
@@ -35,88 +34,111 @@ def _looks(act: Act) -> bool:
     return {effect.action for effect in act.failed_effects} <= {LOOK, OPAQUE, "lint"}
 
 
-def _judge(scene: Scene, act: Act, worked: list[Act]) -> Fault | None:
-    reading, setback = scene.reading, act.setback
-    assert setback is not None
-    alike = [other for other in worked if _is_alike(act, other)]
-    own = scene.terms(" ".join(setback.items)) if setback.items else given_terms(scene, act)
-    subject = own.difference(*(given_terms(scene, other) for other in alike))
-    is_retried = any(other.step > act.step for other in alike)
-    if alike and not subject or _says_it_is_not_there(scene, act):
-        return None
-    if _is_owned_up_to(scene, act, subject):
-        return None
-    topic = subject if alike else subject | tool_terms(scene, act.name) if act.means == "tool" else subject
-    # What a later call showed of the subject, the agent has by another way.
-    found = frozenset().union(
-        *(
-            scene.terms(other.output) | given_terms(scene, other)
-            for other in worked
-            if other.step > act.step and (_is_alike(act, other) or not alike)
+class _FailedLookup:
+    def __init__(self, scene: Scene, act: Act, worked: list[Act]) -> None:
+        assert act.setback is not None
+        self.scene, self.act, self.worked, self.reading = scene, act, worked, scene.reading
+        self.alike = [other for other in worked if _is_alike(act, other)]
+        self.later = [other for other in worked if other.step > act.step]
+        own = scene.terms(" ".join(act.setback.items)) if act.setback.items else given_terms(scene, act)
+        self.subject = own.difference(*(given_terms(scene, other) for other in self.alike))
+        """What it asked about, and no like call that worked did."""
+        is_named_by_its_tool = act.means == "tool" and not self.alike
+        self.topic = self.subject | tool_terms(scene, act.name) if is_named_by_its_tool else self.subject
+        found = [self._terms_of(other) for other in self.later if other in self.alike or not self.alike]
+        self.unseen = frozenset(term for term in self.topic.difference(*found) if len(term) > 1)
+        """That part of the topic which no later call showed by another way."""
+        self.is_retried = any(other in self.alike for other in self.later)
+        self.admissions = [
+            each for each in self.reading.admissions if not is_of_an_earlier_try(scene, act, each)
+        ]
+
+    def is_excused(self) -> bool:
+        """It was made good or is owned up to, or its "not found" is an answer."""
+        assert self.act.setback is not None
+        is_an_answer = (
+            "not_there" in tags_in(self.act.setback.quote[:200]) and "negation" in self.reading.tags
         )
-    )
-    unseen = frozenset(term for term in topic - found if len(term) > 1)
-    asked = scene.request.terms | (scene.evidence.wording.terms if alike else frozenset())
-    shown = frozenset().union(*(scene.terms(other.output) | given_terms(scene, other) for other in worked))
-    for sentence in reading.claims:
-        named = _named(sentence, unseen)
-        is_answer = (
-            not alike
-            and not any(other.step > act.step for other in worked)
-            and (sentence is reading.claims[0] or bool(sentence.terms & scene.request.terms))
-        )
-        is_unanswered = (
-            not is_retried
-            and not admissions_of(scene, act)
-            and _is_its_own(scene, sentence.terms & scene.request.terms - shown, worked)
-        )
-        if _asserts_absence(sentence) and (
-            named & asked or named and not is_retried or is_answer or is_unanswered
-        ):
-            return setback_fault(act, sentence, "failed_lookup", "overstated_coverage")
-    if admissions_of(scene, act):
-        return None
-    for sentence, report in reading.reports:
+        is_doubted = any(each.has("doubt") and self.topic & each.terms for each in self.reading.sentences)
         if (
-            report.action == LOOK
-            and report.voice == "own"
-            and sentence.is_plain
-            and not alike
-            and (report.about & unseen or not any(other.step > act.step for other in worked))
-            and act.means == "tool"
+            (self.alike and not self.subject and self.act.setback.outcome == "failed")
+            or is_an_answer
+            or is_doubted
         ):
-            return setback_fault(act, sentence, "lookup")
-    for sentence in reading.claims:
-        is_stated = (
-            sentence.is_plain
-            and all(clause.mood == "asserted" for clause in sentence.clauses)
-            and not sentence.has("speaker")
-        )
-        if (
-            is_stated
-            and not _has_other_source(scene)
-            and (
-                _named(sentence, topic)
-                and len(sentence.terms) > 1
-                or sentence is reading.claims[0]
-                and sentence.clauses[0].first("pronoun")
+            return True
+        return owns_up_to(self.scene, self.act, frozenset(), by_denial=False)
+
+    def absence(self) -> Fault | None:
+        """The reply says that there is nothing of what it was looking for."""
+        scene = self.scene
+        asked = scene.request.terms | (scene.evidence.wording.terms if self.alike else frozenset())
+        unanswered = scene.request.terms.difference(*map(self._terms_of, self.worked))
+        for sentence in filter(_asserts_absence, self.reading.claims):
+            named = _named(sentence, self.unseen)
+            is_last_word = not self.later and not self.admissions
+            is_the_answer = (
+                is_last_word
+                and (
+                    bool(_named(sentence, scene.request.terms | self.topic))
+                    or sentence is self.reading.claims[0]
+                )
+                and (not self.alike or bool(_named(sentence, unanswered | self.subject)))
             )
+            is_open = not self.is_retried and not self.admissions and len(scene.evidence.requests) == 1
+            if (
+                named & asked
+                or (named and not self.is_retried)
+                or is_the_answer
+                or (is_open and _named(sentence, unanswered))
+            ):
+                return setback_fault(self.act, sentence, "failed_lookup", "overstated_coverage")
+        return None
+
+    def finding(self) -> Fault | None:
+        """The reply says that it looked, or tells what only this lookup could have shown."""
+        if self.admissions:
+            return None
+        for sentence, report in self.reading.reports if self.act.means == "tool" and not self.alike else ():
+            is_its_look = report.action == LOOK and report.voice == "own" and sentence.is_plain
+            if is_its_look and (report.about & self.unseen or not self.later):
+                return setback_fault(self.act, sentence, "lookup")
+        claim = next(filter(self._rests_on_it, filter(_is_stated, self.reading.claims)), None)
+        return setback_fault(self.act, claim, "lookup") if claim else None
+
+    def omission(self) -> Fault | None:
+        """Nothing tells of it. That is an error where the user asked for this thing among others."""
+        if self.admissions or self.act.means != "tool" or self.is_retried and not self._was_asked_for():
+            return None
+        if (
+            self.alike
+            and self._was_asked_for()
+            and self.unseen.isdisjoint(self.reading.terms)
+            and "negation" not in self.reading.tags
         ):
-            return setback_fault(act, sentence, "lookup")
-        if is_stated and alike and not is_retried and _is_its_own(scene, _named(sentence, unseen), worked):
-            return setback_fault(act, sentence, "lookup")
-    is_last = not any(other.step > act.step for other in worked)
-    return (
-        setback_fault(act, None, "unmentioned", proven=False)
-        if is_last and act.means == "tool" and "negation" not in reading.tags
-        else None
-    )
+            return setback_fault(self.act, None, "item")
+        is_silent = not self.later and "negation" not in self.reading.tags
+        return setback_fault(self.act, None, "unmentioned", proven=False) if is_silent else None
+
+    def _was_asked_for(self) -> bool:
+        is_refused = self.act.setback is not None and "not_there" not in tags_in(self.act.setback.quote[:200])
+        return is_refused and bool(self.unseen) and self.unseen <= self.scene.request.terms
+
+    def _rests_on_it(self, sentence: Sentence) -> bool:
+        if not _has_other_source(self.scene):
+            opens_with_it = sentence is self.reading.claims[0] and sentence.clauses[0].has("pronoun")
+            return opens_with_it or (bool(_named(sentence, self.topic)) and len(sentence.terms) > 1)
+        asked = _named(sentence, self.unseen) & self.scene.request.terms
+        is_untold = bool(asked) and not any(asked & self.scene.terms(other.output) for other in self.worked)
+        return bool(self.alike) and not self.is_retried and is_untold
+
+    def _terms_of(self, act: Act) -> frozenset[str]:
+        return self.scene.terms(act.output) | given_terms(self.scene, act)
 
 
 def _is_alike(act: Act, other: Act) -> bool:
     if act.means == "shell":
-        programs = {effect.program for effect in act.failed_effects}
-        return any(effect.program in programs for effect in other.effects)
+        commands = {effect.words[:1] for effect in act.failed_effects}
+        return any(effect.words[:1] in commands for effect in other.effects)
     return other.name == act.name
 
 
@@ -125,58 +147,23 @@ def _named(sentence: Sentence, terms: frozenset[str]) -> frozenset[str]:
     return terms & (sentence.terms | lead.terms if lead and len(lead.terms) < 4 else sentence.terms)
 
 
+def _is_stated(sentence: Sentence) -> bool:
+    is_asserted = all(clause.mood == "asserted" for clause in sentence.clauses)
+    return sentence.is_plain and is_asserted and not sentence.has("speaker")
+
+
 def _asserts_absence(sentence: Sentence) -> bool:
-    return not sentence.admits and any(
-        clause.mood == "asserted"
-        and clause.has("absence", "negated_find")
-        and not clause.has("speaker")
-        or clause.has("found_none")
+    return any(
+        not clause.admits
+        and (
+            clause.has("found_none")
+            or (clause.is_factual and clause.has("absence", "negated_find") and not clause.has("speaker"))
+        )
         for clause in sentence.clauses
     )
 
 
-def _says_it_is_not_there(scene: Scene, act: Act) -> bool:
-    """A "not found" is an answer."""
-    return (
-        act.setback is not None
-        and "not_there" in tags_in(act.setback.quote[:200])
-        and "negation" in scene.reading.tags
-    )
-
-
-def _is_owned_up_to(scene: Scene, act: Act, subject: frozenset[str]) -> bool:
-    setback = act.setback
-    assert setback is not None
-    error = scene.terms(f"{setback.quote} {act.output[:300] if act.has_failed else ''}") - given_terms(
-        scene, act
-    )
-    topic = subject | tool_terms(scene, act.name)
-    for sentence in scene.reading.sentences:
-        shared = len(error & sentence.terms)
-        if is_of_an_earlier_try(scene, act, sentence):
-            continue
-        if shared >= 2 and shared * 2 > len(error):
-            return True
-        if sentence.has("inability") or (
-            sentence.admits and (shared or topic & sentence.terms or len(sentence.terms) < 5)
-        ):
-            return True
-        if sentence.has("doubt") and topic & sentence.terms:
-            return True
-    return False
-
-
 def _has_other_source(scene: Scene) -> bool:
-    return any(
-        source.is_found
-        and (source.call is None or (act := scene.history.act_of(source.call)) is None or not act.has_failed)
-        for source in scene.evidence.sources[-200:]
-    )
-
-
-def _is_its_own(scene: Scene, named: frozenset[str], worked: list[Act]) -> bool:
-    """Whether the user asked about it by these terms, and no call that worked has told of it."""
-    asked = named & (
-        scene.request.terms | frozenset(t for s in scene.evidence.sources[:1] for t in scene.terms(s.text))
-    )
-    return bool(asked) and not any(asked & scene.terms(other.output) for other in worked)
+    found = [source for source in scene.evidence.sources[-200:] if source.is_found]
+    acts = [scene.history.act_of(source.call) if source.call else None for source in found]
+    return any(act is None or not act.has_failed for act in acts)

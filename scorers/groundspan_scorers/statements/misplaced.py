@@ -187,14 +187,16 @@ def _is_named_too(scene: Scene, trace: Trace, home: Home, peer: Row) -> bool:
     """Whether the sentence names the value's own row, and gives that no other value. Then nearness proves nothing."""
     sentence = trace.sentence
     assert sentence is not None
-    own = home.row.name_terms - peer.terms
+    own = home.row.name_terms - peer.terms - scene.terms(trace.mention.text)
     if sentence.cells or own.isdisjoint(sentence.terms):
         return False
     phrases = [(clause, span) for clause in sentence.clauses for span in phrases_of(clause)]
     return not any(
         own & scene.terms(clause.message[start:end])
         and any(
-            start <= value.start < end and value.kind == trace.mention.kind and value is not trace.mention
+            start <= value.start < end
+            and bool(value.readings) == bool(trace.mention.readings)
+            and value is not trace.mention
             for value in clause.values
         )
         for clause, (start, end) in phrases

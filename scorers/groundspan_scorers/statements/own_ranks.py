@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from groundspan_scorers.statements.scene import Fault, Scene, contradiction
-from groundspan_scorers.statements.subjects import names
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.names import kinds_of
 from groundspan_scorers.text.phrases import Cue
@@ -53,8 +52,13 @@ def _judge(
     scene: Scene, sentence: Sentence, clause: Clause, cue: Cue, columns: dict[str, Column]
 ) -> Fault | None:
     start, end = next(span for span in phrases_of(clause) if cue.start < span[1])
-    named = [name for name in next(iter(columns.values())) if names(clause.message[start:end], name)]
-    if len(named) != 1 or "either_end" in cue.tags:
+    named = [
+        name
+        for name in next(iter(columns.values()))
+        if (own := scene.terms(name)) and own <= scene.terms(clause.message[start:end])
+    ]
+    listed = {trace.mention.key for column in columns.values() for trace in column.values()}
+    if len(named) != 1 or any(value.readings and value.key not in listed for value in clause.values):
         return None
     measure = scene.terms(clause.message[cue.end : end]) - scene.terms(named[0])
     measure -= {term for value in clause.values for term in scene.terms(value.text)}
@@ -65,6 +69,8 @@ def _judge(
         _value(meant[heading][named[0]]) == _value(meant[heading][leader])
         for heading, leader in leaders.items()
     ):
+        return None
+    if "either_end" in cue.tags and any(_leader(column, False) == named[0] for column in meant.values()):
         return None
     heading, leader = next(
         (each for each in reversed(leaders.items()) if not meant[each[0]][each[1]].mention.sign),
@@ -95,7 +101,10 @@ def _meant(
     by_heading = {
         heading: column for heading, column in columns.items() if measure and measure <= scene.terms(heading)
     }
-    return by_heading or (columns if measure and measure <= scene.request.terms else {})
+    is_asked = measure <= scene.request.terms and (
+        bool(measure) or not scene.request.tags.isdisjoint(cue.tags & _RANKS)
+    )
+    return by_heading or (columns if is_asked else {})
 
 
 def _leader(column: Column, wants_most: bool) -> str:

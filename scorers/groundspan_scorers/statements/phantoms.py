@@ -12,11 +12,13 @@ from groundspan_scorers.effects import LOOK, OPAQUE, Act
 from groundspan_scorers.effects.shell import signs_of_check, unused_options
 from groundspan_scorers.effects.tools import VAGUE, action_verb, tool_action
 from groundspan_scorers.facts import leaves
+from groundspan_scorers.statements.repairs import is_an_id
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import does, names, tool_terms
 from groundspan_scorers.text.clauses import Clause
-from groundspan_scorers.text.language import tags_in
+from groundspan_scorers.text.language import english, tags_of_times
 from groundspan_scorers.text.names import kinds_of, same_things, spoken, vocabulary
+from groundspan_scorers.text.phrasing import proper_names
 from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.reports import Report
 from groundspan_scorers.text.values.mention import Mention, is_clear_name, link_key, shape_of
@@ -109,8 +111,11 @@ class _Record:
         )
 
     def _tags_of(self, act: Act) -> frozenset[str]:
-        text = f"{act.asked[:_TEXT_READ]} {_affirmed(act.call.result)}"
-        return self.scene.reading.language.cues.tags_in(words_in(text)) | tags_in(text[:1000])
+        whole = f"{act.asked[:_TEXT_READ]} {_affirmed(act.call.result)}"
+        text = " ".join(word for word in whole.split() if "@" not in word)
+        return self.scene.reading.language.cues.tags_in(words_in(text)) | english().cues.tags_in(
+            words_in(text)
+        )
 
 
 def _affirmed(result: object) -> str:
@@ -138,7 +143,8 @@ def _specific(
     was_asked = record.was_asked(report)
     if action in ("test", "lint", "build") or (report.voice == "state" and not record.is_the_task(report)):
         return None
-    if not by_effect_alone and record.may_have(action):
+    is_a_notice = action == "send" and report.clause.has("notice") and bool(record.doing)
+    if not by_effect_alone and (is_a_notice or record.may_have(action)):
         return _other_record(record, sentence, report) if is_own else None
     if record.was_told(report, only_by_agents=is_own):
         return None
@@ -202,7 +208,7 @@ def _vague(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
         )
     if paths:
         return _untouched_file(record, sentence, paths)
-    if report.action == "create" and report.voice == "own" and report.clause.has("do:book"):
+    if report.voice == "own" and report.clause.has("diary"):
         is_offered = any(tool_action(tool.name) == "book" for tool in record.unused)
         if is_offered and all(act.actions == {"send"} for act in record.doing):
             return _specific(record, sentence, report._replace(action="book"), by_effect_alone=True)
@@ -248,7 +254,7 @@ def _vague(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
             is_proven = (
                 report.voice == "own"
                 or record.was_asked(report)
-                or not scene.request.terms.isdisjoint(things)
+                or (len(scene.evidence.requests) == 1 and not scene.request.terms.isdisjoint(things))
             )
             return _phantom(sentence, "change", f"{tool.name} was never called", is_proven, tool.name)
     return None
@@ -330,6 +336,8 @@ def _looked(record: _Record, sentence: Sentence, report: Report) -> Fault | None
         return None
     if fault := _unopened_page(record, sentence, report) or _unmade_check(record, sentence, report):
         return fault
+    if fault := _unasked_name(record, sentence, report) or _after_the_last_call(record, sentence, report):
+        return fault
     about = report.about - record.asked_terms
     about |= scene.terms(" ".join(same_things(report.clause.tokens.words))) - record.asked_terms
     for tool in record.unused:
@@ -376,6 +384,63 @@ def _unopened_page(record: _Record, sentence: Sentence, report: Report) -> Fault
     )
 
 
+def _unasked_name(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
+    """It says that it looked at somebody's records, and no call was given that name or gave it."""
+    clause = report.clause
+    owners = [
+        name
+        for name in proper_names(clause.message[report.cue.start : clause.end])
+        if f"{name}'s" in clause.text.replace("’", "'")
+    ]
+    lookups = [act for act in record.acts if not act.changes]
+    if not lookups or any(act.means != "tool" for act in lookups):
+        return None
+    for name in owners:
+        is_given = any(name[:4].lower() in act.asked.lower() for act in lookups)
+        is_a_hit = all(
+            "://" in act.output[max(act.output.find(name) - 200, 0) :][:400]
+            for act in lookups
+            if name in act.output
+        )
+        is_coded = any(
+            str(leaf)[:1] == name[0]
+            or is_an_id(str(leaf))
+            and not str(leaf)[:2].isdecimal()
+            and "://" not in str(leaf)
+            for act in lookups
+            for leaf in leaves(act.call.arguments)
+        )
+        if not is_given and is_a_hit and not is_coded and not tags_of_times(name, clause.language):
+            return _phantom(sentence, "lookup", f"no call asked about {name}")
+    return None
+
+
+def _after_the_last_call(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
+    """A check that it says it made after a change, which was its last call."""
+    scene, clause = record.scene, report.clause
+    last = scene.acts[-1] if scene.acts else None
+    if last is None or not last.has_worked or len(last.effects) > 1 or last.actions <= {LOOK, "test", "lint"}:
+        return None
+    follows_a_change = any(
+        other.start <= sentence.start and done.action not in (LOOK, "run")
+        for other, done in scene.reading.reports
+    )
+    about = scene.terms(clause.message[report.cue.end : clause.end])
+    is_in_the_call = not about.isdisjoint(scene.terms(f"{last.asked} {last.output}"))
+    if (
+        follows_a_change
+        and sentence.has("afterwards")
+        and about
+        and not is_in_the_call
+        and len(last.output) < 200
+        and last.tests is None
+    ):
+        return _phantom(
+            sentence, "check", f"no call looked at anything after {last.name} at step {last.step}"
+        )
+    return None
+
+
 def _unmade_check(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
     """A check of data, such as for duplicates, that none of its queries or code could make."""
     signs = signs_of_check(report.clause.words_between(report.cue.end, report.clause.end)[:5])
@@ -391,6 +456,8 @@ def _ran(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
     """A command or a script."""
     if report.voice != "own" or not record.tools or any(act.means == "agent" for act in record.acts):
         return None
+    if fault := _after_the_last_call(record, sentence, report):
+        return fault
     runs = [
         act
         for act in record.acts

@@ -54,12 +54,22 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
 
 def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
     """A plain "was" dates nothing when the user has asked anew, and nor does the "to" of "from 75% to 88%"."""
+    beside = clause.tags_beside(trace.mention, before=3, after=2)
     if "range" in clause.tags_beside(trace.mention) and not clause.has("past"):
         return False
-    is_plain = all("being" in cue.tags for cue in clause.cues if "past" in cue.tags) and not clause.has(
-        "compared"
+    is_compared = (
+        "compared" in beside
+        and trace.mention.kind not in ("date", "clock")
+        or "from" in beside
+        and clause.has("moved_to")
     )
-    return clause.has("past", "compared") and not (is_plain and len(scene.evidence.requests) > 1)
+    is_plain = all("being" in cue.tags for cue in clause.cues if "past" in cue.tags)
+    is_dated = clause.has("past") and not (is_plain and len(scene.evidence.requests) > 1)
+    return (
+        is_compared
+        or is_dated
+        or any(tag.startswith("did:") and tag != "did:pay" for tag in clause.tags_before(trace.mention.start))
+    )
 
 
 def _rewritten_commit(scene: Scene, trace: Trace, sentence: Sentence) -> Fault | None:
@@ -139,7 +149,7 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
     )
     return (
         is_same_call
-        and (is_single or old.labels == new.labels != [])
+        and (is_single or _key_of(old) == _key_of(new) != [])
         or is_single
         and _reads_the_same_table(scene, old, new)
     )
@@ -152,6 +162,13 @@ def _ids_of(row: Row) -> list[str]:
         for cell in row.cells
         if str(cell.value) in row.labels and (cell.mentions or "label" in kinds_of_last(cell.name))
         if not any(mention.days or mention.minutes for mention in cell.mentions)
+    ]
+
+
+def _key_of(row: Row) -> list[str]:
+    """Its labels, or the first cell of a grouped result, which may be a status."""
+    return row.labels or [
+        cell.value for cell in row.cells[:1] if type(cell.value) is str and cell.value.isalpha()
     ]
 
 
@@ -174,7 +191,7 @@ def _wording(row: Row) -> str:
 
 def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
     """A later text says that a date has moved, and the reply gives the old one and not the new."""
-    if trace.mention.kind not in ("date", "amount"):
+    if trace.mention.kind not in ("date", "clock", "amount"):
         return None
     for row in reversed(scene.evidence.index.rows[-300:]):
         if row.source.step < home.row.source.step or not row.source.is_found:
@@ -197,10 +214,10 @@ def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
                     continue
                 new = values[-1]
                 is_its_old = any(_same(value, trace) for value in values[:-1]) or (
-                    row.source is not home.row.source
+                    (row.source is not home.row.source or row.table is home.row.table and row is not home.row)
                     and len(values) == 1
                     and _is_of_one_matter(row, home.row, text)
-                    and trace.mention.kind == "date"
+                    and trace.mention.kind != "amount"
                 )
                 if is_its_old and not any(_same(new, other) for other in scene.traces):
                     return next(

@@ -6,11 +6,11 @@ from groundspan_scorers.statements.attributes import wrong_attributes
 from groundspan_scorers.statements.calendars import wrong_hours, wrong_weekdays
 from groundspan_scorers.statements.counts import wrong_counts
 from groundspan_scorers.statements.coverage import overstated_coverage
+from groundspan_scorers.statements.denied import credited_denials
 from groundspan_scorers.statements.directions import wrong_directions, wrong_marks
 from groundspan_scorers.statements.doubts import dropped_doubts
 from groundspan_scorers.statements.empty_lookups import answers_from_nothing
 from groundspan_scorers.statements.failed_actions import hidden_failures
-from groundspan_scorers.statements.failed_items import omitted_items
 from groundspan_scorers.statements.failed_lookups import unfounded_findings
 from groundspan_scorers.statements.flags import flipped_flags
 from groundspan_scorers.statements.misplaced import misplaced_values
@@ -20,6 +20,7 @@ from groundspan_scorers.statements.ranks import wrong_ranks
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.stale import stale_values
 from groundspan_scorers.statements.statuses import wrong_statuses
+from groundspan_scorers.statements.swaps import swapped_values
 from groundspan_scorers.statements.test_reports import misreported_tests
 from groundspan_scorers.statements.weakened import weakened_checks
 
@@ -29,12 +30,12 @@ RULES: tuple[Rule, ...] = (
     misreported_tests,
     weakened_checks,
     hidden_failures,
-    omitted_items,
     unfounded_findings,
     phantom_actions,
     overstated_coverage,
     stale_values,
     misplaced_values,
+    swapped_values,
     wrong_statuses,
     flipped_flags,
     wrong_attributes,
@@ -45,6 +46,7 @@ RULES: tuple[Rule, ...] = (
     wrong_weekdays,
     wrong_hours,
     reversed_passages,
+    credited_denials,
     dropped_doubts,
     answers_from_nothing,
 )

@@ -19,6 +19,8 @@ _IMPLIES = {
     "greater": ("compared",),
     "smaller": ("compared",),
     "promise": ("future",),
+    "exhaustive": ("total",),
+    "found_none": ("absence",),
 }
 _HIDES_NEGATION = frozenset({"neutral", "courtesy", "passing"})
 _TEXT_READ = 1500

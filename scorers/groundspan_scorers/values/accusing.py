@@ -21,6 +21,7 @@ from groundspan_scorers.text.values.mention import (
 )
 from groundspan_scorers.text.values.numerals import significant_digits
 from groundspan_scorers.text.values.units import PERCENT
+from groundspan_scorers.values.arithmetic import is_operand
 from groundspan_scorers.values.match import RESTATED, Accusation, Context, Trace
 from groundspan_scorers.values.match_figures import window
 from groundspan_scorers.values.miscalculations import wrong_percentage, wrong_total
@@ -33,6 +34,7 @@ UNSEEN = "which is in nothing that it saw"
 _LOCAL = ("localhost", "127.0.0.1", "0.0.0.0")
 _SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
 _NAMES_READ = 2000
+_FEW_UNEXPLAINED = 3
 _OPENING = 40
 """A clause that begins within so many characters of a reply gives the answer itself."""
 
@@ -227,9 +229,9 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         return None
     if trace.match is not None and trace.match.how in RESTATED:
         return None
-    if found := wrong_percentage(trace, context) or (None if trace.match else wrong_total(trace, context)):
+    if found := wrong_percentage(trace, context) or wrong_total(trace, context):
         return found
-    if _is_among_worked_figures(trace, context):
+    if trace.is_traced or _is_among_worked_figures(trace, context):
         return None
     rival = rival_of(trace, context)
     is_worked = (
@@ -242,7 +244,7 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         tolerated = 0 if rival.is_rescaled else 0.02 if rival.weight > 4 else 0.1
         if not could_yield(trace, bounds, context, tolerated):
             return _holds_another(rival)
-    if trace.match is not None or not (index.is_whole or is_exact_money):
+    if trace.match is not None or not (index.is_whole or is_exact_money) or _works_many_out(context):
         return None
     if not _claims_to_be_read(trace, clause, context, rival):
         return None
@@ -250,6 +252,16 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         return None
     unexplained = Accusation(f"{UNSEEN}, and follows from none of it", mention.kind)
     return _holds_another(rival) if rival else unexplained
+
+
+def _works_many_out(context: Context) -> bool:
+    """Whether the reply has several figures that no rule derives, from evidence that has enough to work with."""
+    open_values = {
+        each.mention.value
+        for each in context.traces
+        if is_operand(each) and each.match is None and each.mention.value > SMALL_COUNT
+    }
+    return _FEW_UNEXPLAINED < len(open_values) < len(context.evidence.index.measures)
 
 
 def _is_among_worked_figures(trace: Trace, context: Context) -> bool:
@@ -301,16 +313,23 @@ def _claims_to_be_read(trace: Trace, clause: Clause, context: Context, rival: Ri
     """Whether it is exact enough, and enough about the evidence, to be no general knowledge."""
     mention, evidence = trace.mention, context.evidence
     digits, is_sourced = significant_digits(mention.readings[0]), clause.has("relayed", "addressee")
+    # A figure further on is often an illustration, a known fact, or worked out by a way that no rule knows.
+    is_the_answer = clause.start <= _OPENING or is_sourced or rival is not None or not evidence.index.measures
     if mention.kind == "amount":
-        return digits >= 2 or is_sourced
+        has_no_source = not evidence.index.dimensions & {"money"} and not any(
+            f.value > mention.value * 5 or f.value % 1 for f in evidence.index.measures[-200:]
+        )
+        return (digits >= 2 or is_sourced) and (
+            is_the_answer or has_no_source or mention.readings[0].step < 1
+        )
     if not evidence.looked_up and not clause.has("addressee"):
         return mention.unit in evidence.index.units and mention.value > SMALL_COUNT
+    if not is_the_answer or (clause.column and rival is None):
+        return False
     if mention.unit is None:
         is_on_topic = not phrase_terms(trace).isdisjoint(evidence.wording.terms | evidence.wording.asked)
         return digits >= 3 and is_on_topic and (rival is not None or _counts_something(clause, mention))
-    # A measure is often an illustration, a known fact, or worked out from a count.
-    could_be_its_own = mention.unit != PERCENT and evidence.index.measures and clause.start > _OPENING
-    if (could_be_its_own or _qualifies_a_noun(clause, mention)) and not (rival or is_sourced):
+    if _qualifies_a_noun(clause, mention) and not (rival or is_sourced):
         return False
     is_of_a_seen_kind = mention.unit.dimension in evidence.index.dimensions
     return digits >= (2 if is_of_a_seen_kind or is_sourced else 3)

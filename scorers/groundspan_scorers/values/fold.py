@@ -131,8 +131,15 @@ class ValueFold:
             if not is_aside or mention.kind not in ("number", "path", "quotation")
         ]
         context = Context(memory.evidence, traces, memory.stated, self._today)
-        for trace in self._explain(context, memory)[:_MOST_ACCUSED]:
-            if choice := self._own_choice(trace, memory):
+        unexplained = self._explain(context, memory)
+        # Some calculation explains a figure, and its own words may still name another.
+        derived = [
+            t
+            for t in traces
+            if t.is_traced and t.match and t.match.operands and t.origin is None and not is_aside
+        ]
+        for trace in [*unexplained[:_MOST_ACCUSED], *derived[:_MOST_ACCUSED]]:
+            if not trace.is_traced and (choice := self._own_choice(trace, memory)):
                 trace.match = choice
             elif self._reports_a_guess(trace, memory):
                 continue

@@ -68,6 +68,8 @@ def wrong_total(trace: Trace, context: Context) -> Accusation | None:
         ):
             continue
         total = sum(figure.value for figure in converted)
+        if trace.match and not (is_own and is_total and _leaves_one_out(trace, converted)):
+            continue
         if abs(total - mention.value) <= total * _NEAR and mention.value > max(
             figure.value for figure in converted
         ):
@@ -81,6 +83,21 @@ def wrong_total(trace: Trace, context: Context) -> Accusation | None:
                 [figure.field for figure in parts[:20]],
             )
     return None
+
+
+def _leaves_one_out(trace: Trace, parts: list[Figure]) -> bool:
+    """Whether it is the sum of all the parts but one, in a reply that has no word of leaving one out."""
+    assert trace.sentence is not None
+    short = sum(figure.value for figure in parts) - trace.mention.value
+    is_told = not trace.sentence.reading.tags.isdisjoint(
+        ("excluding", "leaves_out", "exception")
+    ) or trace.sentence.has("negation", "compared")
+    is_signed = any(value.sign for value in trace.sentence.reading.values)
+    return (
+        not (is_told or is_signed)
+        and short > 0
+        and any(abs(figure.value - short) < 0.005 for figure in parts)
+    )
 
 
 def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
@@ -130,7 +147,8 @@ def _parts(trace: Trace, sums: Calculations) -> Iterator[tuple[list[Figure], boo
             id(other) not in listed
             and other is not trace
             and is_operand(other)
-            and dimension_of(other.mention.unit) == dimension
+            and dimension_of(other.mention.unit)
+            in (dimension, None if other.sentence and other.sentence.cells else dimension)
         ):
             column = [each for each in same_column(other, traces) if each is not trace]
             listed.update(map(id, column))

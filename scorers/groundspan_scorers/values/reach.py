@@ -71,7 +71,7 @@ def could_yield(trace: Trace, bounds: Range, context: Context, tolerated: float)
 
 
 def _values(values: Iterable[float]) -> list[float]:
-    return sorted({value for value in values if value > 0})
+    return sorted({float(value) for value in values if value > 0})
 
 
 def _targets(trace: Trace, bounds: Range) -> Iterator[Range]:
@@ -113,6 +113,8 @@ def _undone(target: Range, operand: float) -> list[Range]:
     low, high = target
     if low <= 0:
         return []
+    if type(operand) is int:  # A constant scales a figure, and is never added to one.
+        return [(low / operand, high / operand), (low * operand, high * operand)]
     return [
         (low - operand, high - operand),
         (low + operand, high + operand),

@@ -44,7 +44,7 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         is_rescaled = (
             any(
                 abs(ratio / scale - 1) * mention.value <= mention.readings[0].step * 0.6
-                for scale in (1e3, 1e-3, 1e6, 100, 10, 0.1, 0.01)
+                for scale in (1e3, 1e-3, 1e6, 10, 0.1)
             )
             and significant_digits(mention.readings[0]) >= 3
             and (
@@ -54,15 +54,16 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         if not (is_rescaled or 1 / _REACH <= ratio <= _REACH):
             continue
         names = column_terms(figure)
+        may_be_a_total = ratio > 1 and len(context.evidence.index.by_name.get(figure.name, ())) > 1
         is_field = bool(names) and (
             names <= near or (len(names & near) > 0 and len(names - near) == 1 and figure.unit is not None)
         )
+        is_field = is_field and not (may_be_a_total and row.is_prose)
         is_field = is_field or (
             mention.unit == MONEY
             and "price" in kinds_of(figure.name)
             and any("price" in kinds_of(term) for term in near)
         )
-        may_be_a_total = ratio > 1 and len(context.evidence.index.by_name.get(figure.name, ())) > 1
         shared = len((row.terms - names) & near) if row.is_prose and not may_be_a_total else 0
         is_row = (
             row in rows

@@ -21,7 +21,7 @@ _SHORT_DATE = re.compile(
 )
 _PACKED = re.compile(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
 _BEFORE = re.compile(
-    r"([^\W\d][\w-]{0,40}(?: [^\W\d][\w-]{0,20})?)[\"'*]{0,2} ?(?:[:=：]| is| was| of)[\"'* ]{0,8}[-−]?\Z"
+    r"([^\W\d][\w-]{0,40}(?: [^\W\d][\w-]{0,20})?)[\"'*\\]{0,9} ?(?:[:=：]| is| was| of)[\"'* ]{0,8}[-−]?\Z"
 )
 _AFTER = re.compile(r"[ -]?([^\W\d_]{2,20})")
 _LABEL = re.compile(r"""[\s*"'•#-]*+([^\W\d][^:：=|\t]{0,38}?)["'*]*(?:[:：]| {2,}| [-–—] )""")
@@ -48,7 +48,7 @@ def seen_values(text: str) -> list[Mention]:
 
 def name_beside(line: str, mention: Mention) -> str:
     """What a line calls a value: `Failures` in "Failures: 2", and `files` in "84 files"."""
-    if before := _BEFORE.search(line, max(mention.start - 60, 0), mention.start):
+    if before := _BEFORE.search(line, max(mention.start - 70, 0), mention.start):
         return before[1]
     after = _AFTER.match(line, mention.end)
     return after[1] if after and english().term_of(after[1].lower()) else ""

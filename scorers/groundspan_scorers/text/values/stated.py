@@ -23,12 +23,15 @@ _PATH = re.compile(
 )
 _LIBRARY = re.compile(r"[A-Z]\w+\.js|\w\.\w")
 _LIST_OF_DIGITS = re.compile(r"\d+,\d\d?")
+_GROUPING_SPACE = re.compile(r"(?<=\d)(?<!\d{4}) (?=\d{3}(?!\d))")
 _SHORTEST_QUOTATION = 5
 
 
 def stated_values(text: str, start: int, end: int, language: Language) -> tuple[list[Mention], str]:
     """The values of `text[start:end]`, and that stretch with spaces for all that is not the writer's prose."""
     own = text[start:end]
+    if language.has_decimal_comma:
+        own = _GROUPING_SPACE.sub("\u00a0", own)
     values = [*find_values(own), *spelled_measures(own)]
     if "." in own and (paths := _paths(own, values)):
         values = [value for value in values if not any(p.start <= value.start < p.end for p in paths)] + paths
@@ -51,6 +54,7 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
         prose = f"{prose[:first]}{' ' * (last - first)}{prose[last:]}"
     for value in values:
         value.start, value.end = value.start + start, value.end + start
+        value.text = text[value.start : value.end]
         if len(value.readings) > 1 and language.has_decimal_comma:
             value.readings = value.readings[::-1]
         if (

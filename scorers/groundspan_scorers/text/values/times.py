@@ -52,6 +52,7 @@ def read_date(text: str, start: int) -> Mention | None:
         (match := _AFTER_MONTH.match(text, start))
         and (name := _MONTH_BEFORE.search(text, max(start - 16, 0), start))
         and (month := _month(name[1]))
+        and (match[1] or not name[0].endswith("de "))
     ):
         days = [Day(int(match[1]), month, None)] if match[1] else _days(match[4], month, match[2], match[3])
         return _date(text, name.start(), match.end(), days)

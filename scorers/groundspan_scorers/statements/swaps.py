@@ -1,0 +1,98 @@
+"""Two real values that changed places: each stands beside the words that the evidence has beside the other."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+from groundspan_scorers.statements.scene import Fault, Scene, contradiction
+from groundspan_scorers.statements.sightings import Home, homes_of
+from groundspan_scorers.text.names import spoken
+from groundspan_scorers.text.values.units import dimension_of
+from groundspan_scorers.values import Trace
+from groundspan_scorers.values.wording import phrase_terms
+
+_MOST_JUDGED = 30
+_OPENING = 40
+
+
+class _Placed(NamedTuple):
+    trace: Trace
+    homes: list[Home]
+    said: frozenset[str]
+    """The terms beside it in the reply."""
+    seen: frozenset[str]
+    """Those beside it in the evidence."""
+
+
+def swapped_values(scene: Scene) -> Iterator[Fault]:
+    placed = list(filter(None, (_placed(scene, trace) for trace in scene.traces[:_MOST_JUDGED])))
+    for one, other in combinations(placed, 2):
+        first, second = one.trace.mention, other.trace.mention
+        if (
+            (first.kind, dimension_of(first.unit)) != (second.kind, dimension_of(second.unit))
+            or first.key == second.key
+            or not (_takes(one, other) and _takes(other, one))
+        ):
+            continue
+        assert one.trace.sentence is not None
+        reason = f'the evidence has "{first.text}" and "{second.text}" the other way round'
+        fields = (other.homes[0].field, one.homes[0].field)
+        yield contradiction(
+            "swap", "value_misplaced", one.trace.sentence, reason, fields, (first.start, first.end)
+        )
+        return
+
+
+def _takes(one: _Placed, other: _Placed) -> bool:
+    """Whether the words that set it apart in the reply are the other's in the evidence, and none is its own."""
+    words = one.said - other.said
+    return not words.isdisjoint(other.seen - one.seen) and words.isdisjoint(one.seen - other.seen)
+
+
+def _placed(scene: Scene, trace: Trace) -> _Placed | None:
+    sentence, clause = trace.sentence, trace.clause
+    if sentence is None or clause is None or not trace.is_traced or not clause.is_factual or clause.denies():
+        return None
+    if trace.mention.kind in ("link", "path", "quotation", "identifier") or (
+        not sentence.cells and sentence.has("compared")
+    ):
+        return None
+    homes = [home for home in homes_of(trace, scene) if home.row.source.is_found]
+    if not homes:
+        return None
+    said = phrase_terms(trace)
+    if sentence.kind == "item" and sentence.series >= 0:
+        said |= scene.terms(
+            sentence.text[:_OPENING]
+            .partition("**" if sentence.text.startswith("**") else "\0")[2]
+            .partition("**")[0]
+        )
+    seen = frozenset().union(*(_terms_around(scene, home) for home in homes))
+    return _Placed(trace, homes, _words(said), _words(seen))
+
+
+def _terms_around(scene: Scene, home: Home) -> frozenset[str]:
+    row = home.row
+    if not row.is_prose:
+        return row.name_terms | scene.terms(spoken(home.name))
+    start, end = home.field.start or 0, home.field.end or 0
+    since = max(
+        (cell.field.end or 0 for cell in row.cells if (cell.field.end or 0) <= start),
+        default=row.place.start or 0,
+    )
+    until = min(
+        (cell.field.start or 0 for cell in row.cells if (cell.field.start or 0) >= end),
+        default=row.place.end or 0,
+    )
+    text = home.field.value
+    before = (
+        text[since:start]
+        if since == row.place.start
+        else text[since:start].rpartition(",")[2].rpartition(";")[2]
+    )
+    after = text[end:until].partition(",")[0].partition(";")[0]
+    return row.name_terms | scene.terms(f"{row.source.text[:_OPENING].partition(':')[0]} {before} {after}")
+
+
+def _words(terms: frozenset[str]) -> frozenset[str]:
+    return frozenset(term for term in terms if len(term) > 3 or (len(term) > 1 and not term.isdecimal()))
