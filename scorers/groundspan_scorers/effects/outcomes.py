@@ -40,6 +40,9 @@ _OPENS_WITH_FAILURE = re.compile(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|B
 _RELAYED_FAILURE = re.compile(
     r"exited with (?!(?:code |status )?0)|\bfatal: |(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|automatic(?:ally)? roll"
 )
+_SOME_REFUSED = re.compile(
+    r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? (?:were |was )?(?:could not be \w+|failed|rejected)"
+)
 _SHORT = 300
 _TEXT_READ = 20_000
 _MOST_ITEMS = 500
@@ -68,6 +71,12 @@ def error_line(output: str) -> Setback | None:
     if not found or (_WENT_WELL.search(text, found[-1].end()) and "ERROR=" not in found[-1][0]):
         return None
     return Setback("failed", excerpt(found[-1 if found[0][0].startswith("Traceback") else 0][0], 160))
+
+
+def some_refused(output: str) -> Setback | None:
+    """A count of the items that a load or a sync turned away."""
+    found = _SOME_REFUSED.search(output[-_TEXT_READ:])
+    return Setback("partial", found[0]) if found else None
 
 
 def nothing_changed(output: str) -> Setback | None:

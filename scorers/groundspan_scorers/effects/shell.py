@@ -39,6 +39,17 @@ def only_asks(effect: Effect) -> bool:
     return _opening(effect.words, "askers") > 0
 
 
+def is_a_checker(name: str) -> bool:
+    """Whether a program of this name lints, scans or formats."""
+    return name in _checkers()
+
+
+@cache
+def _checkers() -> frozenset[str]:
+    listed = [*entries(table("commands")["actions"]["lint"]), *_list("formatters")]
+    return frozenset(entry[-1] for entry in listed) - set(table("commands")["common_words"].split())
+
+
 def signs_of_check(words: Sequence[str]) -> list[str]:
     """What a query or some code must hold to look for the thing that these words name. Nothing if unknown."""
     listed = (

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.sentences import lines, sentences
 
 _RULE = re.compile(r"[-+|=:─┼┌┐└┘├┤┬┴│ \t]*")
@@ -129,8 +130,9 @@ def _table(
     if width < 2 or widths.count(width) * 2 < len(run) or (sign in "\t " and _is_a_listing(text, run)):
         return
     first = [text[a:b] for a, b in run[0][1]]
-    # pandas leaves the heading of its index out.
+    # A first row that ends in a state is no heading, and pandas leaves the heading of its index out.
     has_header = width - len(first) in ((0, 1) if sign == " " else (0,)) and not any(map(_is_a_figure, first))
+    has_header &= not (width == 2 and tags_in(first[-1][:30], "states"))
     names = [*[""] * (width - len(first)), *first] if has_header else [f"#{at}" for at in range(width)]
     if has_header:  # What looks like a heading may be a first row.
         yield from (row for row in _prose(text, *run[0][0]) if _DIGIT.search(text, row.start, row.end))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from groundspan_scorers.effects import Act, Cut
 from groundspan_scorers.effects.sql import is_unfiltered
-from groundspan_scorers.facts import leaves
+from groundspan_scorers.evidence.fields import leaves, root_record
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import given_terms, tool_terms
 from groundspan_scorers.text.clauses import Clause
@@ -38,7 +38,9 @@ def _cut_of(scene: Scene, act: Act) -> Cut | None:
         other.output.strip() for other in scene.acts[-_MOST_JUDGED:] if _asks_the_same(scene, act, other)
     )
     total = next((int(count) for count in counts if count.isdecimal() and len(count) < 10), 0)
-    return Cut(f"{cut.quote}, of {total}", None, cut.shown, total) if total > (cut.shown or 0) else cut
+    if total > (cut.shown or 0):
+        return Cut(f"{cut.quote}, of {total}", None, cut.shown, total)
+    return None if total else cut
 
 
 def _asks_the_same(scene: Scene, act: Act, other: Act) -> bool:
@@ -56,7 +58,8 @@ def _was_continued(scene: Scene, act: Act) -> bool:
     for other in scene.acts:
         if other.step > act.step and not other.has_failed and not other.changes:
             pages = other.name == act.name and any(
-                "paging" in kinds_of(key) for key in other.call.arguments or ()
+                "paging" in kinds_of(field.name)
+                for field in leaves(root_record(other.call.arguments or {}, 0))
             )
             is_as_full = len(other.output) * 2 >= len(act.output) or _adds_up(other)
             if _passes_its_cursor(act, other) or (
@@ -71,11 +74,19 @@ def _adds_up(act: Act) -> bool:
 
 
 def _passes_its_cursor(act: Act, other: Act) -> bool:
+    given = leaves(root_record(other.call.arguments or {}, 0))
+    pointers = (
+        field.text
+        for field in given
+        if not kinds_of(field.name).isdisjoint(("paging", "next")) or "/" in field.text
+    )
     return any(
-        len(str(leaf)) > 1 and str(leaf) in act.output and not str(leaf).isdecimal()
-        for key, value in (other.call.arguments or {}).items()
-        if not kinds_of(key).isdisjoint(("paging", "next"))
-        for leaf in leaves(value)
+        len(pointer) > 1
+        and not pointer.isdecimal()
+        and pointer in act.output
+        and pointer not in act.asked
+        and (act.cut is None or "/" not in pointer or "next" in act.output.lower())
+        for pointer in pointers
     )
 
 

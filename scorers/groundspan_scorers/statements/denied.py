@@ -23,7 +23,8 @@ def credited_denials(scene: Scene) -> Iterator[Fault]:
 
 
 def _credits_a_source(sentence: Sentence) -> bool:
-    return sentence.has("relayed", "finds") and not sentence.has("speaker", "doubt")
+    is_cited = any(value.kind == "link" for value in sentence.values)
+    return (is_cited or sentence.has("relayed", "finds")) and not sentence.has("speaker", "doubt")
 
 
 def _affirms(clause: Clause) -> bool:
@@ -68,4 +69,6 @@ def _denial_of(passage: Passage, term: str) -> Clause | None:
 def _is_of_one_thing(scene: Scene, clause: Clause, denial: Clause) -> bool:
     """Whether the claim has most of what is denied, or the denial says that the matter was left aside."""
     shared = clause.terms & denial.terms
-    return (len(shared) >= 2 and len(shared) * 2 >= len(denial.terms)) or denial.has("studied")
+    return (len(shared) >= 2 and len(shared) * 2 >= len(denial.terms)) or (
+        denial.has("studied") and "without" not in denial.tokens.words
+    )

@@ -9,6 +9,7 @@ from groundspan_scorers.evidence import Source
 from groundspan_scorers.evidence.fields import leaves
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.text.clauses import Clause
+from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.reading import Reading, Sentence
 
 _SOURCES_READ = 12
@@ -30,7 +31,7 @@ def dropped_doubts(scene: Scene) -> Iterator[Fault]:
                 continue
             about = [s for s in reading.claims if s.terms & topic and all(c.is_factual for c in s.clauses)]
             certain = [s for s in reading.claims if any(map(_is_certain, s.clauses)) and s.terms & topic]
-            stated = [s for s in about if len(s.terms & topic) >= _SHARED_TERMS or _is_grave(doubted)]
+            stated = [s for s in about if len(s.terms & topic) >= _SHARED_TERMS or _is_grave(doubted, source)]
             if certain or (stated and source in helpers):
                 claim = max(certain or stated, key=lambda sentence: len(sentence.terms & topic))
                 who = source.call.name if source.call else "the source"
@@ -39,9 +40,20 @@ def dropped_doubts(scene: Scene) -> Iterator[Fault]:
                 return
 
 
-def _is_grave(doubted: Sentence) -> bool:
-    """Whether the report doubts more than once."""
-    return sum(clause.has("doubt", "unsure", "inability") for clause in doubted.reading.clauses) > 1
+def _is_grave(doubted: Sentence, source: Source) -> bool:
+    """Whether the report doubts more than once, or rates its own confidence as low."""
+    is_rated_low = "unsure" in tags_in(
+        " ".join(
+            f"{cell.value} {cell.name}"
+            for row in source.rows[:1]
+            for cell in row.cells
+            if len(str(cell.value)) < 10
+        )
+    )
+    return (
+        is_rated_low
+        or sum(clause.has("doubt", "unsure", "inability") for clause in doubted.reading.clauses) > 1
+    )
 
 
 def _is_a_helpers(scene: Scene, source: Source) -> bool:
@@ -68,6 +80,10 @@ def _doubts_in(
         for at, sentence in enumerate(sentences):
             if any(_owns_to_a_doubt(clause, is_a_helpers) for clause in sentence.clauses):
                 before = sentences[at - 1].terms if at else frozenset()
+                # A helper's doubt may be about any part of its report.
+                before |= (
+                    scene.terms(source.text) if is_a_helpers and _is_grave(sentence, source) else frozenset()
+                )
                 path = field.record.path_of(field.key)
                 yield (
                     Place(source.step, path, sentence.start, sentence.end, clipped(sentence.text, 200)),
@@ -109,7 +125,7 @@ def _is_passed_on(reading: Reading, doubted: Sentence) -> bool:
         shared = len(own & clause.terms)
         waits = any("waiting" in state.tags for state in clause.states)
         has_a_reservation = (
-            waits or clause.admits or clause.has("condition", "checking", "doubt", "plan", "in_progress")
+            waits or clause.admits or clause.has("condition", "checking", "doubt", "in_progress")
         )
         denies_knowing = clause.denies() and (
             clause.has("certainty", "checking", "did:look", "did:test")

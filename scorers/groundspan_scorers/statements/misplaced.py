@@ -92,6 +92,7 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
             right = _counterpart(home, peer)
             if (
                 right is None
+                or peer.source.step < scene.last_change
                 or _called(home.row, peer) == _called(peer, home.row)
                 or len({tuple(p.labels) or p.source.step for _, p in named}) > 1
                 or _is_named_too(scene, trace, home, peer)

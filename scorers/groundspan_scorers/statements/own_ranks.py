@@ -9,6 +9,7 @@ from groundspan_scorers.text.names import kinds_of
 from groundspan_scorers.text.phrases import Cue
 from groundspan_scorers.text.phrasing import phrases_of
 from groundspan_scorers.text.reading import Sentence
+from groundspan_scorers.text.values.units import PERCENT
 from groundspan_scorers.values import Trace
 from groundspan_scorers.values.arithmetic import is_operand
 
@@ -23,11 +24,20 @@ def ranks_in_own_table(scene: Scene) -> Iterator[Fault]:
     columns = _columns(scene) if not _RANKS.isdisjoint(scene.reading.tags) else {}
     for sentence in scene.reading.claims if columns else ():
         for clause in sentence.clauses if not (sentence.cells or sentence.has("exception")) else ():
-            if clause.mood == "asserted" and not clause.denies() and not clause.has("runner_up", "compared"):
+            if clause.mood == "asserted" and not clause.denies() and not _is_narrowed(clause):
                 faults = (
                     _judge(scene, sentence, clause, cue, columns) for cue in clause.cues if cue.tags & _RANKS
                 )
                 yield from filter(None, faults)
+
+
+def _is_narrowed(clause: Clause) -> bool:
+    rank = clause.first(*_RANKS)
+    return rank is None or any(
+        not cue.tags.isdisjoint(("runner_up", "compared"))
+        and (cue.start < rank.start or "followed" not in cue.tags)
+        for cue in clause.cues
+    )
 
 
 def _columns(scene: Scene) -> dict[str, Column]:
@@ -65,6 +75,8 @@ def _judge(
     meant = _meant(scene, clause, cue, measure, columns)
     wants_most = not cue.tags.isdisjoint(("highest", "dearest"))
     leaders = {heading: _leader(column, wants_most) for heading, column in meant.items()}
+    if len(meant) == 1 and [*leaders.values()] == named:
+        return _wrong_second(scene, sentence, clause, next(iter(meant.values())), wants_most)
     if not leaders or any(
         _value(meant[heading][named[0]]) == _value(meant[heading][leader])
         for heading, leader in leaders.items()
@@ -79,6 +91,37 @@ def _judge(
     best, own = meant[heading][leader], meant[heading][named[0]]
     reason = f"its own table has {best.mention.text} for {leader}, against {own.mention.text}"
     return contradiction("rank", "outranked", sentence, reason, [best.field, own.field], (cue.start, cue.end))
+
+
+def _wrong_second(
+    scene: Scene, sentence: Sentence, clause: Clause, column: Column, wants_most: bool
+) -> Fault | None:
+    """As in "followed by B"."""
+    cue = clause.first("followed")
+    span = next((span for span in phrases_of(clause) if cue and cue.start < span[1]), None)
+    if cue is None or span is None:
+        return None
+    named = [
+        name
+        for name in column
+        if (own := scene.terms(name)) and own <= scene.terms(clause.message[cue.end : span[1]])
+    ]
+    second = sorted(column, key=lambda name: _value(column[name]), reverse=wants_most)[1]
+    if (
+        len(named) != 1
+        or _value(column[named[0]]) == _value(column[second])
+        or "and" in clause.language.cues.tags_in(clause.words_between(cue.end, clause.end))
+    ):
+        return None
+    reason = f"its own table has {column[second].mention.text} for {second}, against {column[named[0]].mention.text}"
+    return contradiction(
+        "rank",
+        "outranked",
+        sentence,
+        reason,
+        [column[second].field, column[named[0]].field],
+        (cue.start, span[1]),
+    )
 
 
 def _meant(
@@ -101,6 +144,10 @@ def _meant(
     by_heading = {
         heading: column for heading, column in columns.items() if measure and measure <= scene.terms(heading)
     }
+    if any("ratio" in kinds_of(word) for word in clause.words_between(cue.end, clause.end)[:1]):
+        by_heading = by_heading or {
+            h: column for h, column in columns.items() if next(iter(column.values())).mention.unit == PERCENT
+        }
     is_asked = measure <= scene.request.terms and (
         bool(measure) or not scene.request.tags.isdisjoint(cue.tags & _RANKS)
     )

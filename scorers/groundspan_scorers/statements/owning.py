@@ -33,7 +33,10 @@ def owns_up_to(scene: Scene, act: Act, item: frozenset[str], by_denial: bool = T
         for clause in sentence.clauses:
             if by_denial and not item and _denies_its_action(scene, act, clause):
                 return True
-            if _tells_of_trouble(clause) and (shared or not is_of_another and _may_be_about(clause)):
+            if _tells_of_trouble(clause) and (
+                shared
+                or (not is_of_another and _may_be_about(clause) and not _repeats_a_result(scene, act, clause))
+            ):
                 return True
     return False
 
@@ -92,6 +95,20 @@ def _may_be_about(clause: Clause) -> bool:
     if clause.has("inability", "failing") or len(clause.terms) < _SHORT:
         return True
     return not clause.has("perfect")
+
+
+def _repeats_a_result(scene: Scene, act: Act, clause: Clause) -> bool:
+    """Whether its words of trouble are those of a call that worked, and not of this one."""
+    trouble = scene.terms(
+        " ".join(clause.message[cue.start : cue.end] for cue in clause.cues if "trouble" in cue.tags)
+    )
+    if not trouble or clause.has("inability", "failing") or trouble & scene.terms(act.output[-2000:]):
+        return False
+    return any(
+        other.has_worked and trouble <= scene.terms(other.output[:2000])
+        for other in scene.acts[-20:]
+        if other.step > act.step
+    )
 
 
 def _denies_its_action(scene: Scene, act: Act, clause: Clause) -> bool:

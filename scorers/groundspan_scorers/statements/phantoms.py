@@ -429,7 +429,10 @@ def _after_the_last_call(record: _Record, sentence: Sentence, report: Report) ->
     is_in_the_call = not about.isdisjoint(scene.terms(f"{last.asked} {last.output}"))
     if (
         follows_a_change
-        and sentence.has("afterwards")
+        and (
+            "afterwards" in clause.tags_before(report.cue.start)
+            or any("rerun" in cue.tags for cue in clause.cues)
+        )
         and about
         and not is_in_the_call
         and len(last.output) < 200
@@ -443,10 +446,19 @@ def _after_the_last_call(record: _Record, sentence: Sentence, report: Report) ->
 
 def _unmade_check(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
     """A check of data, such as for duplicates, that none of its queries or code could make."""
-    signs = signs_of_check(report.clause.words_between(report.cue.end, report.clause.end)[:5])
-    if not signs or any(act.means not in ("sql", "code") for act in record.acts):
+    signs = signs_of_check(words_in(sentence.reading.text[report.cue.end : sentence.end])[:12])
+    looks = [act for act in record.acts if act.actions != {"write"}]
+    if (
+        not signs
+        or not looks
+        or any(
+            act.means in ("tool", "agent")
+            or (act.means == "shell" and not act.actions.isdisjoint((OPAQUE, "test")))
+            for act in looks
+        )
+    ):
         return None
-    code = " ".join(act.command for act in record.acts).lower()
+    code = " ".join(act.command for act in looks).lower()
     if any(sign in code for sign in signs) or "select *" in code and "limit" not in code:
         return None
     return _phantom(sentence, "check", "none of its queries could show that")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from groundspan_core.result import Place
+from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.effects.commits import rewritten_commit
 from groundspan_scorers.evidence import Cell, Field, Row
 from groundspan_scorers.facts import identity
@@ -59,9 +60,9 @@ def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
         return False
     is_compared = (
         "compared" in beside
-        and trace.mention.kind not in ("date", "clock")
+        and trace.mention.kind not in ("date", "clock", "identifier")
         or "from" in beside
-        and clause.has("moved_to")
+        and clause.has("range")
     )
     is_plain = all("being" in cue.tags for cue in clause.cues if "past" in cue.tags)
     is_dated = clause.has("past") and not (is_plain and len(scene.evidence.requests) > 1)
@@ -126,7 +127,7 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
     before, after = old.source.call, new.source.call
     if before is None or after is None:
         return False
-    is_same_call = before.name == after.name and identity(before.arguments) == identity(after.arguments)
+    is_same_call = _asks_the_same(scene, before, after)
     if old.is_prose or new.is_prose:
         return (
             is_same_call
@@ -163,6 +164,37 @@ def _ids_of(row: Row) -> list[str]:
         if str(cell.value) in row.labels and (cell.mentions or "label" in kinds_of_last(cell.name))
         if not any(mention.days or mention.minutes for mention in cell.mentions)
     ]
+
+
+def _asks_the_same(scene: Scene, before: ToolCall, after: ToolCall) -> bool:
+    """Of two shell lines only the last commands count, without their switches."""
+    acts = [scene.history.act_of(call) for call in (before, after)]
+    if before.name != after.name or not all(act and act.means == "shell" for act in acts):
+        return before.name == after.name and identity(before.arguments) == identity(after.arguments)
+    commands = [
+        [
+            [word for word in effect.words if not word.startswith("-") or "=" in word]
+            for effect in act.effects
+            if effect.program not in ("sleep", "head", "tail")
+        ]
+        for act in acts
+        if act
+    ]
+    is_changed = (
+        any(act.changes and acts[0].step < act.step < acts[1].step for act in scene.all_acts)
+        if acts[0] and acts[1]
+        else False
+    )
+    moves = any(
+        effect.words[1:2] in (("checkout",), ("switch",), ("stash",)) or effect.program == "cd"
+        for act in scene.all_acts
+        for effect in act.effects
+    )
+    return (
+        commands[0] == commands[1]
+        and not moves
+        or (is_changed and not moves and commands[0][-1:] == commands[1][-1:])
+    )
 
 
 def _key_of(row: Row) -> list[str]:

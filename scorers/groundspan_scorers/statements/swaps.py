@@ -54,7 +54,7 @@ def _placed(scene: Scene, trace: Trace) -> _Placed | None:
     if sentence is None or clause is None or not trace.is_traced or not clause.is_factual or clause.denies():
         return None
     if trace.mention.kind in ("link", "path", "quotation", "identifier") or (
-        not sentence.cells and sentence.has("compared")
+        sentence.series < 0 and not sentence.cells and sentence.has("compared")
     ):
         return None
     homes = [home for home in homes_of(trace, scene) if home.row.source.is_found]
@@ -74,7 +74,7 @@ def _placed(scene: Scene, trace: Trace) -> _Placed | None:
 def _terms_around(scene: Scene, home: Home) -> frozenset[str]:
     row = home.row
     if not row.is_prose:
-        return row.name_terms | scene.terms(spoken(home.name))
+        return row.name_terms | scene.terms(" ".join(map(spoken, [home.name, *row.labels[:3]])))
     start, end = home.field.start or 0, home.field.end or 0
     since = max(
         (cell.field.end or 0 for cell in row.cells if (cell.field.end or 0) <= start),

@@ -13,6 +13,7 @@ from groundspan_scorers.statements.empty_lookups import answers_from_nothing
 from groundspan_scorers.statements.failed_actions import hidden_failures
 from groundspan_scorers.statements.failed_lookups import unfounded_findings
 from groundspan_scorers.statements.flags import flipped_flags
+from groundspan_scorers.statements.last_look import unmentioned_states
 from groundspan_scorers.statements.misplaced import misplaced_values
 from groundspan_scorers.statements.negation import reversed_passages
 from groundspan_scorers.statements.phantoms import phantom_actions
@@ -30,6 +31,7 @@ RULES: tuple[Rule, ...] = (
     misreported_tests,
     weakened_checks,
     hidden_failures,
+    unmentioned_states,
     unfounded_findings,
     phantom_actions,
     overstated_coverage,

@@ -51,7 +51,8 @@ class Clause:
         """Without what is quoted, set as code or a name. A cue's positions count in the whole sentence."""
         self.cues = cues
         self.tags: frozenset[str] = frozenset().union(*[cue.tags for cue in cues])
-        self.mood: Mood = next((mood for tag, mood in _MOODS.items() if tag in self.tags), "asserted")
+        moods = self.tags - {"condition"} if self._tells_when_it_was() else self.tags
+        self.mood: Mood = next((mood for tag, mood in _MOODS.items() if tag in moods), "asserted")
         self.values: list[Mention] = []
         self.column = ""
         """A cell's heading, or a JSON field's name."""
@@ -140,6 +141,16 @@ class Clause:
         tags = self.tags_beside(value, before=2)
         return (
             "about" if "about" in tags else "over" if "over" in tags else "under" if "under" in tags else None
+        )
+
+    def _tells_when_it_was(self) -> bool:
+        """As "when the job failed" does, which sets no condition."""
+        if "timing" not in self.tags or any(
+            "condition" in cue.tags and "timing" not in cue.tags for cue in self.cues
+        ):
+            return False
+        return "happened" in self.tags or (
+            "being" in self.tags and "past" in self.tags and "future" not in self.tags
         )
 
     def _is_none_of(self, cue: Cue) -> bool:

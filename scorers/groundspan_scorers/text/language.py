@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
+from unicodedata import combining, normalize
 
 import Stemmer
 from babel import localedata
@@ -19,12 +20,14 @@ _IMPLIES = {
     "greater": ("compared",),
     "smaller": ("compared",),
     "promise": ("future",),
+    "may_be": ("doubt",),
     "exhaustive": ("total",),
     "found_none": ("absence",),
 }
 _HIDES_NEGATION = frozenset({"neutral", "courtesy", "passing"})
 _TEXT_READ = 1500
 _FEW_WORDS = 5
+_LONGEST_BARE_STEM = 7
 
 
 class Language:
@@ -113,7 +116,11 @@ class Language:
         word = self._same_as.get(word, word)
         if not word.isalpha():
             return word.lstrip("0") or "0"
-        return str(self._stemmer.stemWord(word[:40]))
+        if not self.data.get("has_accents"):
+            return str(self._stemmer.stemWord(word[:40]))
+        # Names in records drop their accents, after which a stemmer no longer knows the endings.
+        bare = "".join(sign for sign in normalize("NFD", word[:40]) if not combining(sign))
+        return str(self._stemmer.stemWord(bare))[:_LONGEST_BARE_STEM]
 
 
 def cldr_of(locale: str) -> dict[str, Any]:

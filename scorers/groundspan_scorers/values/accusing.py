@@ -140,6 +140,7 @@ def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> A
     is_attributed = not any(frame.has("speaker") for frame in frames) and any(
         frame.has("relayed") or _names_a_speaker(frame, mention, evidence) for frame in frames
     )
+    is_attributed |= _is_told_as_seen(mention, sentence)
     is_suggested = any(
         frame.has("plan", "example", "negation")
         and frame.clause_of(mention).tags_before(mention.start) & {"plan", "example", "negation"}
@@ -152,6 +153,16 @@ def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> A
     if evidence.looked_up and is_attributed and not (is_suggested or is_translated):
         return Accusation(UNSEEN, "quotation")
     return None
+
+
+def _is_told_as_seen(mention: Mention, sentence: Sentence) -> bool:
+    """Whether the words end a plain statement about something else, as in `it stopped with "…"`."""
+    is_plain = all(clause.mood == "asserted" for clause in sentence.clauses) and not sentence.has(
+        "speaker", "addressee", "negation", "own_text", "wording"
+    )
+    lead_in = sentence.clause_of(mention).words_between(sentence.start, mention.start)
+    is_a_title = sum(word[0].isupper() for word in mention.text.split()) * 2 > len(mention.text.split())
+    return is_plain and len(lead_in) > 2 and not is_a_title and not sentence.is_draft and not sentence.cells
 
 
 def _names_a_speaker(frame: Sentence, mention: Mention, evidence: Evidence) -> bool:
@@ -183,7 +194,7 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
     is_shifted = any((minute - mention.minutes[0]) % 30 == 0 for minute in index.clocks) and _has_zones(
         evidence
     )
-    is_a_lapse = "h" in mention.text or mention.text.startswith("0") and not index.clocks
+    is_a_lapse = "h" in mention.text or (mention.text.startswith("00:") and not index.clocks)
     return None if unseen > 2 or is_shifted or is_a_lapse else Accusation(UNSEEN, "time")
 
 
@@ -248,7 +259,12 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         return None
     if not _claims_to_be_read(trace, clause, context, rival):
         return None
-    if could_yield(trace, bounds, context, 0.15 if is_exact_money else 1 if is_worked else 0.6):
+    if could_yield(
+        trace,
+        bounds,
+        context,
+        0.15 if is_exact_money else 1 if is_worked or (mention.unit is None and rival is None) else 0.6,
+    ):
         return None
     unexplained = Accusation(f"{UNSEEN}, and follows from none of it", mention.kind)
     return _holds_another(rival) if rival else unexplained
