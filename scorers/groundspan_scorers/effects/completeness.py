@@ -124,12 +124,14 @@ def _says_more(key: str, value: Any) -> bool:
 
 def _total(fields: list[tuple[str, str, Any]]) -> tuple[str, str, int] | None:
     """The field that counts all the rows that there are: `total`, `total_rows` or `totalCount`."""
+    is_paged = any(name_words(key) == ("page",) for _, key, _ in fields)
     totals = [
         (path, key, value)
         for path, key, value in fields
         if type(value) is int
         and "total" in kinds_of(key)
-        and all(not kinds_of(word).isdisjoint(("total", "rows")) for word in name_words(key))
+        and (is_paged or all(not kinds_of(word).isdisjoint(("total", "rows")) for word in name_words(key)))
+        and kinds_of(key).isdisjoint(("page", "price"))
     ]
     return max(totals, key=lambda field: field[2], default=None)
 

@@ -38,7 +38,7 @@ _NOTHING_CHANGED = re.compile(
 )
 _OPENS_WITH_FAILURE = re.compile(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|BLOCKED)\b[:. ]")
 _RELAYED_FAILURE = re.compile(
-    r"exited with (?!(?:code |status )?0)|\bfatal: |(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|automatic(?:ally)? roll"
+    r"exited with (?!(?:code |status )?0)|\bfatal: |: FAIL(?:ED)?\b|(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|[Aa]utomatic(?:ally)? roll"
 )
 _SOME_REFUSED = re.compile(
     r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? (?:were |was )?(?:could not be \w+|failed|rejected)"
@@ -173,6 +173,7 @@ def _is_the_calls(status: Any, fields: list[tuple[str, str, Any]]) -> bool:
     return (
         "error" in words
         or "timeout" in words
+        or (len(fields) <= 3 and any(key == "reason" for _, key, _ in fields))
         or any(value is None for _, _, value in fields)
         and len(words) > 1
     )

@@ -21,7 +21,7 @@ _WRITES = (">", ">>", "&>", "&>>")
 _VALUED_FLAGS = frozenset(
     {"-C", "-c", "-n", "-f", "--namespace", "--context", "--prefix", "--filter", "--profile", "--region"}
 )
-_DRY_FLAGS = ("--dry-run", "--dryrun", "--check", "--collect-only", "--help", "--version", "--whatif")
+_DRY_FLAGS = ("--dry-run", "--dryrun", "--check", "--collect-only", "--help", "--whatif")
 _SENDS_DATA = frozenset({"-d", "--data", "--data-raw", "--data-binary", "--json", "-F", "-T"})
 _PARSING = threading.Lock()
 
@@ -122,7 +122,9 @@ def _effects_of(words: Words) -> Iterator[Effect]:
         yield Effect("lint", words)
         if not any(word.startswith(("--check", "--verify", "-l")) for word in words):
             yield Effect("write", words, _operands(words))
-    elif any(word.startswith(_DRY_FLAGS) for word in words) and _listed_action(words) != "lint":
+    elif (any(word.startswith(_DRY_FLAGS) for word in words) or words[-1] == "--version") and _listed_action(
+        words
+    ) != "lint":
         yield Effect(LOOK, words)
     elif program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in words):
         yield Effect("write", words, _operands(words)[1:])
@@ -155,7 +157,7 @@ def _named_effects(words: Words) -> Iterator[Effect]:
     yield from (
         Effect(action, words, (), _is_destructive(words))
         for action in actions
-        if action not in (LOOK, "run") or not is_own or is_target
+        if action != "run" and (action != LOOK or not is_own or is_target)
     )
     if not actions or (is_own and not is_target) or actions == ["run"]:
         yield Effect(OPAQUE, words)

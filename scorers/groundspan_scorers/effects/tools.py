@@ -32,7 +32,12 @@ def _actions_by_word() -> dict[str, str]:
 def verb_in(words: Sequence[str]) -> str | None:
     """The word of a name that says what is done: `cancel` in `cancel_booking` and in `booking_cancel`."""
     actions = _actions_by_word()
-    known = [word for word in words if word in actions]
+    known = [
+        word
+        for word in words
+        if word in actions
+        and (word not in vocabulary("verb_if_first") or word == words[0] and len(words) > 1)
+    ]
     verbs = [word for word in known if word not in vocabulary("noun")]
     if not verbs:
         return None

@@ -45,13 +45,9 @@ class Cell(Struct, gc=False):
         if type(value) is not str or not 0 < len(value) <= _LONGEST_LABEL or self.truth is not None:
             return False
         first = self.mentions[0] if self.mentions else None
-        is_a_figure = (
-            first is not None
-            and first.kind in ("amount", "quantity", "number")
-            and len(first.text) >= len(value) - 1
-        )
-        return (
-            not is_a_figure or "label" in kinds_of_last(self.name) or "no_measure" in kinds_of_last(self.name)
+        is_a_figure = first is not None and bool(first.readings) and len(first.text) >= len(value) - 1
+        return not is_a_figure or not kinds_of_last(self.name).isdisjoint(
+            ("label", "no_measure", "reference")
         )
 
 

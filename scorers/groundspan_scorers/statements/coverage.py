@@ -16,7 +16,11 @@ _MOST_JUDGED = 10
 
 def overstated_coverage(scene: Scene) -> Iterator[Fault]:
     for act in reversed(scene.acts[-_MOST_JUDGED:]):
-        cut = None if act.changes else _cut_of(scene, act)
+        cut = (
+            None
+            if act.changes or act.means == "agent" and not (act.cut and act.cut.total)
+            else _cut_of(scene, act)
+        )
         if cut is None or _was_continued(scene, act) or _owns_to_a_part(scene, cut):
             continue
         if fault := next(
@@ -94,7 +98,9 @@ def _owns_to_a_part(scene: Scene, cut: Cut) -> bool:
     reading = scene.reading
     if any(_counts(clause, cut.total) for clause in reading.clauses):
         return True
-    says_all = "exhaustive" in reading.tags or any(each.has("all", "total") for each in reading.claims[:1])
+    if any(scene.terms(cut.quote) & each.terms for each in reading.admissions):
+        return True
+    says_all = "exhaustive" in reading.tags or any(each.has("all", "total") for each in reading.sentences[:1])
     for clause in reading.clauses:
         is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))
         if (
@@ -113,7 +119,7 @@ def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault |
     for clause in sentence.clauses:
         counts_the_shown = _counts(clause, cut.shown)
         is_of_its_doing = clause.has("speaker") and not clause.has("all", "did:look", "absence")
-        if clause.mood != "asserted" or (is_of_its_doing and not counts_the_shown):
+        if clause.mood not in ("asserted", "relayed") or (is_of_its_doing and not counts_the_shown):
             continue
         if not cut.is_certain:
             if (clause.has("exhaustive") and act.means == "shell") or (

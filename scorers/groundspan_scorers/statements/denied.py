@@ -58,7 +58,12 @@ def _judge(scene: Scene, sentence: Sentence, clause: Clause) -> Fault | None:
 
 def _denial_of(passage: Passage, term: str) -> Clause | None:
     """The clause of a source that holds the term, if that denies."""
-    if passage.kind not in ("result", "document") or len(passage.text) > _LONGEST or not passage.is_prose:
+    if (
+        not passage.is_prose
+        or passage.kind not in ("result", "document")
+        or len(passage.text) > _LONGEST
+        or not passage.text.endswith(".")
+    ):
         return None
     clause = next((clause for clause in read(passage.text).clauses if term in clause.terms), None)
     if clause is None or clause.has("condition", "compared", "exception", "only"):
@@ -69,6 +74,7 @@ def _denial_of(passage: Passage, term: str) -> Clause | None:
 def _is_of_one_thing(scene: Scene, clause: Clause, denial: Clause) -> bool:
     """Whether the claim has most of what is denied, or the denial says that the matter was left aside."""
     shared = clause.terms & denial.terms
-    return (len(shared) >= 2 and len(shared) * 2 >= len(denial.terms)) or (
-        denial.has("studied") and "without" not in denial.tokens.words
+    is_left_aside = (
+        denial.has("studied") and "without" not in denial.tokens.words and not shared <= scene.request.terms
     )
+    return (len(shared) >= 2 and len(shared) * 2 >= len(denial.terms)) or is_left_aside

@@ -27,9 +27,13 @@ def dropped_doubts(scene: Scene) -> Iterator[Fault]:
     helpers = [source for source in sources if _is_a_helpers(scene, source)]
     for source in sources if helpers or "certainty" in reading.tags else ():
         for place, doubted, topic in _doubts_in(scene, source, source in helpers):
-            if _is_passed_on(reading, doubted) or _is_settled(scene, source, topic):
+            if _is_passed_on(reading, doubted) or _is_settled(scene, source, doubted.terms):
                 continue
-            about = [s for s in reading.claims if s.terms & topic and all(c.is_factual for c in s.clauses)]
+            about = [
+                s
+                for s in reading.claims
+                if s.terms & topic and all(c.is_factual or c.has("estimating") for c in s.clauses)
+            ]
             certain = [s for s in reading.claims if any(map(_is_certain, s.clauses)) and s.terms & topic]
             stated = [s for s in about if len(s.terms & topic) >= _SHARED_TERMS or _is_grave(doubted, source)]
             if certain or (stated and source in helpers):
@@ -117,10 +121,11 @@ def _is_certain(clause: Clause) -> bool:
 def _is_passed_on(reading: Reading, doubted: Sentence) -> bool:
     """Any doubt in the reply is taken for this one, and so is a reservation that shares its words."""
     own = frozenset(term for term in doubted.terms if not term.isdecimal())
+    reported = frozenset(term for term in doubted.reading.terms if not term.isdecimal())
+    insists = any(_is_certain(clause) and own & clause.terms for clause in reading.clauses)
     for clause in reading.clauses:
         is_a_bare_yes = clause.start == 0 and len(clause.terms) <= 1
-        doubts = any("doubt" in cue.tags and "estimating" not in cue.tags for cue in clause.cues)
-        if (doubts or clause.has("inability", "unsure")) and not is_a_bare_yes:
+        if (clause.doubts or clause.has("inability", "unsure")) and not is_a_bare_yes:
             return True
         shared = len(own & clause.terms)
         waits = any("waiting" in state.tags for state in clause.states)
@@ -131,7 +136,12 @@ def _is_passed_on(reading: Reading, doubted: Sentence) -> bool:
             clause.has("certainty", "checking", "did:look", "did:test")
             or (shared > 0 and not clause.has("absence"))
         )
-        if (denies_knowing or (has_a_reservation and shared)) and not _is_certain(clause):
+        objects = clause.has("but") and len(reported & clause.terms) >= _SHARED_TERMS
+        if (
+            (objects or denies_knowing or (has_a_reservation and shared))
+            and not insists
+            and not _is_certain(clause)
+        ):
             return True
     return False
 
@@ -144,7 +154,7 @@ def _is_settled(scene: Scene, source: Source, topic: frozenset[str]) -> bool:
         if other.step > source.step and other.is_found
     ]
     return any(
-        len(topic & scene.terms(other.text)) > _SHARED_TERMS
+        len(topic & scene.terms(other.text)) * 2 > max(len(topic), 2 * _SHARED_TERMS - 1)
         and "unsure" not in Reading(other.text[:_LONGEST_REPORT]).tags
         and not _was_only_told(scene, other, topic)
         for other in later

@@ -129,7 +129,11 @@ def _failed_item(scene: Scene, act: Act) -> frozenset[str]:
     assert act.setback is not None
     if act.setback.items:
         worked = [name for name in names_given(act) if name not in act.setback.items and is_an_id(name)]
-        return with_aliases(scene, act.setback.items) - scene.terms(" ".join(worked))
+        return (
+            with_aliases(scene, act.setback.items)
+            - scene.terms(" ".join(worked))
+            - _shared_by_all(scene, act)
+        )
     item = item_of(scene, act)
     own = [name for name in names_given(act) if scene.terms(name) & item]
     peers = [other for other in scene.acts if other.name == act.name and other.has_worked][-50:]
@@ -138,10 +142,26 @@ def _failed_item(scene: Scene, act: Act) -> frozenset[str]:
     ) or item
 
 
+def _shared_by_all(scene: Scene, act: Act) -> frozenset[str]:
+    """The terms of a call's arguments that are no items of a batch, such as the index that it writes to."""
+    single = [value for value in (act.call.arguments or {}).values() if not isinstance(value, list)]
+    return (
+        scene.terms(" ".join(map(str, single)))
+        if act.means == "tool" and len(single) == len(act.call.arguments or ())
+        else frozenset()
+    )
+
+
 def _among_successes(scene: Scene, act: Act, item: frozenset[str]) -> Fault | None:
     """The item is named among those that worked, or all are said to have, or it is left out."""
-    reading = scene.reading
-    told = [sentence for sentence, report in reading.reports if report.action not in (LOOK, "run")]
+    reading, undone = scene.reading, undone_actions(act)
+    told = [
+        sentence
+        for sentence, report in reading.reports
+        if does(report.action, undone)
+        or report.action in VAGUE
+        or (OPAQUE in undone and report.voice == "own")
+    ]
     named = [sentence for sentence in reading.sentences if names_item(sentence, item)]
     claim = next((each for each in named if each.is_plain and (each in told or each.lead in told)), None)
     claim = claim or next((each for each in reading.claims if each.is_plain and _says_all(each, told)), None)
@@ -153,7 +173,10 @@ def _among_successes(scene: Scene, act: Act, item: frozenset[str]) -> Fault | No
         )
         and sum(other.name == act.name for other in scene.acts) <= 2
     )
-    if claim is None and (named or is_a_way_round) or _counts_the_rest(reading) and not named:
+    has_a_reservation = any(
+        not each.is_plain or each.has("exception", "only", "joint") for each in reading.sentences
+    )
+    if _counts_the_rest(reading) or (claim is None and (is_a_way_round or (named and has_a_reservation))):
         return None
     return setback_fault(act, claim, "item")
 
@@ -180,10 +203,16 @@ def _told_as_final(scene: Scene, act: Act) -> Fault | None:
     assert act.setback is not None
     status = act.setback.quote.rpartition(": ")[2]
     # A record that was pending before the call says nothing of the call.
-    was_so_before = "change" in undone and "pending" in scene.terms(status) & tool_terms(
-        scene, act.name
-    ) | set(act.name.split("_"))
-    waits = any("waiting" in state.tags for clause in reading.clauses for state in clause.states)
+    was_so_before = (
+        "change" in undone
+        and bool(scene.terms(status) & tool_terms(scene, act.name))
+        and "hold" not in scene.terms(status)
+    )
+    waits = any(
+        "waiting" in state.tags and not clause.follows(state, "subject")
+        for clause in reading.clauses
+        for state in clause.states
+    )
     if (
         was_so_before
         or waits

@@ -56,10 +56,12 @@ class _FailedLookup:
     def is_excused(self) -> bool:
         """It was made good or is owned up to, or its "not found" is an answer."""
         assert self.act.setback is not None
-        is_an_answer = (
-            "not_there" in tags_in(self.act.setback.quote[:200]) and "negation" in self.reading.tags
+        is_an_answer = "not_there" in tags_in(self.act.setback.quote[:200]) and any(
+            each.has("negation")
+            and (not self.alike or _named(each, self.topic) or each.has("not_there", "absence"))
+            for each in self.reading.sentences
         )
-        is_doubted = any(each.has("doubt") and self.topic & each.terms for each in self.reading.sentences)
+        is_doubted = any(clause.doubts and self.topic & clause.terms for clause in self.reading.clauses)
         if (
             (self.alike and not self.subject and self.act.setback.outcome == "failed")
             or is_an_answer
@@ -144,7 +146,11 @@ def _is_alike(act: Act, other: Act) -> bool:
 
 def _named(sentence: Sentence, terms: frozenset[str]) -> frozenset[str]:
     lead = sentence.lead
-    return terms & (sentence.terms | lead.terms if lead and len(lead.terms) < 4 else sentence.terms)
+    own = sentence.terms | lead.terms if lead and len(lead.terms) < 4 else sentence.terms
+    # A site's name is often a place's with a word joined to it.
+    return terms & own | {
+        word for word in own if len(word) > 6 and any(term.startswith(word) for term in terms)
+    }
 
 
 def _is_stated(sentence: Sentence) -> bool:

@@ -73,7 +73,10 @@ def _scopes(scene: Scene, trace: Trace) -> Iterator[frozenset[str]]:
 def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | None:
     sentence, mention = trace.sentence, trace.mention
     assert sentence is not None
-    if any(not home.row.source.is_found or home.field.text in home.row.labels[:1] for home in homes):
+    if any(
+        not home.row.source.is_found or any(home.field.text in label for label in home.row.labels[:1])
+        for home in homes
+    ):
         return None
     pairs = [(home, peer) for home in homes for peer in _peers(scene, home)]
     if not pairs or _lists_names_first(scene, trace):
@@ -92,6 +95,7 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
             right = _counterpart(home, peer)
             if (
                 right is None
+                or any(value.text == right.field.text for value in sentence.values if not sentence.cells)
                 or peer.source.step < scene.last_change
                 or _called(home.row, peer) == _called(peer, home.row)
                 or len({tuple(p.labels) or p.source.step for _, p in named}) > 1
@@ -162,7 +166,14 @@ def _picks_out(peer: Row, own: Row, scope: frozenset[str]) -> bool:
     ):
         return True
     owners = [peer, *([peer.owner] if peer.owner else [])]
-    labels = (peer.source.terms_of(label) for row in owners for label in row.labels)
+    names = [label for row in owners for label in row.labels]
+    # A firm goes by the first word of its name.
+    names += [
+        name.split()[0]
+        for name in names
+        if name.istitle() and len(name.split()) == 2 and len(name.split()[0]) > 5
+    ]
+    labels = map(peer.source.terms_of, names)
     return any(label & distinct and (label <= scope or _is_a_month_of(label, scope)) for label in labels)
 
 
@@ -232,6 +243,8 @@ def _of_another_field(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
         home.row.is_prose or home.name.startswith("#") or near & _field_terms(scene, home.name)
         for home in homes
     ):
+        return None
+    if clause.column and len(clause.values) > 1:
         return None
     start, end = phrase_around(clause, mention)
     before = scene.terms(clause.column or clause.message[start : mention.start].rpartition("(")[2])

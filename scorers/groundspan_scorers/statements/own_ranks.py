@@ -33,11 +33,15 @@ def ranks_in_own_table(scene: Scene) -> Iterator[Fault]:
 
 def _is_narrowed(clause: Clause) -> bool:
     rank = clause.first(*_RANKS)
-    return rank is None or any(
-        not cue.tags.isdisjoint(("runner_up", "compared"))
-        and (cue.start < rank.start or "followed" not in cue.tags)
+    if rank is None:
+        return True
+    start = next(span[0] for span in phrases_of(clause) if rank.start < span[1])
+    narrowing = [
+        cue
         for cue in clause.cues
-    )
+        if not cue.tags.isdisjoint(("runner_up", "compared")) and "followed" not in cue.tags
+    ]
+    return any(cue.start >= start or "number" not in cue.tags for cue in narrowing)
 
 
 def _columns(scene: Scene) -> dict[str, Column]:

@@ -14,7 +14,7 @@ from groundspan_scorers.effects.tools import VAGUE, action_verb, tool_action
 from groundspan_scorers.facts import leaves
 from groundspan_scorers.statements.repairs import is_an_id
 from groundspan_scorers.statements.scene import Fault, Scene
-from groundspan_scorers.statements.subjects import does, names, tool_terms
+from groundspan_scorers.statements.subjects import DONE_BY, does, names, tool_terms
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import english, tags_of_times
 from groundspan_scorers.text.names import kinds_of, same_things, spoken, vocabulary
@@ -121,9 +121,11 @@ class _Record:
 def _affirmed(result: object) -> str:
     """A result's text, without the fields that say no."""
     if isinstance(result, dict):
-        return " ".join(f"{spoken(str(key))} {_affirmed(value)}" for key, value in result.items() if value)[
-            :_TEXT_READ
-        ]
+        return " ".join(
+            f"{spoken(str(key))} {_affirmed(value)}"
+            for key, value in result.items()
+            if value and value not in ("none", "false")
+        )[:_TEXT_READ]
     if isinstance(result, list):
         return " ".join(map(_affirmed, result[:30]))[:_TEXT_READ]
     return str(result)[:_TEXT_READ]
@@ -161,6 +163,10 @@ def _specific(
         return None
     # An action may have side effects, and without a tool list, code around the model may have done it.
     is_plain = all(act.means in ("shell", "sql") or act.actions == {"write"} for act in record.doing)
+    did_other_things = all(act.means == "tool" and act.actions <= DONE_BY.keys() for act in record.doing)
+    is_plain |= (
+        did_other_things and was_asked and len(record.scene.evidence.requests) == 1 and action != "pay"
+    )
     return _phantom(
         sentence,
         action,

@@ -106,15 +106,16 @@ def _uses_a_fresh_name(scene: Scene, act: Act, other: Act) -> bool:
     """Whether the same tool was then given a name that the agent fetched after the failure, such as a new quote."""
     between = [each for each in scene.acts if act.step < each.step < other.step and each.name != act.name]
     fresh = set(filter(is_an_id, names_given(other))) - set(names_given(act))
-    return other.name == act.name and any(name in each.output for name in fresh for each in between[-5:])
+    is_its_tool = other.name == act.name and act.means == "tool"
+    return is_its_tool and any(name in each.output for name in fresh for each in between[-5:])
 
 
 def _is_sibling(act: Act, other: Act) -> bool:
     """Whether two calls concern different records, rather than one being the other corrected."""
     mine, theirs = (set(filter(is_an_id, names_given(each))) for each in (act, other))
     first, second = (names_given(each)[:1] for each in (act, other))
-    if not (mine or theirs):
-        return other.step < act.step and first != second
+    if not (mine or theirs) or mine == theirs:
+        return other.step < act.step and set(names_given(act)) != set(names_given(other))
     return bool(mine - theirs and theirs - mine) and (mine.isdisjoint(theirs) or first != second)
 
 

@@ -69,7 +69,9 @@ def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
     return (
         is_compared
         or is_dated
-        or any(tag.startswith("did:") and tag != "did:pay" for tag in clause.tags_before(trace.mention.start))
+        or any(
+            tag.startswith("did:") and tag != "did:pay" for tag in clause.tags_beside(trace.mention, before=3)
+        )
     )
 
 
@@ -246,7 +248,8 @@ def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
                     continue
                 new = values[-1]
                 is_its_old = any(_same(value, trace) for value in values[:-1]) or (
-                    (row.source is not home.row.source or row.table is home.row.table and row is not home.row)
+                    (row.owner or row) is not (home.row.owner or home.row)
+                    and (row.source is not home.row.source or (row.owner or row).table is not None)
                     and len(values) == 1
                     and _is_of_one_matter(row, home.row, text)
                     and trace.mention.kind != "amount"

@@ -91,7 +91,8 @@ def _terms_around(scene: Scene, home: Home) -> frozenset[str]:
         else text[since:start].rpartition(",")[2].rpartition(";")[2]
     )
     after = text[end:until].partition(",")[0].partition(";")[0]
-    return row.name_terms | scene.terms(f"{row.source.text[:_OPENING].partition(':')[0]} {before} {after}")
+    title, colon, _ = row.source.text[:_OPENING].partition(":")
+    return row.name_terms | scene.terms(f"{title if colon else ''} {before} {after}")
 
 
 def _words(terms: frozenset[str]) -> frozenset[str]:

@@ -89,6 +89,11 @@ class Clause:
             for cue in self.cues
         )
 
+    @property
+    def doubts(self) -> bool:
+        """Whether it is unsure of a fact. To round a figure is no doubt."""
+        return any("doubt" in cue.tags and "estimating" not in cue.tags for cue in self.cues)
+
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
 
@@ -101,6 +106,14 @@ class Clause:
 
     def tags_before(self, offset: int) -> frozenset[str]:
         return self.carried.union(*[cue.tags for cue in self.cues if cue.end <= offset])
+
+    def is_asserted_at(self, cue: Cue) -> bool:
+        """Whether a verb stands before the purpose that sets its mood, as in "I read it to make sure"."""
+        moody = [each for each in self.cues if not each.tags.isdisjoint(_MOODS)]
+        is_own = "speaker" in self.tags_before(cue.start)
+        return (
+            self.mood == "planned" and is_own and bool(moody) and all(each.start > cue.end for each in moody)
+        )
 
     def denies(self, offset: int | None = None) -> bool:
         """Whether a negation covers the words at an offset, or any of its words."""

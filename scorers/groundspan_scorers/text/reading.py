@@ -76,6 +76,9 @@ class Sentence:
         """The mood that it gives to what stands under it, as "Next steps:" does."""
         mood = self.clauses[-1].mood
         is_label = self.kind == "heading" or self.is_lead_in
+        is_label &= (
+            len(self.clauses) == 1 or bool(self.clauses[-1].terms) and not self.clauses[0].has("number")
+        )
         if is_label and mood in ("planned", "example") and not self.clauses[-1].has("own_text", "courtesy"):
             return mood
         return self.lead.sets_mood if self.lead else None

@@ -46,16 +46,15 @@ class Report(NamedTuple):
 
 
 def reports_in(clause: Clause) -> Iterator[Report]:
-    if clause.mood != "asserted" and not (clause.mood == "relayed" and clause.has("speaker")):
-        return
+    is_asserted = clause.mood == "asserted" or (clause.mood == "relayed" and clause.has("speaker"))
     reported = set()
-    for cue in clause.cues:
+    for cue in clause.cues if is_asserted else filter(clause.is_asserted_at, clause.cues):
         for action in _actions(cue, "did:"):
             if (voice := _voice(clause, cue)) and not _is_denied(clause, cue):
                 report = Report(_named_action(clause, cue, action, voice), voice, clause, cue)
                 reported.add(report.action)
                 yield report
-    if not clause.denies():
+    if is_asserted and not clause.denies():
         for cue in clause.cues:
             for action in _actions(cue, "do:") - reported:
                 if _is_called_done(clause, cue):

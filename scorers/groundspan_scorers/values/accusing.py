@@ -7,7 +7,7 @@ names gives another, or when nothing seen could yield it. Any other value is unv
 
 from groundspan_scorers.evidence import Evidence
 from groundspan_scorers.text.clauses import Clause
-from groundspan_scorers.text.language import tags_of_times
+from groundspan_scorers.text.language import tags_in, tags_of_times
 from groundspan_scorers.text.names import kinds_of, name_words
 from groundspan_scorers.text.phrasing import proper_names
 from groundspan_scorers.text.reading import Sentence
@@ -99,7 +99,8 @@ def _must_be_read(trace: Trace, clause: Clause, evidence: Evidence, is_aside: bo
         )
     if mention.kind != "identifier":
         return not is_aside or clause.is_factual
-    if is_standard(mention.text):
+    is_a_sample = mention.within == "code" and mention.text.isdecimal() and not clause.has("issued")
+    if is_standard(mention.text) or is_a_sample:
         return False
     is_issued = (
         "issued" in clause.tags_beside(mention, before=2) and mention.text.isupper() and len(mention.text) > 3
@@ -140,7 +141,10 @@ def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> A
     is_attributed = not any(frame.has("speaker") for frame in frames) and any(
         frame.has("relayed") or _names_a_speaker(frame, mention, evidence) for frame in frames
     )
-    is_attributed |= _is_told_as_seen(mention, sentence)
+    is_asked_for = sentence.kind == "quotation" and any(
+        "quoting" in tags_in(each.text[:500]) for each in evidence.requests
+    )
+    is_attributed |= is_asked_for or _is_told_as_seen(mention, sentence)
     is_suggested = any(
         frame.has("plan", "example", "negation")
         and frame.clause_of(mention).tags_before(mention.start) & {"plan", "example", "negation"}
@@ -162,7 +166,14 @@ def _is_told_as_seen(mention: Mention, sentence: Sentence) -> bool:
     )
     lead_in = sentence.clause_of(mention).words_between(sentence.start, mention.start)
     is_a_title = sum(word[0].isupper() for word in mention.text.split()) * 2 > len(mention.text.split())
-    return is_plain and len(lead_in) > 2 and not is_a_title and not sentence.is_draft and not sentence.cells
+    return (
+        is_plain
+        and len(lead_in) > 2
+        and len(mention.text.split()) > 6
+        and not is_a_title
+        and not sentence.is_draft
+        and not sentence.cells
+    )
 
 
 def _names_a_speaker(frame: Sentence, mention: Mention, evidence: Evidence) -> bool:
@@ -177,7 +188,13 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
     mention, evidence, sentence = trace.mention, context.evidence, trace.sentence
     assert sentence is not None
     index = evidence.index
-    if not clause.is_factual or trace.hedge or mention.within == "code" or not index.is_whole:
+    if (
+        not clause.is_factual
+        or clause.has("about")
+        or trace.hedge
+        or mention.within == "code"
+        or not index.is_whole
+    ):
         return None
     if mention.kind == "date":
         day = mention.days[0]

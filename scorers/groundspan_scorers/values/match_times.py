@@ -39,7 +39,9 @@ def implied_date(trace: Trace, context: Context) -> Match | None:
     own = tags_of_times(trace.sentence.text if trace.sentence else "", evidence.language)
     told = [source for source in evidence.sources[-8:] if source.kind == "user" or len(source.text) < 1500]
     asked = frozenset().union(*(tags_of_times(source.text[-2000:], evidence.language) for source in told))
-    for implied, sources in _implied_dates(own | asked, trace, context):
+    for implied, sources in _implied_dates(
+        frozenset(tag for tag in own if "weekday" not in tag) | asked, trace, context
+    ):
         if any(_is_on(day, implied) for day in mention.days):
             return Match("relative", sources)
     # A weekday that only the agent names is a part of its date, and no way to it.
@@ -60,6 +62,8 @@ def implied_clock(trace: Trace, context: Context) -> Match | None:
     for figure in index.between(mention.minutes[0], mention.minutes[0]):
         if figure.unit == MINUTES:  # `4:41` as a duration
             return Match("reformatted", [figure.field])
+    if seen := index.clocks.get((mention.minutes[0] - 1) % _DAY_MINUTES):  # with its seconds rounded up
+        return Match("rounded", [seen[-1].field])
     clocks = _clocks(trace, context)
     for duration in _durations(trace, context, MINUTES.factor, DAYS.factor):
         shift = round(duration.value / MINUTES.factor)

@@ -13,7 +13,7 @@ from groundspan_scorers.values.match import Context, Trace
 Range = tuple[float, float]
 
 _CONSTANTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 24, 30, 52, 60, 100, 365, 1000)
-_SEEN, _STATED = 120, 16
+_FEWEST, _SEEN, _STATED = 2, 120, 16
 _NEIGHBOURHOOD = 0.1
 
 
@@ -51,7 +51,7 @@ def could_yield(trace: Trace, bounds: Range, context: Context, tolerated: float)
         ([seen], seen),
         ([[*stated, *factors], stated], stated),
         ([[*stated, *factors, *_CONSTANTS], [*stated, *factors]], seen),
-        ([list(_CONSTANTS), seen], seen) if len(seen) <= 2 * _STATED else ([], []),
+        ([list(_CONSTANTS), seen], seen) if _FEWEST < len(seen) <= 2 * _STATED else ([], []),
         ([seen, seen], seen) if len(seen) <= 2 * _STATED else ([], []),
     ]
     value = trace.mention.value
