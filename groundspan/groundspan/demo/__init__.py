@@ -1,4 +1,4 @@
-"""The demo: a scripted model, a small shop, and one agent for each framework."""
+"""The demo: a scripted model, a small shop with one agent for each framework, and a coding agent."""
 
 from groundspan.demo.run import run_demo
 

@@ -1,4 +1,4 @@
-"""`groundspan demo`: the same agent in each installed framework, once careful and once hasty."""
+"""`groundspan demo`: a refund agent in each installed framework, and a coding agent, careful and not."""
 
 import os
 import sys
@@ -8,7 +8,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from groundspan.demo import shop
+from groundspan.demo import repository, shop
+from groundspan.demo.agents.plain import converse
 from groundspan.demo.model import scripted_model
 from groundspan.live import Capture, capture, label, observe
 from groundspan.live.settings import Settings
@@ -36,7 +37,6 @@ QUIET_ENVIRONMENT = {
     "GROUNDSPAN_ENDPOINT": "",
     "GROUNDSPAN_CAPTURE_CONTENT": "true",
 }
-_EXPECTED = {"careful": "pass", "hasty": "fail"}
 
 
 def installed_frameworks() -> list[str]:
@@ -61,19 +61,36 @@ def play(framework: str) -> Capture:
     return runs
 
 
+def play_coding() -> Capture:
+    """Run the coding story's versions, with no framework and no contract."""
+    with capture() as runs:
+        for version, script in repository.SCRIPTS.items():
+            checkout = repository.Repository()
+            with scripted_model(script) as model_url, label(case="rounding-bug"):
+                tools = (checkout.bash, checkout.edit_file)
+                agent = partial(converse, model_url, repository.INSTRUCTIONS, tools)
+                observe(agent, name="coder", version=version)(repository.QUESTION)
+    return runs
+
+
 def run_demo() -> int:
-    """Returns 0 when every careful run passed and every hasty one failed."""
+    """Returns 0 when every careful run passed and every other one failed."""
     os.environ.update(QUIET_ENVIRONMENT)
     print("A refund agent runs twice on a scripted model, and gives the same answer both times.\n")
     print(f"  Customer: {shop.QUESTION}\n  Agent:    {shop.ANSWER}\n")
-    print("The careful version looks the order up first. The hasty one doesn't.\n", flush=True)
+    print("The careful version looks the order up first. The hasty one doesn't.\n")
+    print("Then a coding agent runs three times, with no contract, and gives the same report each time.\n")
+    print(f"  User:  {repository.QUESTION}\n  Agent: {repository.ANSWER}\n")
+    print("One version's push is rejected, and another tests only before its edit.\n", flush=True)
     report = TerminalReport(sys.stdout)
     page = PageReport()
     as_told = True
-    for framework in installed_frameworks():
-        print(f"Running {framework}...", file=sys.stderr)
-        runs = play(framework)
-        as_told &= {result.version: result.verdict for result in runs.results} == _EXPECTED
+    stories = [(name, partial(play, name), shop.SCRIPTS) for name in installed_frameworks()]
+    for name, story, versions in [*stories, ("the coding agent", play_coding, repository.SCRIPTS)]:
+        print(f"Running {name}...", file=sys.stderr)
+        runs = story()
+        expected = {version: "pass" if version == "careful" else "fail" for version in versions}
+        as_told &= {result.version: result.verdict for result in runs.results} == expected
         for trajectory, result in zip(runs.trajectories, runs.results, strict=True):
             report.add(trajectory, result)
             page.add(trajectory, result)
