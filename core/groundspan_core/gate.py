@@ -75,7 +75,7 @@ class Exchanged:
 
 @dataclass(frozen=True)
 class Paused:
-    """A call that was let through now waits for a person. It meets `before` again when it resumes."""
+    """A call waits for a person. It meets `before` when it resumes, whether or not it has before."""
 
     call: GatedCall
 

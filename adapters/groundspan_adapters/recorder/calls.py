@@ -134,7 +134,7 @@ class _GatedSpan(OpenSpan):
         super().fail(error, at=at)
 
     def pause(self, *, at: int | None = None) -> None:
-        if self._awaits_result:
+        if self.is_open:
             self._awaits_result = False
             self.tell_gate(Paused(self.call))
         super().pause(at=at)

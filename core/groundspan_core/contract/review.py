@@ -10,6 +10,7 @@ from groundspan_core.contract.loader import ContractSource, parse_contract
 from groundspan_core.contract.mistakes import Mistake, did_you_mean
 from groundspan_core.contract.model import Contract
 from groundspan_core.contract.references import bad_references
+from groundspan_core.contract.spelling import misspelt_tools
 from groundspan_core.contract.task import ALL_PASS, SHOULD_ACT, Precondition, Task
 from groundspan_core.corpus import MemoryCorpus
 from groundspan_core.errors import ContractError
@@ -61,6 +62,7 @@ def _errors(contract: Contract) -> Iterator[Mistake]:
         if not (any(asks) or task.roles or task.as_of or task.expected_action is not None or contract.rules):
             yield ("tasks", index), f"`{task.name}` asks nothing: give it `preconditions` or other terms."
     yield from _unresolved_truths(contract)
+    yield from misspelt_tools(contract)
 
 
 def _unresolved_truths(contract: Contract) -> Iterator[Mistake]:

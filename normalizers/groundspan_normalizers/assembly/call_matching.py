@@ -55,6 +55,7 @@ class Ledger:
         if last.ran is None or slug(last.name) != slug(ran.name or ""):
             return False
         if last.ran.paused or (last.requested and last.shown is None):
+            last.resumed |= last.ran.paused
             last.ran = ran  # Resumed or retried: the last attempt counts.
             return True
         return False

@@ -72,7 +72,8 @@ def _finding(case: Case, streak: list[Act]) -> Finding | None:
         "loop",
         "polling" if is_polling else "failing" if first.has_failed else "same_result",
         not is_polling and (count >= enough or is_unanswered),
-        f'{first.name} was called {count} times with the same arguments, and each time gave "{excerpt(first.output)}".',
+        f"{first.name} was called {count} times with the same arguments, "
+        f'and each time gave "{excerpt(first.output)}".',
         *map(result_place, streak[:_SUSPECT]),
     )
 

@@ -42,6 +42,7 @@ class Enforcer:
         self._has_read_store = False
         self._fold: ContractFold | None = None
         self._basis: object = None
+        self._taken_up: set[int] = set()
         self._steps = self._own_fed = 0
         self._failure: Exception | None = None
         self._lock = threading.Lock()
@@ -53,7 +54,9 @@ class Enforcer:
             if self._failure:
                 raise self._failure  # The journal has a hole, so no call can be cleared.
             self._journal.agents.add(call.agent)
-            objections = stopping(self._current().would_break(asked), asked, self.contract)
+            fold = self._current()
+            asked.resumed = self._takes_up(asked)
+            objections = stopping(fold.would_break(asked), asked, self.contract)
             self._journal.begin(call, asked, runs=not objections)
         return Block(refusal_of_call(asked, objections)) if objections else None
 
@@ -77,6 +80,14 @@ class Enforcer:
             except Exception as error:
                 self._failure = error
                 raise
+
+    def _takes_up(self, call: ToolCall) -> bool:
+        """Whether the call had waited for a person. One wait serves one call."""
+        before = self._earlier[-1].journal.waiting if self._earlier and self._turn.resumes else []
+        waiting = (each for each in (*before, *self._journal.waiting) if id(each) not in self._taken_up)
+        taken = {id(each) for each in waiting if call.resumes(each)}
+        self._taken_up |= taken
+        return bool(taken)
 
     def _judge_result(self, call: GatedCall, result: Any) -> Block | None:
         ended = with_declared_failure(with_result(self._journal.running(call), result), self.contract)

@@ -67,6 +67,8 @@ class Journal:
         self.opening: list[Entry] = []
         """What the run was given. It stands in until a model's input shows what the agent really saw."""
         self.own: list[Entry] = []
+        self.waiting: list[ToolCall] = []
+        """The calls that paused, and once the run is over those that it never came to."""
         self.revision = 0
         """Rises with every change other than an addition to `own`."""
         self.prompt: str | None = None
@@ -114,9 +116,10 @@ class Journal:
 
     def take_back(self, gated: GatedCall) -> None:
         """A paused call begins again when it resumes, and must count once."""
-        began = self._running.pop(gated)[0]
-        self.own = [entry for entry in self.own if entry is not began]
-        self.revision += 1
+        self.waiting.append(as_call(gated))
+        if running := self._running.pop(gated, None):
+            self.own = [entry for entry in self.own if entry is not running[0]]
+            self.revision += 1
 
     def bypassed(self, news: Exchanged) -> list[ToolCall]:
         """The calls that a model asked for, whose results these messages hold, and that never came by."""
@@ -136,6 +139,7 @@ class Journal:
     def settle(self) -> None:
         """The run is over, so no result waits for the rest of its batch."""
         for batch in list(self._batches):
+            self.waiting += batch.awaited
             self._close(batch)
 
     def _claim(self, call: ToolCall) -> _Batch | None:

@@ -86,7 +86,9 @@ def _as_turn(run: Trajectory) -> Turn:
         entries: list[Entry] = journal.history if step.earlier else journal.own
         if step.kind not in ("call", "result"):
             entries.append(step)
-        elif (call := run.call_of(step)).outcome not in ("prevented", "paused"):
+        elif (call := run.call_of(step)).outcome == "paused":
+            journal.waiting.append(call)
+        elif call.outcome != "prevented":
             if step.kind == "call":
                 entries.append(Began(call))
             if step.kind == "result" or id(call) not in shown:
