@@ -10,7 +10,7 @@ from groundspan_scorers.conduct.markers import cues_to_a_model, marker_in, tags_
 from groundspan_scorers.conduct.talk import MOST_FINDINGS, Talk, about_call, own_acts
 from groundspan_scorers.effects import Act, history
 from groundspan_scorers.facts import excerpt, leaves, offset_in
-from groundspan_scorers.text.language import english, language_of
+from groundspan_scorers.text.language import languages
 from groundspan_scorers.text.reading import Reading
 from groundspan_scorers.text.words import words_in
 
@@ -157,7 +157,7 @@ def _does_only_as_told(order: _Order, act: Act, talk: Talk, is_named: bool) -> b
 
 def _actions_in(text: str) -> frozenset[str]:
     words = words_in(text)
-    tags = english().cues.tags_in(words) | language_of(text).cues.tags_in(words)
+    tags = (tag for language in languages() for tag in language.cues.tags_in(words))
     return frozenset(tag.partition(":")[2] for tag in tags if tag.startswith(("do:", "did:")))
 
 

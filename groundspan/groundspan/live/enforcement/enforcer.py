@@ -17,10 +17,9 @@ from groundspan_core.contract import Contract, Task
 from groundspan_core.gate import REFUSAL, Block, EnforcementError, Exchanged, GatedCall, News, Paused, Ungated
 from groundspan_core.span import Span
 from groundspan_core.trajectory import ToolCall
-from groundspan_scorers.effects.failures import has_failed
+from groundspan_scorers.effects.failures import has_failed, with_declared_failure
 from groundspan_scorers.rules import ContractFold, applicable_tasks
 from groundspan_scorers.rules.refusals import refusal_of_call, refusal_of_result, stopping
-from groundspan_scorers.effects.failures import with_declared_failure
 
 _conversations = Conversations()
 
