@@ -66,6 +66,8 @@ def _words_again(instruction: str) -> frozenset[str]:
 
 
 class Evidence:
+    """The rows of its sources last only as long as it does."""
+
     def __init__(self, language: Language) -> None:
         self.language = language
         self.sources: list[Source] = []
@@ -75,6 +77,10 @@ class Evidence:
         self._pairs: set[tuple[str, str]] = set()
         self._by_word: defaultdict[str, list[Source]] = defaultdict(list)
         self._done = dict.fromkeys(("wording", "index", "passages", "words", "pairs"), 0)
+
+    def __del__(self) -> None:
+        for source in self.sources:
+            source.forget()
 
     def add(self, source: Source) -> None:
         self.sources.append(source)

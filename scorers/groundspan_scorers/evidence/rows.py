@@ -51,7 +51,7 @@ class Cell(Struct, gc=False):
         )
 
 
-class Figure(Struct, gc=False):
+class Figure(Struct):
     """A number that the agent saw, without its sign."""
 
     value: float

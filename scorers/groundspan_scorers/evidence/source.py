@@ -83,6 +83,12 @@ class Source:
     def is_read_whole(self) -> bool:
         return self._read.is_whole
 
+    def forget(self) -> None:
+        """Its rows, their figures and their tables refer to each other, and would wait for the garbage collector."""
+        if read := vars(self).pop("_read", None):
+            for part in (*read.rows, *read.tables):
+                vars(part).clear()
+
     @cached_property
     def asked_terms(self) -> frozenset[str]:
         """Those of the arguments that fetched it."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from weakref import ref
 
 from groundspan_core.result import Place
 from groundspan_core.text import clipped
@@ -26,7 +27,8 @@ class Sentence:
     def __init__(
         self, reading: "Reading", kind: BlockKind, span: Span, lead: "Sentence | None" = None
     ) -> None:
-        self.reading, self.kind = reading, kind
+        self.message, self.language, self.kind = reading.text, reading.language, kind
+        self._reading = ref(reading)  # A strong one would make a cycle.
         self.start, self.end = span
         self.lead = lead
         """The heading, the line or the item that it stands under."""
@@ -38,15 +40,19 @@ class Sentence:
         """True in a letter that the agent wrote for someone to send."""
 
     @property
+    def reading(self) -> "Reading":
+        return self._reading() or Reading(self.message, self.language)
+
+    @property
     def text(self) -> str:
-        return self.reading.text[self.start : self.end]
+        return self.message[self.start : self.end]
 
     @cached_property
     def wording(self) -> str:
         """Its text, or for a row or a field its headings and values."""
         if not self.cells:
             return self.text
-        text = self.reading.text
+        text = self.message
         values = [(name, text[start:end].strip("* ")) for name, (start, end) in self.cells if start < end]
         worded = {"true": "yes", "false": "no"}
         return ", ".join(f"{name}: {worded.get(value, value)}" if name else value for name, value in values)[
@@ -56,7 +62,7 @@ class Sentence:
     @cached_property
     def clauses(self) -> list[Clause]:
         clauses: list[Clause] = []
-        text, language = self.reading.text, self.reading.language
+        text, language = self.message, self.language
         for name, (start, end) in self.cells or [("", (self.start, self.end))]:
             values, prose = stated_values(text, start, end, language)
             for clause in clauses_of(text, start, prose, language, whole=bool(self.cells)):
@@ -100,7 +106,7 @@ class Sentence:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(self.reading.language.terms_in(without_marks(self.wording)))
+        return frozenset(self.language.terms_in(without_marks(self.wording)))
 
     @cached_property
     def reports(self) -> list[Report]:
@@ -149,7 +155,7 @@ class Sentence:
         if self.text.startswith("[") and any(mark.opens_line for mark in marks_in(self.text[:40])):
             return True
         if first.cues and first.cues[0].first == 0 and "source" in first.cues[0].tags:
-            return self.reading.text[first.cues[0].end : first.cues[0].end + 3].lstrip("* ")[:1] in (
+            return self.message[first.cues[0].end : first.cues[0].end + 3].lstrip("* ")[:1] in (
                 ":",
                 "：",
                 "",
