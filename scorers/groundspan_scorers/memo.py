@@ -1,7 +1,7 @@
-"""A cache for the functions that are called for every word and every field."""
+"""Caches for what is asked of every word, field and clause."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -23,3 +23,16 @@ class _Memo(dict[K, V]):
 def memo(limit: int) -> Callable[[Callable[[K], V]], Callable[[K], V]]:
     """Like `lru_cache`, but a hit is one dictionary look-up, and a full cache simply starts again."""
     return lambda function: _Memo(function, limit).__getitem__
+
+
+class cached_property(Generic[V]):
+    """As in `functools`, but without the lock that it takes before Python 3.12."""
+
+    def __init__(self, function: Callable[[Any], V]) -> None:
+        self._function, self._name, self.__doc__ = function, function.__name__, function.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> V:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._name] = self._function(instance)
+        return value

@@ -44,8 +44,7 @@ def cohesion(
     beside = wanted - evidence.passages.terms_of(best)
     around = beside - evidence.passages.terms_of(best - 1) - evidence.passages.terms_of(best + 1)
     apart = wanted.difference(*map(evidence.passages.terms_of, closest))
-    known = evidence.pairs
-    new_pairs = sum(pair not in known and pair[::-1] not in known for pair in pairwise(terms))
+    new_pairs = sum(not evidence.passages.are_neighbours(*pair) for pair in pairwise(terms))
     numbers = [term for term in wanted if term.isdecimal()]
     features = {
         "beyond_passage": len(beside) / (len(wanted) + 1),

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import Literal
 
 from groundspan_scorers.evidence.fields import Field
@@ -74,9 +73,8 @@ class Evidence:
         self.looked_up = False
         """Whether a tool or a retrieval has shown it anything."""
         self._wording, self._index, self._passages = Wording(), Index(), PassageIndex(language)
-        self._pairs: set[tuple[str, str]] = set()
         self._by_word: defaultdict[str, list[Source]] = defaultdict(list)
-        self._done = dict.fromkeys(("wording", "index", "passages", "words", "pairs"), 0)
+        self._done = dict.fromkeys(("wording", "index", "passages", "words"), 0)
 
     def __del__(self) -> None:
         for source in self.sources:
@@ -118,15 +116,6 @@ class Evidence:
             elif source.kind != "call":
                 self._passages.passages += passages_of(source.root, source.kind)
         return self._passages
-
-    @property
-    def pairs(self) -> set[tuple[str, str]]:
-        """The terms that stand next to each other, or all but."""
-        index = self.passages
-        for terms in map(index.ordered_terms, index.passages[self._done["pairs"] :]):
-            self._pairs.update(pairwise(terms), zip(terms, terms[2:], strict=False))
-        self._done["pairs"] = len(index.passages)
-        return self._pairs
 
     def find(self, text: str) -> Field | None:
         """Where the agent first saw this text whole, in any case. Its own earlier words come last."""

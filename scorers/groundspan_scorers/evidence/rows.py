@@ -1,11 +1,11 @@
 """The one shape of all evidence: tables of rows of cells. A JSON object is a row, and so is a sentence."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from groundspan_scorers.evidence.fields import Field
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.names import kinds_of_last, spoken
 from groundspan_scorers.text.values.mention import Mention
 from groundspan_scorers.text.values.units import Unit

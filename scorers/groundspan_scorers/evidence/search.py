@@ -1,5 +1,6 @@
 """Finds the passages that hold a claim's terms."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -22,12 +23,35 @@ class PassageIndex:
         self._terms: list[frozenset[str]] = list(base._terms) if base else []
         self._inherited: dict[str, list[int]] = base._postings if base else {}
         self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        self._searched: dict[tuple[str, str], int] = {}
+        """For a pair of terms: how many passages don't have them side by side, or -1 once one does."""
 
     def terms_of(self, position: int) -> frozenset[str]:
         return self._terms[position] if 0 <= position < len(self._terms) else frozenset()
 
-    def ordered_terms(self, passage: Passage) -> list[str]:
-        return self._language.terms_in(_stated(passage))
+    def are_neighbours(self, one: str, other: str) -> bool:
+        """Whether two terms stand next to each other in some passage, or all but."""
+        self._read()
+        pair = (one, other) if one < other else (other, one)
+        searched = self._searched.get(pair, 0)
+        if searched < 0:
+            return True
+        both = [(self._inherited.get(term, []), self._postings.get(term, [])) for term in pair]
+        for positions in min(both, key=lambda lists: len(lists[0]) + len(lists[1])):
+            for at in positions[bisect_left(positions, searched) :]:
+                if one in self._terms[at] and other in self._terms[at] and self._has_near(at, one, other):
+                    self._searched[pair] = -1
+                    return True
+        self._searched[pair] = len(self.passages)
+        return False
+
+    def _has_near(self, position: int, one: str, other: str) -> bool:
+        terms = _ordered_terms((_stated(self.passages[position]), self._language))
+        return any(
+            other in terms[max(at - 2, 0) : at] or other in terms[at + 1 : at + 3]
+            for at, term in enumerate(terms)
+            if term == one
+        )
 
     def closest(self, terms: Iterable[str], count: int = 3) -> list[int]:
         """Positions in `passages` that together hold the most of these terms, best first."""
@@ -55,7 +79,7 @@ class PassageIndex:
     def _read(self) -> None:
         postings = self._postings
         for position in range(len(self._terms), len(self.passages)):
-            terms = _term_set((_stated(self.passages[position]), self._language))
+            terms = frozenset(_ordered_terms((_stated(self.passages[position]), self._language)))
             self._terms.append(terms)
             for term in terms:
                 postings[term].append(position)
@@ -76,5 +100,5 @@ def _stated(passage: Passage) -> str:
 
 
 @memo(8192)
-def _term_set(passage: tuple[str, Language]) -> frozenset[str]:
-    return frozenset(passage[1].terms_in(passage[0]))
+def _ordered_terms(passage: tuple[str, Language]) -> list[str]:
+    return passage[1].terms_in(passage[0])

@@ -1,7 +1,6 @@
 """One step's content. Each view of it is made when first asked for."""
 
 from collections.abc import Collection
-from functools import cached_property
 
 from groundspan_core.jsontext import portable_json
 from groundspan_core.trajectory import StepKind, ToolCall
@@ -9,6 +8,7 @@ from groundspan_scorers.evidence.fields import CONTAINERS, Field, child_record, 
 from groundspan_scorers.evidence.reader import RowReader
 from groundspan_scorers.evidence.rows import Row, Table
 from groundspan_scorers.facts import excerpt, leaves
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.words import find_retyped, find_whole, lowered, squash

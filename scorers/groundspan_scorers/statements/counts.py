@@ -101,9 +101,7 @@ def _against_calls(
     )
     holds_several = any(
         not kinds_of(cell.name).isdisjoint(("quantity", "repeats"))
-        or term in scene.terms(spoken(cell.name))
-        and type(cell.value) is int
-        and not cell.is_a_name
+        or (term in scene.terms(spoken(cell.name)) and type(cell.value) is int and not cell.is_a_name)
         for table in tables
         for row in table.rows[:20]
         for cell in row.cells
@@ -129,8 +127,10 @@ def _empty_stock(scene: Scene, sentence: Sentence, clause: Clause) -> Iterator[F
     state = next(
         (state for state in clause.states if "available" in state.tags and state.last - state.first > 1), None
     )
+    if state is None:
+        return
     index = scene.evidence.index
-    for key in [key for key in index.by_name if "stock" in kinds_of(key)] if state else ():
+    for key in [key for key in index.by_name if "stock" in kinds_of(key)]:
         meant, is_sure = rows_meant(scene, clause, sentence, index.by_name[key])
         if not meant or meant[-1].source.step < scene.last_change:
             continue
@@ -140,7 +140,7 @@ def _empty_stock(scene: Scene, sentence: Sentence, clause: Clause) -> Iterator[F
             for figure in row.figures
             if "stock" in kinds_of(figure.name) or "available" in figure.name
         ]
-        if state and stocks and not any(figure.value for figure in stocks):
+        if stocks and not any(figure.value for figure in stocks):
             own = nouns_of(scene, meant[-1]) | meant[-1].terms
             proven = is_sure and own.issuperset(scene.terms(clause.message[clause.start : state.start]))
             yield contradiction(

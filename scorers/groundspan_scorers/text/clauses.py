@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left
-from functools import cached_property
 from typing import Literal
 
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.phrases import Cue, Tokens, tokens_in
 from groundspan_scorers.text.values.mention import Mention

@@ -169,12 +169,14 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     """By its function words. A text with too few to tell is taken to be in `fallback`, or in English."""
     words = words_in(text[:_TEXT_READ])
     default = fallback or english()
+    common = [*filter(_function_words().__contains__, words)]
     counts = {
-        each: sum(map(each.function_words.__contains__, words)) for each in (default, *languages(), others())
+        each: sum(map(each.function_words.__contains__, common))
+        for each in dict.fromkeys((default, *languages(), others()))
     }
     best = max(counts, key=counts.__getitem__)
-    letters = [word for word in words if word.isalpha()]
-    if not text.isascii():
+    letters = [*filter(str.isalpha, words)]
+    if not text.isascii() and max(letters, default="") > "\u0250":
         unspaced = sum(word >= "\u3040" and word < "\ua000" for word in letters)
         if unspaced * 3 > len(letters):
             has_kana = any("\u3040" <= word < "\u3100" for word in letters)
@@ -186,6 +188,11 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     if counts[best] or len(letters) < _FEW_WORDS or default.cues.tags_in(words):
         return best
     return default if text.isascii() else others()
+
+
+@cache
+def _function_words() -> frozenset[str]:
+    return others().function_words.union(*(language.function_words for language in languages()))
 
 
 def terms_in(text: str) -> list[str]:

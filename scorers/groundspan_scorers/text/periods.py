@@ -187,8 +187,8 @@ def times_in(text: str, *, may_be_a_year: bool) -> Iterator[Named]:
 
 def may_name_a_time(text: str) -> bool:
     return (
-        _TIME_WORDS.search(text.lower()) is not None
-        or _ANY_YEAR.search(text) is not None
+        _ANY_YEAR.search(text) is not None
+        or _TIME_WORDS.search(text.lower()) is not None
         or any(value.days for value in find_values(text))
     )
 

@@ -1,14 +1,18 @@
 """Finds the phrases of a language's lists in a row of words."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from groundspan_scorers.memo import memo
-from groundspan_scorers.text.words import TOKEN, lowered
+from groundspan_scorers.text.words import ASCII_TOKEN, TOKEN, lowered
 
 _Phrase = tuple[str, ...]
 """Its words. One that ends in `*` matches any word that begins so."""
+_Entries = list[tuple[_Phrase, frozenset[str]]]
+_AROUND, _AROUND_ASCII = (re.compile(f"({token.pattern})") for token in (TOKEN, ASCII_TOKEN))
 
 
 class Cue(NamedTuple):
@@ -28,10 +32,9 @@ class Tokens(NamedTuple):
 
 
 def tokens_in(text: str, offset: int = 0) -> Tokens:
-    found = list(TOKEN.finditer(lowered(text)))
-    return Tokens(
-        [each[0] for each in found], [(each.start() + offset, each.end() + offset) for each in found]
-    )
+    parts = (_AROUND_ASCII if text.isascii() else _AROUND).split(lowered(text))
+    bounds = list(accumulate(map(len, parts), initial=offset))
+    return Tokens(parts[1::2], list(zip(bounds[1::2], bounds[2::2], strict=False)))
 
 
 def phrases_in(listed: str) -> list[_Phrase]:
@@ -53,6 +56,10 @@ class Phrases:
         for phrase, tags in entries:
             known = self._by_first[phrase[0]]
             known[phrase] = known.get(phrase, frozenset()).union(tags)
+        self._stems: defaultdict[str, list[str]] = defaultdict(list)
+        """The first words that end in `*`, the shortest first, by their first two letters."""
+        for stem in sorted((word for word in self._by_first if word[-1] == "*"), key=len):
+            self._stems[stem[:2]].append(stem[:-1])
         self._opened_by = memo(50_000)(self._candidates)
 
     def find(self, tokens: Tokens) -> list[Cue]:
@@ -68,9 +75,12 @@ class Phrases:
 
     def _find(self, words: Sequence[str]) -> list[tuple[frozenset[str], int, int]]:
         found, covered = [], 0
-        for first, (alone, longer) in enumerate(map(self._opened_by, words)):
-            tags, length = alone, 1
-            for rest, own in longer:
+        for first, opened in enumerate(map(self._opened_by, words)):
+            if opened is None:
+                continue
+            tags, by_second, others = opened
+            length = 1
+            for rest, own in by_second.get(words[first + 1], others) if first + 1 < len(words) else ():
                 if len(rest) + 1 < length:
                     break
                 if _begins(words, first + 1, rest):
@@ -80,13 +90,29 @@ class Phrases:
                 found.append((tags, first, covered))
         return found
 
-    def _candidates(self, word: str) -> tuple[frozenset[str], list[tuple[_Phrase, frozenset[str]]]]:
-        """The tags of the word alone, and the rest of each longer phrase that it opens, longest first."""
-        keys = [word, *(f"{word[:length]}*" for length in range(2, min(len(word), 20) + 1))]
-        entries = [entry for key in keys if key in self._by_first for entry in self._by_first[key].items()]
+    def _candidates(self, word: str) -> tuple[frozenset[str], dict[str, _Entries], _Entries] | None:
+        """The tags of the word alone, and the rest of each longer phrase that it opens, longest first.
+
+        Those are given for each second word, and then for any other.
+        """
+        keys = [f"{stem}*" for stem in self._stems.get(word[:2], ()) if word.startswith(stem)]
+        if word in self._by_first:
+            keys.append(word)
+        if not keys:
+            return None
+        entries = [entry for key in keys for entry in self._by_first[key].items()]
         alone = frozenset().union(*(tags for phrase, tags in entries if len(phrase) == 1))
-        longer = [(phrase[1:], tags) for phrase, tags in entries if len(phrase) > 1]
-        return alone, sorted(longer, key=lambda entry: -len(entry[0]))
+        by_second: dict[str, _Entries] = {}
+        others: _Entries = []
+        for phrase, tags in sorted(entries, key=lambda entry: -len(entry[0])):
+            if len(phrase) == 1:
+                break
+            if phrase[1][-1] == "*":
+                for listed in (others, *by_second.values()):
+                    listed.append((phrase[1:], tags))
+            else:
+                by_second.setdefault(phrase[1], others.copy()).append((phrase[1:], tags))
+        return alone, by_second, others
 
 
 def _begins(words: Sequence[str], at: int, rest: _Phrase) -> bool:

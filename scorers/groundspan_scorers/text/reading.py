@@ -1,11 +1,12 @@
 """A message, read once."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from weakref import ref
 
 from groundspan_core.result import Place
 from groundspan_core.text import clipped
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.blocks import Block, BlockKind, blocks_of
 from groundspan_scorers.text.citations import Mark, marks_in, without_marks
 from groundspan_scorers.text.clauses import Clause, Mood, clauses_of
@@ -82,8 +83,8 @@ class Sentence:
         """The mood that it gives to what stands under it, as "Next steps:" does."""
         mood = self.clauses[-1].mood
         is_label = self.kind == "heading" or self.is_lead_in
-        is_label &= (
-            len(self.clauses) == 1 or bool(self.clauses[-1].terms) and not self.clauses[0].has("number")
+        is_label &= len(self.clauses) == 1 or (
+            bool(self.clauses[-1].terms) and not self.clauses[0].has("number")
         )
         if is_label and mood in ("planned", "example") and not self.clauses[-1].has("own_text", "courtesy"):
             return mood

@@ -4,13 +4,18 @@ import re
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff"  # `\w` leaves out the vowel signs of Hindi and Thai.
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[{_MARKS}])++"
+_LETTERS = rf"(?:[a-z0-9]++|[^\W_{_UNSPACED}]|[{_MARKS}])++"
 _WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}")
 TOKEN = re.compile(rf"[{_UNSPACED}]|{_LETTERS}|->|[✅✔✓❌✗⚠⛔🚫→▲▼↑↓]")
 """A word, a character of a script that leaves no spaces, or a sign that stands for a word."""
+ASCII_TOKEN = re.compile(r"[a-z0-9]++|->")
+"""The same for lower-case ASCII, and quicker."""
 _CONTENT = re.compile(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|{_LETTERS}")
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
-_SPACED = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+_SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_ASCII = bytes(range(128))
+_SIGN = re.compile(rf"[^\w{_MARKS}]")
+_FEW_SIGNS = 40
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -19,7 +24,14 @@ def words_in(text: str) -> list[str]:
     """In lower case and in order."""
     if text.isascii():
         return text.encode().translate(_SPACED).decode().split()
-    return _WORD.findall(text.lower())
+    lower = text.lower()
+    foreign = _foreign(lower)
+    signs = set(_SIGN.findall(foreign))
+    if len(signs) > _FEW_SIGNS or _HAS_UNSPACED.search(foreign):
+        return _WORD.findall(lower)
+    for sign in signs:  # Most such text is plain but for a dash or a quote, and a pattern is slow.
+        lower = lower.replace(sign, " ")
+    return lower.encode().translate(_SPACED).decode().split()
 
 
 def content_words(text: str) -> list[str]:
@@ -38,7 +50,12 @@ def word_set(words: str) -> frozenset[str]:
 
 
 def is_unspaced(text: str) -> bool:
-    return _HAS_UNSPACED.search(text) is not None
+    return not text.isascii() and _HAS_UNSPACED.search(_foreign(text)) is not None
+
+
+def _foreign(text: str) -> str:
+    """Its characters beyond ASCII."""
+    return text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
 
 
 def lowered(text: str) -> str:
@@ -48,9 +65,8 @@ def lowered(text: str) -> str:
 
 def squash(text: str) -> str:
     """Only the letters and digits, in one case: what stays when a value is retyped."""
-    if text.isascii():
-        return text.encode().translate(None, _ASCII_MARKS).decode().lower()
-    return _NOT_ALPHANUMERIC.sub("", text).casefold()
+    bare = text.encode(errors="surrogatepass").translate(None, _ASCII_MARKS).decode(errors="surrogatepass")
+    return bare.lower() if bare.isascii() else _NOT_ALPHANUMERIC.sub("", bare).casefold()
 
 
 def find_whole(text: str, part: str, start: int = 0) -> int:

@@ -6,10 +6,10 @@ as well, a hit in it shows nothing.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import chain, combinations, permutations, product
 
 from groundspan_scorers.evidence import Figure, Row, Table
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.values.mention import SMALL_COUNT
 from groundspan_scorers.text.values.units import PERCENT, TIMES, Unit, dimension_of
 from groundspan_scorers.values.match import Context, Match, Trace, worked_out

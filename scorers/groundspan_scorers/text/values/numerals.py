@@ -77,7 +77,7 @@ def read_number(text: str, start: int) -> Mention | None:
     digits, scale = numeral["digits"], 10.0 ** int(exponent or 0)
     if text[start - 1 : start] == "." and digits.isdecimal() and text[max(start - 2, 0) : start - 1] in " $(":
         digits, start = f"0.{digits}", start - 1
-    currency = _CURRENCY_BEFORE.search(text, max(start - 5, 0), start)
+    currency = _CURRENCY_BEFORE.search(text, max(start - 5, 0), start) if start else None
     mention = _with_suffix(
         text, currency.start() if currency else start, numeral.end(), digits, scale, currency
     )

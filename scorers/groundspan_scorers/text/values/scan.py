@@ -10,6 +10,7 @@ from groundspan_scorers.text.values.units import CURRENCY_CODES
 # Every repeat is bounded or possessive, so a scan stays linear on any text.
 _START = re.compile(r"\d|(?<![A-Za-z_])(?:[A-Za-z_][A-Za-z_.+-]{0,63}+[\d@]|https?://|www\.)")
 _DIGIT_OR_AT = re.compile(r"[\d@]")
+_ASCII_DIGIT_OR_AT = re.compile(r"[0-9@]")
 _LINK = re.compile(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。、（）「」]|\([\w%,.-]{1,80}\))++""")
 _MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
 _TOKEN = re.compile(
@@ -45,7 +46,8 @@ def find_values(text: str) -> list[Mention]:
     found: list[Mention] = []
     position = 0
     has_links = "://" in text or "www." in text
-    while start := _START.search(text, position) if has_links else _next_start(text, position):
+    cue = _ASCII_DIGIT_OR_AT if text.isascii() else _DIGIT_OR_AT
+    while start := _START.search(text, position) if has_links else _next_start(text, position, cue):
         at = start.start()
         mention = _at_digit(text, at) if text[at].isdecimal() else _at_letter(text, at)
         if mention is None:
@@ -56,10 +58,10 @@ def find_values(text: str) -> list[Mention]:
     return found
 
 
-def _next_start(text: str, position: int) -> re.Match[str] | None:
+def _next_start(text: str, position: int, cue: re.Pattern[str]) -> re.Match[str] | None:
     """`_START` is slow on prose. Any value but a link has a digit or an @ in its first word."""
-    cue = _DIGIT_OR_AT.search(text, position)
-    return cue and _START.search(text, max(text.rfind(" ", position, cue.start()), position))
+    found = cue.search(text, position)
+    return found and _START.search(text, text.rfind(" ", position, found.start()) + 1 or position)
 
 
 def _at_letter(text: str, start: int) -> Mention | None:

@@ -19,9 +19,13 @@ _CONSTRUCTED = re.compile(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?)
 _SHORT_DATE = re.compile(
     r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)(?![\d/-]|\.\d)|(?<!\d)(?:19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)"
 )
+# A pattern that opens with a digit is found several times as fast as one that looks behind.
+_LAPSE_CUE = re.compile(r"\d[:hm]\d")
+_SHORT_DATE_CUE = re.compile(r"\d(?:[-/.]\d|\d{7})")
 _PACKED = re.compile(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
-_BEFORE = re.compile(
-    r"([^\W\d][\w-]{0,40}(?: [^\W\d][\w-]{0,20})?)[\"'*\\]{0,9} ?(?:[:=：]| is| was| of)[\"'* ]{0,8}[-−]?\Z"
+# It reads backwards from a value, since a search forwards would try every letter of the line.
+_NAME_REVERSED = re.compile(
+    r"[-−]?[\"'* ]{0,8}(?:[:=：]|si |saw |fo ) ?[\"'*\\]{0,9}((?:[\w-]{0,20}[^\W\d] )?[\w-]{0,40}[^\W\d])"
 )
 _AFTER = re.compile(r"[ -]?([^\W\d_]{2,20})")
 _LABEL = re.compile(r"""[\s*"'•#-]*+([^\W\d][^:：=|\t]{0,38}?)["'*]*(?:[:：]| {2,}| [-–—] )""")
@@ -30,7 +34,7 @@ _LABEL = re.compile(r"""[\s*"'•#-]*+([^\W\d][^:：=|\t]{0,38}?)["'*]*(?:[:：]
 def seen_values(text: str) -> list[Mention]:
     mentions = find_values(text)
     if mentions:
-        if ":" in text:
+        if ":" in text and _LAPSE_CUE.search(text):
             mentions += [
                 Mention("clock", clock[0], *clock.span(), minutes=(int(clock[1]) % 24 * 60 + int(clock[2]),))
                 for clock in _UNPADDED_CLOCK.finditer(text)
@@ -48,8 +52,8 @@ def seen_values(text: str) -> list[Mention]:
 
 def name_beside(line: str, mention: Mention) -> str:
     """What a line calls a value: `Failures` in "Failures: 2", and `files` in "84 files"."""
-    if before := _BEFORE.search(line, max(mention.start - 70, 0), mention.start):
-        return before[1]
+    if before := _NAME_REVERSED.match(line[max(mention.start - 70, 0) : mention.start][::-1]):
+        return before[1][::-1]
     after = _AFTER.match(line, mention.end)
     return after[1] if after and english().term_of(after[1].lower()) else ""
 
@@ -62,14 +66,14 @@ def line_label(line: str) -> str:
 
 def _other_readings(text: str, known: list[Mention]) -> list[Mention]:
     found = []
-    for lapse in _LAPSE.finditer(text) if len(text) < 200 else ():
+    for lapse in _LAPSE.finditer(text) if len(text) < 200 and _LAPSE_CUE.search(text) else ():
         hours, minutes, seconds = (
             float(lapse[at] or lapse[other] or 0) for at, other in ((1, 4), (2, 6), (3, 7))
         )
         total = hours * 3600 + (minutes or float(lapse[5] or 0)) * 60 + seconds
         if not lapse[2] or hours == 0:
             found.append(Mention("quantity", lapse[0], *lapse.span(), (Reading(total, 1),), SECONDS))
-    for date in _SHORT_DATE.finditer(text):
+    for date in _SHORT_DATE.finditer(text) if _SHORT_DATE_CUE.search(text) else ():
         one, other = int(date[1] or date[3]), int(date[2] or date[4])
         days = tuple(
             Day(None, m, d) for m, d in ((one, other), (other, one)) if 1 <= m <= 12 and 1 <= d <= 31
@@ -84,7 +88,7 @@ def _other_readings(text: str, known: list[Mention]) -> list[Mention]:
             found.append(
                 Mention("clock", built[0], *built.span(), minutes=(int(built[4]) * 60 + int(built[5]),))
             )
-    if any("," in mention.text for mention in known) and ", " not in text:
+    if "," in text and ", " not in text and any("," in mention.text for mention in known):
         cells = [(cell, read_number(cell[0].lstrip("-"), 0)) for cell in _PACKED.finditer(text)]
         found += [
             Mention("number", cell[0], *cell.span(), number.readings) for cell, number in cells if number

@@ -22,6 +22,7 @@ _AFTER_MONTH = re.compile(
     rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?"
     rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
+_NO_DATE = re.compile(r"\d{3}(?!\d)|\d{5}")
 _OWN_DAY = re.compile(r" \d\d?(?![\d:.])")
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
 _CLOCK = re.compile(
@@ -35,6 +36,8 @@ _CJK_CLOCK = re.compile(r"(\d\d?)[時点时](?![間间])(?:(\d\d?)分?|(半))?")
 
 def read_date(text: str, start: int) -> Mention | None:
     """The date whose first digit is at `start`. A month's name may stand before it."""
+    if _NO_DATE.match(text, start):
+        return None
     if match := _YEAR_FIRST.match(text, start):
         return _date(text, start, match.end(), [Day(int(match[1]), int(match[2]), int(match[3]))])
     if match := _YEAR_AND_MONTH.match(text, start):
