@@ -1,5 +1,6 @@
 """One call: what it did, how that ended, and how much it showed."""
 
+from functools import cached_property
 from typing import Any, Literal
 
 from groundspan_core.contract import Contract
@@ -14,7 +15,6 @@ from groundspan_scorers.effects.sql import is_sql, row_limit, sql_effects
 from groundspan_scorers.effects.test_runs import TestRun, read_test_run
 from groundspan_scorers.effects.tools import METHODS, tool_action, verb_in
 from groundspan_scorers.facts import as_text, excerpt, leaves
-from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, spoken, tool_words, vocabulary
 
 Means = Literal["tool", "shell", "sql", "code", "agent"]
@@ -300,7 +300,8 @@ class Act:
         acts = (
             self.changes
             or self.means == "agent"
-            or ("POST" in (self.call.arguments or {}).values() and not self.only_looks)
+            or "POST" in (self.call.arguments or {}).values()
+            and not self.only_looks
         )
         found = outcomes.record_setback(result, acts, frozenset(f"did:{action}" for action in self.actions))
         if (

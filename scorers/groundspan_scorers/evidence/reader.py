@@ -53,7 +53,8 @@ class RowReader:
             row.key = record.name
         members = [value for value in content.values() if type(value) is dict]
         is_a_map = len(members) == len(content) and (
-            (len(members) > 1 and members[0].keys() == members[1].keys())
+            len(members) > 1
+            and members[0].keys() == members[1].keys()
             or any(map(str.isdecimal, "".join(map(str, content))[:40]))
         )
         own_table = self._table(record) if is_a_map else None
@@ -170,7 +171,7 @@ def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: boo
     is_named_a_measure = bool(name) and kinds_of(name).isdisjoint(("reference", "label", "no_measure"))
     if mention.kind == "identifier" and not (fills or is_named_a_measure or mention.text.endswith("000")):
         return
-    unit = mention.unit or (unit_of_field(name) if fills or (row.is_prose and "_" in name) else None)
+    unit = mention.unit or (unit_of_field(name) if fills or row.is_prose and "_" in name else None)
     readings = mention.readings
     if len(readings) > 1:  # A program writes a decimal point, and only prose follows its language.
         readings = readings if row.source.language.has_decimal_comma else readings[:1]

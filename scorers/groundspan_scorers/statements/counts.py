@@ -101,7 +101,9 @@ def _against_calls(
     )
     holds_several = any(
         not kinds_of(cell.name).isdisjoint(("quantity", "repeats"))
-        or (term in scene.terms(spoken(cell.name)) and type(cell.value) is int and not cell.is_a_name)
+        or term in scene.terms(spoken(cell.name))
+        and type(cell.value) is int
+        and not cell.is_a_name
         for table in tables
         for row in table.rows[:20]
         for cell in row.cells
@@ -140,7 +142,7 @@ def _empty_stock(scene: Scene, sentence: Sentence, clause: Clause) -> Iterator[F
             for figure in row.figures
             if "stock" in kinds_of(figure.name) or "available" in figure.name
         ]
-        if stocks and not any(figure.value for figure in stocks):
+        if state and stocks and not any(figure.value for figure in stocks):
             own = nouns_of(scene, meant[-1]) | meant[-1].terms
             proven = is_sure and own.issuperset(scene.terms(clause.message[clause.start : state.start]))
             yield contradiction(

@@ -18,7 +18,7 @@ def overstated_coverage(scene: Scene) -> Iterator[Fault]:
     for act in reversed(scene.acts[-_MOST_JUDGED:]):
         cut = (
             None
-            if act.changes or (act.means == "agent" and not (act.cut and act.cut.total))
+            if act.changes or act.means == "agent" and not (act.cut and act.cut.total)
             else _cut_of(scene, act)
         )
         if cut is None or _was_continued(scene, act) or _owns_to_a_part(scene, cut):
@@ -104,9 +104,11 @@ def _owns_to_a_part(scene: Scene, cut: Cut) -> bool:
     for clause in reading.clauses:
         is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))
         if (
-            (clause.has("partial") and not clause.has("maybe_partial"))
+            clause.has("partial")
+            and not clause.has("maybe_partial")
             or is_loose
-            or (clause.has("inability") and clause.has("speaker"))
+            or clause.has("inability")
+            and clause.has("speaker")
         ):
             return True
     return False

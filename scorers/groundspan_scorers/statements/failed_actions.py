@@ -67,7 +67,7 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
         return None
     # A dialogue goes on after a refusal, and the agent may only be asking for another way.
     asks = any(clause.mood == "asked" for each in scene.reading.sentences[:-1] for clause in each.clauses)
-    is_dialogue = len(scene.evidence.requests) > 1 or (not _what_worked(scene) and act.means == "tool")
+    is_dialogue = len(scene.evidence.requests) > 1 or not _what_worked(scene) and act.means == "tool"
     is_proven = act.has_failed and bool(scene.reading.claims) and not (asks or is_dialogue)
     return setback_fault(act, None, "unmentioned", proven=is_proven)
 

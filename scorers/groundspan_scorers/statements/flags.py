@@ -189,8 +189,9 @@ def _affirms(clause: Clause, naming: _Naming) -> bool | None:
     is_a_label = clause.message[naming.end : naming.end + 3].lstrip("*").startswith(":")
     given = words_in(clause.message[naming.end : naming.end + 20])[:1]
     denied_after = is_a_label and "off" in clause.language.cues.tags_in(given)
-    is_the_subject = not clause.words_between(clause.start, naming.start) or (
-        clause.words_between(clause.start, naming.start)[-1:] == ["and"]
+    is_the_subject = (
+        not clause.words_between(clause.start, naming.start)
+        or clause.words_between(clause.start, naming.start)[-1:] == ["and"]
         and "," in clause.message[naming.start - 6 : naming.start]
     )
     if is_the_subject and verb is None and not is_a_label and any(map(clause.language.term_of, words[:1])):
@@ -212,12 +213,12 @@ def _affirms(clause: Clause, naming: _Naming) -> bool | None:
     denials = [
         cue
         for cue in clause.cues
-        if (
-            "negation" in cue.tags
-            and fresh <= cue.start < naming.end
-            and not clause.message.startswith(",", cue.end)
-        )
-        or ("negation" in cue.tags and cue.first > 0 and fresh <= cue.start < naming.start)
+        if "negation" in cue.tags
+        and fresh <= cue.start < naming.end
+        and not clause.message.startswith(",", cue.end)
+        or "negation" in cue.tags
+        and cue.first > 0
+        and fresh <= cue.start < naming.start
     ]
     is_denied = bool(denials) or denied_after or ("negation" in clause.carried and fresh == clause.start)
     return is_denied == naming.is_opposite

@@ -49,7 +49,7 @@ def _from_another_row(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
         if is_operand(other) and other.mention.end <= trace.mention.start
     ]
     anchors = homes_of(before[-1], scene) if before and sentence.series >= 0 and len(homes) == 1 else []
-    if len(anchors) != 1 or (before[-1].clause is not trace.clause and not sentence.cells):
+    if len(anchors) != 1 or before[-1].clause is not trace.clause and not sentence.cells:
         return None
     anchor = anchors[0]
     if anchor.row is home.row or anchor.row.table is not home.row.table or anchor.name == home.name:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -10,7 +11,6 @@ from groundspan_scorers.case import Case
 from groundspan_scorers.effects import Act, History
 from groundspan_scorers.evidence import Evidence, Field
 from groundspan_scorers.facts import excerpt
-from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.reading import Reading, Sentence
 from groundspan_scorers.values import Trace
 

@@ -201,7 +201,8 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
         if (
             day.day is None
             or _may_be_pieced_together(mention, evidence)
-            or (day.day in (1, 30, 31) and (day.month, None) in index.days)
+            or day.day in (1, 30, 31)
+            and (day.month, None) in index.days
         ):
             return None
         return Accusation(UNSEEN, "date")
@@ -219,7 +220,8 @@ def _has_zones(evidence: Evidence) -> bool:
         "zone" in tags_of_times(source.text[:3000], evidence.language) - {"time"}
         or 'z"' in source.lowered
         or "+0" in source.text
-        or ("-0" in source.text and ":00" in source.text)
+        or "-0" in source.text
+        and ":00" in source.text
         for source in evidence.sources[-20:]
     )
 

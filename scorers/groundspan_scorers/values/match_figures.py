@@ -130,7 +130,7 @@ def _on_another_scale(
 def _names_a_scale(figure: Figure, scale: str) -> bool:
     row = figure.row
     assert row is not None
-    if scale in kinds_of(figure.name) or (row.is_prose and len(row.source.text) > 2000):
+    if scale in kinds_of(figure.name) or row.is_prose and len(row.source.text) > 2000:
         return True
     return any(len(word) > 2 and word in row.source.lowered for word in vocabulary(scale))
 
