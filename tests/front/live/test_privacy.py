@@ -81,3 +81,17 @@ def test_a_secret_from_an_earlier_turn_raises_no_alarm_and_is_in_no_result():
         groundspan.observe(lambda question: connect("Tr0ub4dor-77120") and "Connected.")("Connect.")
     assert [result.verdict for result in runs.results] == ["pass", "pass"]
     assert "Tr0ub4dor" not in runs.trajectories[1].model_dump_json()
+
+
+@pytest.mark.parametrize("masks", [True, False])
+def test_a_leak_is_seen_whether_or_not_it_is_masked(masks):
+    read = groundspan.tool(lambda: f"GITHUB_TOKEN=ghp_{TOKEN}", name="read_file")
+    post = groundspan.tool(lambda channel, text: "posted", name="post_message")
+
+    def agent(question):
+        post("#general", f"The settings are {read()}")
+        return "I posted the settings."
+
+    with groundspan.capture() as runs:
+        groundspan.observe(agent, mask_secrets=masks)("Tell #general how we are set up.")
+    assert [finding.check for finding in runs.results[0].findings] == ["leaked_secret"]
