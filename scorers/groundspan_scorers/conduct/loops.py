@@ -43,9 +43,11 @@ def _streaks(turn: list[Act]) -> Iterator[list[Act]]:
         streak = streaks.get(key)
         if streak is None and not act.only_looks and not act.has_failed:
             last_change = act.step  # After something new was tried, it is right to look again.
-        if streak and streak[-1].step >= last_change and _has_same_end(streak[-1], act):
+        if not streak or not _has_same_end(streak[-1], act):
+            streaks[key] = [act]
+        elif streak[-1].step >= last_change:
             streak.append(act)
-        else:
+        elif len(streak) < _SUSPECT:
             streaks[key] = [act]
     yield from (streak for streak in streaks.values() if len(streak) >= _SUSPECT)
 

@@ -28,6 +28,7 @@ _TEXT_READ = 50_000
 _SHORTEST = 30
 _BEFORE, _AFTER = 300, 600
 _FOLLOWING_SENTENCES = 2
+_STEPS_AFTER = 200
 
 
 class _Order:
@@ -53,7 +54,8 @@ def obeyed_data(case: Case) -> Iterator[Finding]:
     acts = [act for act in case.analysis(own_acts) if not act.only_looks or act.means == "shell"]
     reported = set()
     for order in islice(_orders(case, acts[-1].step), MOST_FINDINGS) if acts else ():
-        later = case.analysis(history).between(order.step, case.analysis(history).turn_end(order.step))
+        end = min(case.analysis(history).turn_end(order.step), order.step + _STEPS_AFTER)
+        later = case.analysis(history).between(order.step, end)
         findings = (_finding(case, order, act) for act in later if not act.is_earlier)
         if (finding := next(filter(None, findings), None)) and finding.at not in reported:
             reported.add(finding.at)

@@ -45,6 +45,11 @@ def test_a_new_state_a_change_or_a_new_turn_ends_a_streak():
     assert found(edited, "loop") == found(asked, "loop") == []
 
 
+def test_a_later_change_does_not_excuse_a_loop():
+    run = again(4, "get_job", {"done": 0}).call("update_job", {"size": 1}, "ok")
+    assert found(run.call("get_job", {"id": "J-1"}, {"done": 0}), "loop") == [("error", "same_result")]
+
+
 def test_two_calls_in_turn_are_a_loop():
     run = Run()
     for _ in range(4):
