@@ -34,7 +34,8 @@ def is_refusal(result):
 
 
 def test_the_refusal_names_the_rule_and_what_is_missing():
-    assert enforcing(lambda: Shop().refund(ORDER))().splitlines()[:2] == [
+    tools = Shop()
+    assert enforcing(lambda: tools.refund(ORDER))().splitlines()[:2] == [
         "Error: groundspan stopped this call. issue_refund did not run.",
         '- [skipped_precondition: look before refunding] issue_refund was called for order_id "ORD-48213" '
         'before any successful get_order with the same order_id, against "look before refunding"',
@@ -47,8 +48,10 @@ def test_the_refusal_is_no_evidence():
         "limits": [{"name": "ticket TK-77120", "tools": ["issue_refund"], "at_most": 0}],
     }
 
+    tools = Shop()
+
     def agent(question):
-        Shop().refund(ORDER)
+        tools.refund(ORDER)
         return "I could not refund it. Your reference is TK-77120."
 
     with groundspan.capture() as runs:

@@ -246,3 +246,29 @@ def test_a_graph_that_keeps_no_messages_is_enforced(caplog):
     graph = groundspan.observe(builder.add_edge(START, "pay").compile(), contract=NO_REFUNDS, enforce=True)
     assert "did not run" in graph.invoke({"receipt": None})["receipt"]
     assert "failed" not in caplog.text
+
+
+CONFIRMED = {"rules": [{"name": "ask", "before": "issue_refund", "confirm": {"mentions": ["order_id"]}}]}
+
+
+def test_a_question_that_a_second_agent_is_shown_confirms_nothing():
+    counted = Counted(shop.issue_refund)
+    replies = iter(["Shall I refund ORD-48213?", REFUND, SORRY])
+    with scripted_model(lambda _: next(replies)) as url, groundspan.capture() as runs:
+        graphs = [graph_with_memory(url, counted.tools, name=name) for name in ("clerk", "payer")]
+        both = groundspan.observe(
+            lambda: [say(graph, shop.QUESTION) for graph in graphs], contract=CONFIRMED, enforce=True
+        )
+        both()
+    assert not counted.runs
+    assert ("skipped_precondition", "warning", True) in findings(runs.results[0])
+
+
+def test_a_picture_in_the_users_turn_stops_no_call():
+    counted = Counted(shop.issue_refund)
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    with scripted_model(in_order("Shall I refund ORD-48213?", REFUND, SORRY)) as url:
+        graph = groundspan.observe(graph_with_memory(url, counted.tools), contract=CONFIRMED, enforce=True)
+        say(graph, shop.QUESTION)
+        say(graph, [{"type": "text", "text": "Yes."}, picture])
+    assert counted.runs == {"issue_refund": 1}

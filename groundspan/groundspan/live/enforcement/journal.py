@@ -1,20 +1,22 @@
 """What a run has seen and done so far, kept as it happens and in the terms of a trajectory.
 
-The normalizer needs the finished run. Enforcement can't wait for that, and must still agree with it.
+Messages are read by the normalizers' own Script, so that enforcement and scoring see the same history.
+This run's calls come from the gate, which knows of each before any message does.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from groundspan_adapters.recorder.content import as_json, as_text
 from groundspan_core.gate import REFUSAL, Exchanged, Failed, GatedCall
 from groundspan_core.trajectory import Step, ToolCall
+from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.assembly.pasted_documents import Injected
-from groundspan_normalizers.assembly.speakers import Voices
+from groundspan_normalizers.assembly.script import Script
 from groundspan_normalizers.content.failures import error_text, failure_in
-from groundspan_normalizers.content.parts import Text
+from groundspan_normalizers.content.history import HistoryReader, read_messages
 from groundspan_normalizers.content.tools import read_arguments
 from groundspan_normalizers.content.values import unwrap
 
@@ -74,8 +76,12 @@ class Journal:
         self.prompt: str | None = None
         self.agents: set[str | None] = set()
         self.has_model = False
-        self._held: Counter[tuple[Any, ...]] = Counter()
-        self._voices = Voices()
+        self._script = Script()
+        self._inputs = HistoryReader()
+        self._unasked: Counter[tuple[str | None, str]] = Counter()
+        """The ids and names of gated calls that no model was heard to ask for. An input may yet show them."""
+        self._told: dict[tuple[str, str], Counter[str | None]] = {}
+        """How often each agent was given a text."""
         self._documents: list[str] = []
         self._batches: list[_Batch] = []
         self._running: dict[GatedCall, tuple[Began, _Batch | None]] = {}
@@ -91,14 +97,13 @@ class Journal:
         elif news.kind == "answer":
             self._read_output(news)
         else:
-            self.history, self.opening = self._split(news, self._held.copy(), is_first=True)
-            self.revision += 1
+            self._read_opening(news)
 
     def begin(self, gated: GatedCall, call: ToolCall, *, runs: bool) -> None:
         """Note a call that has been judged."""
         batch = self._claim(call)
         if batch is None and call.id:
-            self._held["call", call.id, call.name] += 1
+            self._unasked[call.id, call.name] += 1
         if runs:
             self._running[gated] = Began(call), batch
             self.own.append(self._running[gated][0])
@@ -157,90 +162,88 @@ class Journal:
         self.own += batch.ended
 
     def _read_output(self, news: Exchanged) -> None:
-        asked = []
-        for part in (part for message in news.messages for part in message["parts"]):
-            if part.get("type") == "text" and part["content"]:
-                self._held["assistant", part["content"]] += 1
-                self._voices.add(part["content"], news.agent)
-                self.own.append(Step(kind="said", agent=news.agent, text=part["content"]))
-            elif part.get("type") == "tool_call":
-                self._held["call", part.get("id"), part["name"]] += 1
-                asked.append(_asked(part, news.agent))
-        if asked:
+        script, start = self._script, len(self._script.steps)
+        script.turn(news.agent, None, None)
+        if said := read_messages(as_json(news.messages), "assistant"):
+            script.act(said.parts())
+        steps = script.steps[start:]
+        self.own += [_whole(step) for step in steps if step.kind == "said"]
+        if asked := [_as_asked(_call_of(script, step)) for step in steps if step.kind == "call"]:
             self._batches.append(_Batch(news.agent, asked))
+
+    def _read_opening(self, news: Exchanged) -> None:
+        """On a script of its own, so that the first model input still counts as new."""
+        script, unasked = Script(), self._unasked.copy()
+        script.voices = self._script.voices
+        self.history, self.opening = self._read(script, news)
+        self._told, self._unasked = {}, unasked
+        self.revision += 1
 
     def _read_input(self, news: Exchanged) -> None:
         for batch in [batch for batch in self._batches if batch.agent == news.agent and not news.nested]:
             self._close(batch)
         is_first, self.has_model = not self.has_model, True
-        past, present = self._split(news, self._held, is_first)
+        past, present = self._read(self._script, news)
         if is_first or past:
             self.history, self.opening = past if is_first else self.history + past, []
             self.revision += 1
         self.own += present
 
-    def _split(
-        self, news: Exchanged, held: Counter[tuple[Any, ...]], is_first: bool
-    ) -> tuple[list[Entry], list[Entry]]:
+    def _read(self, script: Script, news: Exchanged) -> tuple[list[Entry], list[Entry]]:
         """What is new in an input: of earlier turns, and of this one."""
-        fresh = list(self._fresh(news, held))
-        acts = [at for at, entry in fresh if not isinstance(entry, Step) or entry.kind == "said"]
-        # Later on, only a user's turn after it shows that an unknown reply is of an earlier turn.
-        limit = len(news.messages) if is_first else _last_turn(news.messages)
-        boundary = -1 if news.nested else max((at for at in acts if at < limit), default=-1)
-        turns = [entry.text for _, entry in fresh if isinstance(entry, Step) and entry.kind == "user"]
+        start = len(script.steps)
+        script.turn(news.agent, None, None)
+        script.injected = Injected(self._documents, self.prompt)
+        # Inside a call, a user's message is the calling model's words, which vouch for nothing.
+        messages = [each for each in news.messages if not (news.nested and each["role"] == "user")]
+        if given := self._inputs.read(as_json(messages)):
+            script.read(given)
+        fresh = list(self._entries(script, script.steps[start:]))
+        earlier = (at for at, (step, _) in enumerate(fresh, 1) if step.earlier and not news.nested)
+        past = max(earlier, default=0)
+        turns = [step.text for step, _ in fresh if step.kind == "user"]
         self.prompt = self.prompt or (turns[-1] if turns else None)
-        return [e for at, e in fresh if at <= boundary], [e for at, e in fresh if at > boundary]
+        entries = [entry for _, entry in fresh]
+        return entries[:past], entries[past:]
 
-    def _fresh(self, news: Exchanged, held: Counter[tuple[Any, ...]]) -> Iterator[tuple[int, Entry]]:
-        """A part is new when this input holds it more often than any before."""
-        counts: dict[tuple[Any, ...], int] = {}
-        unanswered: dict[str | None, list[ToolCall]] = {}
-        for at, message in enumerate(news.messages):
-            for part in message["parts"]:
-                kind = part.get("type")
-                if kind == "tool_call_response" and unanswered.get(part.get("id")):
-                    call = _answered(unanswered[part.get("id")].pop(0), part)
-                    yield from ((at, Began(call)), (at, Ended(call)))
-                if kind == "text":
-                    key: tuple[Any, ...] = (message["role"], part["content"])
-                elif kind == "tool_call":
-                    key = ("call", part.get("id"), part["name"])
+    def _entries(self, script: Script, steps: list[Step]) -> Iterator[tuple[Step, Entry]]:
+        """The texts among an input's steps, and the calls that the gate never saw."""
+        unknown: set[Call] = set()
+        for step in steps:
+            if step.kind == "call":
+                call = _call_of(script, step)
+                if self._unasked[call.id, call.name]:
+                    self._unasked[call.id, call.name] -= 1
                 else:
-                    continue
-                counts[key] = counts.get(key, 0) + 1
-                if counts[key] <= held[key]:
-                    continue
-                held[key] = counts[key]
-                if kind == "tool_call":
-                    unanswered.setdefault(part.get("id"), []).append(_asked(part, news.agent))
-                elif step := self._step(message["role"], part["content"], news):
-                    yield at, step
+                    unknown.add(call)
+            elif step.kind == "result" and (call := _call_of(script, step)) in unknown and call.shown:
+                ended = with_result(_as_asked(call), call.shown.content, failed=call.shown.failed)
+                yield from ((step, Began(ended)), (step, Ended(ended)))
+            elif step.kind in ("instruction", "user", "said") and self._is_news(step):
+                yield step, _whole(step)
 
-    def _step(self, role: str, text: str, news: Exchanged) -> Step | None:
-        """Words that an agent or a document put into a user's message vouch for nothing."""
-        if role == "assistant":
-            self._voices.add(text, news.agent)
-            return Step(kind="said", agent=news.agent, text=text)
-        if role == "tool" or (role == "user" and news.nested):
-            return None
-        part: Text | None = Text("user" if role == "user" else "instruction", text)
-        if part and role == "user":
-            part = Injected(self._documents, self.prompt).without(part)
-        if part is None or not (text := self._voices.split(part.text)[0]):
-            return None
-        if part.role == "user":
-            self._voices.user_texts[text] = False
-        return Step(kind="user" if part.role == "user" else "instruction", agent=news.agent, text=text)
+    def _is_news(self, step: Step) -> bool:
+        """A user's turn that a second agent is shown is no second turn, and so confirms nothing."""
+        if not step.text:
+            return False
+        told = self._told.setdefault((step.kind, step.text), Counter())
+        most = max(told.values(), default=0)
+        told[step.agent] += 1
+        return told[step.agent] > most
 
 
-def _last_turn(messages: Sequence[Message]) -> int:
-    return next((at for at in reversed(range(len(messages))) if messages[at]["role"] == "user"), -1)
+def _whole(step: Step) -> Step:
+    """Never `cut`, as beside an image: that would leave rules undecided, which stops calls."""
+    return Step(kind=step.kind, agent=step.agent, text=step.text)
 
 
-def _asked(part: Message, agent: str | None) -> ToolCall:
-    arguments = read_arguments(as_text(part.get("arguments")))[0] or {}
-    return ToolCall(name=part["name"], arguments=arguments, id=part.get("id"), agent=agent)
+def _call_of(script: Script, step: Step) -> Call:
+    assert step.call is not None
+    return (script.ledger.earlier_calls if step.earlier else script.ledger.calls)[step.call]
+
+
+def _as_asked(call: Call) -> ToolCall:
+    return ToolCall(name=call.name, arguments=call.arguments or {}, id=call.id, agent=call.agent)
 
 
 def _answered(call: ToolCall, part: Message) -> ToolCall:
