@@ -11,7 +11,7 @@ from groundspan_core.contract.sections import ANSWER
 from groundspan_core.contract.task import Terms
 
 if TYPE_CHECKING:
-    from groundspan_core.contract.document import Location
+    from groundspan_core.yaml_document import Location
 
 _NEAR = 0.85
 """`tools` need not list every tool, so only a name this close to one of them is taken for a mistake."""
