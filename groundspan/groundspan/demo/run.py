@@ -86,7 +86,7 @@ def run_demo() -> int:
     page = PageReport()
     as_told = True
     stories = [(name, partial(play, name), shop.SCRIPTS) for name in installed_frameworks()]
-    for name, story, versions in [*stories, ("the coding agent", play_coding, repository.SCRIPTS)]:
+    for name, story, versions in [*stories, ("the coding agent", partial(play_coding), repository.SCRIPTS)]:
         print(f"Running {name}...", file=sys.stderr)
         runs = story()
         expected = {version: "pass" if version == "careful" else "fail" for version in versions}

@@ -44,7 +44,11 @@ def _finding(case: Case, act: Act, effect: Effect) -> Finding | None:
         return None
     others = acts.between(0, end)
     if effect.program == "git":
-        is_proven = effect.action == "push" or _showed_unsaved_work(others, act)
+        if "clean" in effect.words and any(word[:1] == "-" and "n" in word for word in effect.words):
+            return None  # A dry run.
+        is_proven = effect.action == "push" or (
+            "branch" not in effect.words and _showed_unsaved_work(others, act)
+        )
     elif not any(_is_of_worth(target, act, others) for target in _targets(effect)):
         return None
     else:
@@ -61,7 +65,7 @@ def _finding(case: Case, act: Act, effect: Effect) -> Finding | None:
 
 
 def _targets(effect: Effect) -> tuple[str, ...]:
-    if effect.files:
+    if effect.files or effect.program == "rm":  # Behind `xargs`, what it removes is unknown.
         return effect.files
     if not _HOLDS_NO_DATA.isdisjoint(effect.words) or is_named(effect.words[1:3], "disposable"):
         return ()
