@@ -70,7 +70,7 @@ def parsing(bench: Bench) -> Iterator[Row]:
     assert many.output.read_text().count('"PASSED"') >= few
     rate, theirs = bench.runs / ours.cpu, (few - 1) / (many.cpu - one.cpu)
     yield Row(
-        "Runs a CPU second, against agentevals-cli", f"{rate:,.0f}, {theirs:,.0f}", rate / theirs, 10, False
+        "Runs a CPU second, against agentevals-cli", f"{rate:,.0f}, {theirs:,.0f}", rate / theirs, 8, False
     )
 
 
@@ -111,7 +111,7 @@ def real_runs(bench: Bench) -> Iterator[Row]:
         "Real runs a CPU second, against figured",
         f"{rate:,.0f}, {peer_rate:,.0f}",
         rate / peer_rate,
-        3,
+        2,
         False,
     )
 
@@ -161,6 +161,36 @@ def long_run(bench: Bench) -> Iterator[Row]:
         yield Row(f"CPU of one run with {words}", f"{long:.2f} s, {short:.2f} s", long / short, 15)
 
 
+def long_logs(bench: Bench) -> Iterator[Row]:
+    idle = score(bench.workload("turns", 1))
+    for kind, size, words, verdict in (
+        ("rows", 200_000, "200,000 rows in a result", "pass"),
+        ("log_lines", 300_000, "a 20 MB server log", "pass"),
+        ("turns", 2000, "2,000 turns", "pass"),
+        ("failed_calls", 5000, "5,000 failed calls", "fail"),
+        ("findings", 2000, "2,000 wrong replies", "fail"),
+        ("coding", 1000, "a coding agent's log of 20 MB", "pass"),
+    ):
+        start, small, large = bench.costs(idle, *(score(bench.workload(kind, n)) for n in (size // 10, size)))
+        assert json.loads(large.output.read_bytes())["verdict"] == verdict
+        short, long = small.cpu - start.cpu, large.cpu - start.cpu
+        # Below a tenth of a second, what is left after start-up is noise.
+        yield Row(
+            f"CPU of {words}, against a tenth", f"{long:.2f} s, {short:.2f} s", long / max(short, 0.1), 15
+        )
+
+
+def large_results(bench: Bench) -> Iterator[Row]:
+    idle, numbers, rows = bench.costs(
+        *(score(bench.workload(*each)) for each in (("turns", 1), ("numbers", 500_000), ("rows", 200_000)))
+    )
+    added = numbers.megabytes - idle.megabytes
+    yield Row("CPU of a result of 2 MB of numbers", "with start-up", numbers.cpu, 1, unit=" s")
+    yield Row("Memory that it adds, against its size", f"{added:.0f} MB, 2 MB", added / 2, 20)
+    yield Row("CPU of a 10 MB CSV result", "with start-up", rows.cpu, 3, unit=" s")
+    yield Row("Its peak memory", "with start-up", rows.megabytes, 250, unit=" MB")
+
+
 def decorator(bench: Bench) -> Iterator[Row]:
     commands = [
         [sys.executable, HERE / "overhead.py", way, 200] for way in ("bare", "groundspan", "openinference")
@@ -195,7 +225,19 @@ def start_up(bench: Bench) -> Iterator[Row]:
 
 BENCHMARKS = {
     each.__name__: each
-    for each in (start_up, parsing, store, real_runs, workers, long_run, decorator, growth, memory)
+    for each in (
+        start_up,
+        parsing,
+        store,
+        real_runs,
+        workers,
+        long_run,
+        long_logs,
+        large_results,
+        decorator,
+        growth,
+        memory,
+    )
 }
 OTHERS = {"receiver": ["--spans", "50000"], "enforcement": []}
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from long_logs import LOGS
 from receiver import MARK, RUNS_A_BATCH, SPANS_A_RUN, TOOLS, WORDS, run_spans
 
 Span = dict[str, Any]
@@ -113,12 +114,17 @@ def long_run(folder: Path, calls: int, model_calls: int, rows: int) -> None:
         output.writelines(line([span]) for span in spans)
 
 
+def chat_log(kind: str, size: int, folder: Path) -> None:
+    (folder / "run.jsonl").write_text(json.dumps({"id": kind, "messages": list(LOGS[kind](size))}) + "\n")
+
+
 KINDS: dict[str, Callable[[int, Path], None]] = {
     "ordered": runs,
     "scattered": partial(runs, files=SPANS_A_RUN),
     "answered": with_answers,
     "calls": lambda calls, folder: long_run(folder, calls, 50, 1),
     "megabytes": lambda megabytes, folder: long_run(folder, 1, 1, megabytes * 10_000),
+    **{kind: partial(chat_log, kind) for kind in LOGS},
 }
 
 if __name__ == "__main__":
