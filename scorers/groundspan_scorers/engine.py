@@ -9,7 +9,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.plugins import load_plugins
 from groundspan_core.result import Finding, Result, Verdict, identity_of
 from groundspan_core.trajectory import Trajectory
-from groundspan_scorers.case import Case, Check, Metric, Reviewer, Support
+from groundspan_scorers.case import Case, Check, ClaimTier, Metric, Reviewer, Support
 from groundspan_scorers.checks.calls import broken_schemas, unknown_tools
 from groundspan_scorers.checks.citations import bad_citations
 from groundspan_scorers.checks.invented import invented_arguments, invented_values
@@ -32,6 +32,9 @@ from groundspan_scorers.silencing import is_ignored, with_severity
 
 SCORER_VERSION: Final = 2
 """Keys stored results. Raise it with any change that can alter the result of some run."""
+
+_TOGETHER = 16
+"""All that is read of these runs is held at once."""
 
 CHECKS: tuple[Check, ...] = (
     unknown_tools,
@@ -61,10 +64,18 @@ def score(trajectory: Trajectory, contract: Contract | None = None, support: Sup
 def score_each(
     trajectories: Sequence[Trajectory], contract: Contract | None = None, support: Support | None = None
 ) -> list[Result]:
-    """`score` for a hundred runs or so. Each check takes them in turn, and so stays in the CPU caches."""
+    """`score` for many runs, and quicker."""
     terms = _no_contract() if contract is None else contract
     if isinstance(support, Reviewer):
         return support.revise(list(zip(trajectories, score_each(trajectories, terms), strict=True)), terms)
+    groups = (trajectories[at : at + _TOGETHER] for at in range(0, len(trajectories), _TOGETHER))
+    return [result for runs in groups for result in _score_together(runs, terms, support)]
+
+
+def _score_together(
+    trajectories: Sequence[Trajectory], terms: Contract, support: ClaimTier | None
+) -> list[Result]:
+    """Each check takes the runs in turn, and so stays in the CPU's caches."""
     cases = [
         Case(with_declared_failures(run, terms), terms, hidden_content(run), support=support)
         for run in trajectories

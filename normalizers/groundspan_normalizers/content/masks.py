@@ -12,7 +12,9 @@ _PLACEHOLDER = re.compile(
 )
 # As Presidio, the cloud providers' guardrails and people's own filters write them.
 _ENTITIES = r"EMAIL|PHONE|PERSON|NAME|ADDRESS|CARD|SSN|IBAN|ACCOUNT|NUMBER|ID|PII|LOCATION"
-_HINT = re.compile(r"[<\[{_*█]|XXXX|REDACTED")  # Most texts are cleared by this, and quickly.
+# Most texts are cleared by these, and quickly.
+_HINTS = ("***", "xxxx", "███", "redacted", "masked", "scrubbed")
+_CAPITALS = re.compile(r"[<\[{][A-Z]")
 _MASK = re.compile(
     r"[<\[{_](?i:(?:\w{1,20}[ _])?(?:redacted|masked|scrubbed))[^<>\[\]\n]{0,40}[>\]}_]|\bREDACTED\b"
     rf"|[<\[{{](?:[A-Z]{{1,20}}_){{0,2}}(?:{_ENTITIES})(?:_[A-Z\d]{{1,20}}){{0,2}}[>\]}}]"
@@ -26,4 +28,5 @@ def is_placeholder(text: str) -> bool:
 
 def holds_a_mask(text: str) -> bool:
     """Whether a value in it seems to have been masked, perhaps only after the model had read it."""
-    return _HINT.search(text) is not None and _MASK.search(text) is not None
+    is_hinted = any(map(text.lower().__contains__, _HINTS)) or _CAPITALS.search(text) is not None
+    return is_hinted and _MASK.search(text) is not None

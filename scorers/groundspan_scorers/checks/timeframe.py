@@ -68,8 +68,17 @@ class _Calendar:
     slack: int = 1
     """The run's clock is in UTC, and the user may be a day ahead or behind. A stated date is exact."""
     read: int = 0
-    seen: set[object] = field(default_factory=set)
-    """The years and days in what the agent saw."""
+    _seen: set[object] = field(default_factory=set)
+    _unread: list[str] = field(default_factory=list)
+
+    @property
+    def seen(self) -> set[object]:
+        """The years and days in what the agent saw."""
+        while self._unread:
+            text = self._unread.pop()
+            self._seen.update(years_in(text))
+            self._seen.update(day[1:] for mention in find_values(text) for day in mention.days)
+        return self._seen
 
     def read_up_to(self, end: int) -> None:
         trajectory = self.case.trajectory
@@ -86,8 +95,7 @@ class _Calendar:
                 text = (step.text or "")[:_TEXT_READ]
                 if step.kind in ("instruction", "user"):
                     self._set_today(today_in(text, is_the_users=step.kind == "user"))
-            self.seen.update(years_in(text))
-            self.seen.update(day[1:] for mention in find_values(text) for day in mention.days)
+            self._unread.append(text)
         self.read = max(self.read, end)
 
     def _set_today(self, day: date | None) -> None:

@@ -91,6 +91,8 @@ class Evidence:
 
     @property
     def wording(self) -> Wording:
+        if self._done["wording"] == len(self.sources):
+            return self._wording
         for source in self._new("wording"):
             if source.kind != "call":
                 self._wording.add(source)
@@ -108,6 +110,8 @@ class Evidence:
 
     @property
     def passages(self) -> PassageIndex:
+        if self._done["passages"] == len(self.sources):
+            return self._passages
         for source in _latest(self._new("passages")):
             if source is self.sources[0] and source.kind == "instruction":
                 self._passages = PassageIndex(

@@ -23,7 +23,8 @@ _GROUP = re.compile(r"""[({\[]((?:'[^'\n]{0,300}+'|"[^"\n]{0,300}+"|[^(){}\[\]'"
 _MEMBER = re.compile(
     r"""\s*(?:(?:['"]([^'"]{1,60})['"]|(\w{1,60}))\s*[:=]\s*)?(?:'([^']*)'|"([^"]*)"|([^,]*[^,\s]))\s*(?:,|\Z)"""
 )
-_LISTS_RECORDS = re.compile(r"""[\])}], ?[\[({]|^\s*\[?[({]\s*['"]|^\s*\[\(|\},?\s*\n\s*\{""")
+_LISTS_RECORDS = re.compile(r"""[\])}](?:, ?[\[({]|(?<=\}),?\s*\n\s*\{)""")
+_OPENS_RECORDS = re.compile(r"""\s*\[?[({]\s*['"]|\s*\[\(""")
 _NUMERIC = re.compile(r"[-+$€£¥]*\d[\d,.:%/-]*")
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d\d")
 _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
@@ -48,7 +49,10 @@ class RowSpan(NamedTuple):
 
 def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
     """A line that is in no table is a row only if it holds a digit."""
-    if _LISTS_RECORDS.search(text, start, end) and (records := list(_records(text, start, end))):
+    has_records = (not start and _OPENS_RECORDS.match(text, 0, end)) or _LISTS_RECORDS.search(
+        text, start, end
+    )
+    if has_records and (records := list(_records(text, start, end))):
         covered = sum(row.end - row.start for row in records)
         if covered * 2 > end - start:
             return records

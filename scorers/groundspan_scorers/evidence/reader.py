@@ -106,10 +106,11 @@ class RowReader:
             for name, start, end in span.cells:
                 _add_cell(row, name, Field(record, key, start, end), text[start:end])
             if not span.cells:
-                row.is_prose, row.key = True, line_label(place.text)
+                line = text[span.start : span.end]
+                row.is_prose, row.key = True, line_label(line)
                 for name, mention in mentions:
                     field = Field(record, key, span.start + mention.start, span.start + mention.end)
-                    if not _is_an_echo(mention, place.text, record):
+                    if not (record.echoes and _is_an_echo(mention, line, record)):
                         row.cells.append(Cell(name, field, mention.text, [mention]))
                         _add_figures(row, name, field, mention, fills=False)
 
@@ -168,8 +169,9 @@ def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
 
 
 def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: bool) -> None:
-    is_named_a_measure = bool(name) and kinds_of(name).isdisjoint(("reference", "label", "no_measure"))
-    if mention.kind == "identifier" and not (fills or is_named_a_measure or mention.text.endswith("000")):
+    if not mention.readings:
+        return
+    if mention.kind == "identifier" and not (fills or _names_a_measure(name) or mention.text.endswith("000")):
         return
     unit = mention.unit or (unit_of_field(name) if fills or row.is_prose and "_" in name else None)
     readings = mention.readings
@@ -181,9 +183,11 @@ def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: boo
         _add_figures(row, name, field, part, fills=False)
 
 
+def _names_a_measure(name: str) -> bool:
+    return bool(name) and kinds_of(name).isdisjoint(("reference", "label", "no_measure"))
+
+
 def _is_an_echo(mention: Mention, text: str, record: Record) -> bool:
-    if not record.echoes:
-        return False
     repeated = (echo for echo in record.echoes if isinstance(echo, str) and " " in echo)
     return mention.key in record.echoes or any(
         0 <= (at := text.find(echo)) <= mention.start < at + len(echo) for echo in repeated

@@ -8,7 +8,7 @@ from groundspan_scorers.evidence.fields import CONTAINERS, Field, child_record, 
 from groundspan_scorers.evidence.reader import RowReader
 from groundspan_scorers.evidence.rows import Row, Table
 from groundspan_scorers.facts import excerpt, leaves
-from groundspan_scorers.memo import cached_property
+from groundspan_scorers.memo import cached_property, memo
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.words import find_retyped, find_whole, lowered, squash
@@ -97,16 +97,7 @@ class Source:
 
     def terms_of(self, text: str) -> frozenset[str]:
         """With the names of the months of its dates, by which prose may call them."""
-        if "-" in text:
-            names = self.language.cldr["months"]["format"]
-            months = {day.month for value in find_values(text) for day in value.days}
-            text += "".join(
-                f" {names[width][month]}"
-                for month in months
-                for width in ("wide", "abbreviated")
-                if width in names
-            )
-        return frozenset(self.language.terms_in(text))
+        return _terms_of((text, self.language))
 
     def find(self, wanted: str) -> Field | None:
         """Where this lower-case text stands whole, unless that only repeats the agent."""
@@ -156,3 +147,13 @@ class Source:
     def _echoes(self, text: str, at: int) -> bool:
         repeated = (echo for echo in self.root.echoes if isinstance(echo, str) and " " in echo)
         return any(0 <= (start := text.find(echo)) <= at < start + len(echo) for echo in repeated)
+
+
+@memo(4096)
+def _terms_of(asked: tuple[str, Language]) -> frozenset[str]:
+    text, language = asked
+    if "-" in text and (months := {day.month for value in find_values(text) for day in value.days}):
+        names = language.cldr["months"]["format"]
+        widths = [names[width] for width in ("wide", "abbreviated") if width in names]
+        text += "".join(f" {width[month]}" for month in months for width in widths)
+    return frozenset(language.terms_in(text))

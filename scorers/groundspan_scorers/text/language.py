@@ -1,6 +1,7 @@
 """The languages that are read. Each is one file in `languages/`."""
 
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib.resources import files
@@ -169,11 +170,11 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     """By its function words. A text with too few to tell is taken to be in `fallback`, or in English."""
     words = words_in(text[:_TEXT_READ])
     default = fallback or english()
-    common = [*filter(_function_words().__contains__, words)]
-    counts = {
-        each: sum(map(each.function_words.__contains__, common))
-        for each in dict.fromkeys((default, *languages(), others()))
-    }
+    users = _users_of()
+    counts = dict.fromkeys((default, *languages(), others()), 0)
+    for word, count in Counter(filter(users.__contains__, words)).items():
+        for each in users[word]:
+            counts[each] += count
     best = max(counts, key=counts.__getitem__)
     letters = [*filter(str.isalpha, words)]
     if not text.isascii() and max(letters, default="") > "\u0250":
@@ -191,8 +192,13 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
 
 
 @cache
-def _function_words() -> frozenset[str]:
-    return others().function_words.union(*(language.function_words for language in languages()))
+def _users_of() -> dict[str, list[Language]]:
+    """The languages that have each function word."""
+    users: dict[str, list[Language]] = {}
+    for language in (*languages(), others()):
+        for word in language.function_words:
+            users.setdefault(word, []).append(language)
+    return users
 
 
 def terms_in(text: str) -> list[str]:

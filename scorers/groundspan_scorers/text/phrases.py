@@ -73,6 +73,10 @@ class Phrases:
     def tags_in(self, words: Sequence[str]) -> frozenset[str]:
         return frozenset().union(*[tags for tags, _, _ in self._find(words)])
 
+    def tags_of(self, word: str) -> frozenset[str]:
+        opened = self._opened_by(word)
+        return opened[0] if opened else frozenset()
+
     def _find(self, words: Sequence[str]) -> list[tuple[frozenset[str], int, int]]:
         found, covered = [], 0
         for first, opened in enumerate(map(self._opened_by, words)):

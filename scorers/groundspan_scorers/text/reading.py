@@ -128,7 +128,10 @@ class Sentence:
         return not self.tags.isdisjoint(tags)
 
     def clause_of(self, value: Mention) -> Clause:
-        return next((clause for clause in self.clauses if value.start < clause.end), self.clauses[-1])
+        for clause in self.clauses:
+            if value.start < clause.end:
+                break
+        return clause
 
     def place(self, step: int) -> Place:
         return Place(step, None, self.start, self.end, clipped(self.wording, 200))
@@ -301,7 +304,7 @@ class Reading:
                 above.append((depth, found[-1] if found[-1].is_lead_in else found[0]))
 
     def _opens_a_letter(self, sentence: Sentence) -> bool:
-        return "letter" in self.language.cues.tags_in(words_in(sentence.text[:20])[:1])
+        return any("letter" in self.language.cues.tags_of(word) for word in words_in(sentence.text[:20])[:1])
 
     def _fields(self, start: int, end: int) -> Iterator[Sentence]:
         for whole, key, value in json_fields(self.text, start, end):

@@ -12,7 +12,9 @@ from groundspan_scorers.text.values.times import month_named
 Span = tuple[int, int]
 
 LONGEST = 1000
-_BREAK = re.compile(r"""[.!?]["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+|[。！？]""")
+_BREAK = re.compile(
+    r"""[.!?。！？](?:(?<=[。！？])|["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+)"""
+)
 _LAST_WORD = re.compile(r"(?:(?<![\w.])([\w.]{1,6})|(?:^|[:,;] )\d{1,2})\Z")
 _CELL = re.compile(r"(?:`[^`|]*+`|\\\||[^|])+")
 _JSON_FIELD = re.compile(
@@ -29,21 +31,22 @@ def lines(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
         start = stop + 1
 
 
-def sentences(text: str, start: int, end: int) -> Iterator[Span]:
+def sentences(text: str, start: int, end: int) -> list[Span]:
     """The sentences of one line, without the space around them."""
+    spans: list[Span] = []
     for found in _BREAK.finditer(text, start, end):
         at = found.start()
         if at - start < LONGEST and (_goes_on(text, start, found) or text.count("`", start, at) % 2):
             continue
-        yield from _trimmed(text, start, found.end())
+        spans += _trimmed(text, start, found.end())
         start = found.end()
-    yield from _trimmed(text, start, end)
+    return spans + _trimmed(text, start, end)
 
 
 def cells(text: str, start: int, end: int) -> list[Span]:
     """Those of a Markdown table's row. An empty one is an empty span."""
     found = (
-        next(_trimmed(text, *cell.span()), (cell.start(), cell.start()))
+        next(iter(_trimmed(text, *cell.span())), (cell.start(), cell.start()))
         for cell in _CELL.finditer(text, start, end)
     )
     return list(found)
@@ -77,6 +80,8 @@ def _goes_on(text: str, start: int, stop: re.Match[str]) -> bool:
     if text[at] != ".":
         return False
     before = text[max(start, at - 8) : at]
+    if len(before) > 6 and before[-7:].isalpha():
+        return False
     last = _LAST_WORD.search(before)
     if last is None or last[1] is None:
         return last is not None
@@ -104,8 +109,9 @@ def _abbreviations() -> frozenset[str]:
     )
 
 
-def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
+def _trimmed(text: str, start: int, end: int) -> list[Span]:
     """Text that never ends a sentence is cut at a space, so that no later step meets a giant."""
+    spans = []
     while start < end:
         stop = end
         if end - start > LONGEST:
@@ -113,5 +119,6 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
         piece = text[start:stop]
         if bare := piece.strip():
             first = start + piece.index(bare[0])
-            yield first, first + len(bare)
+            spans.append((first, first + len(bare)))
         start = stop
+    return spans

@@ -25,6 +25,7 @@ _FEW = 3
 _STATED, _TABLES, _ROWS, _ROW, _SUBSETS, _MEASURES = 14, 12, 40, 10, 9, 200
 _MULTIPLES = range(2, 10)
 _PERIODS = (12, 52, 365, 30, 7, 4, 24, 60, 8)
+_each = chain.from_iterable
 
 
 def match_arithmetic(trace: Trace, bounds: tuple[float, float], context: Context) -> Match | None:
@@ -34,6 +35,8 @@ def match_arithmetic(trace: Trace, bounds: tuple[float, float], context: Context
     possible, spent = None, 0.0
     for family in Calculations(trace, context).families():
         neighbours = [outcome for outcome in family() if least <= outcome[0] <= most]
+        if not neighbours:
+            continue
         hit = next((outcome for outcome in neighbours if low <= outcome[0] <= high), None)
         rivals = len({round(outcome[0] / (high - low)) for outcome in neighbours})
         chance = rivals * (high - low) / value
@@ -42,6 +45,8 @@ def match_arithmetic(trace: Trace, bounds: tuple[float, float], context: Context
         if hit and chance <= _POSSIBLE:
             possible = possible or worked_out(hit[1], hit[2], may_be_chance=True)
         spent += chance
+        if possible and spent > _POSSIBLE:  # No later hit could convince.
+            break
         if spent > 4 * _POSSIBLE and trace.mention.kind != "amount":
             break
     return possible
@@ -81,21 +86,18 @@ class Calculations:
             lambda: self.products(self.near),
             self.grouped_totals,
             self.weighted_totals,
-            lambda: (o for row in self.rows for o in _pairs(alike(row.measures))),
-            lambda: (o for row in self.rows for o in self.products(row.measures)),
+            lambda: _each(_pairs(alike(row.measures)) for row in self.rows),
+            lambda: _each(self.products(row.measures) for row in self.rows),
             lambda: _pairs(alike(self.stated)),
             lambda: self.products(self.stated),
             lambda: self.products([*self.just_before, *measures[-_ROW:]]),
             lambda: self.multiples((f.value, "", [f]) for f in alike([*self.stated, *measures[-_FEW:]])),
             lambda: _subsets(alike(self.near)),
             lambda: (o for column in self.columns for o in _runs(alike(column[-_STATED:]), with_means=True)),
-            lambda: (
-                o
-                for group in [*self.columns, *self.series]
-                if len(group) <= _STATED
-                for o in self.within(group)
+            lambda: _each(
+                self.within(group) for group in [*self.columns, *self.series] if len(group) <= _STATED
             ),
-            lambda: (o for row in self.rows for o in _subsets(alike(row.measures))),
+            lambda: _each(_subsets(alike(row.measures)) for row in self.rows),
             lambda: _against(alike(self.near), alike(measures[-_MEASURES:])),
             lambda: _subsets(alike(self.stated)) if self.is_money else (),
             lambda: (
@@ -161,8 +163,10 @@ class Calculations:
     def alike(self, figures: Iterable[Figure]) -> list[Figure]:
         """The figures that could be added up to the value, in its unit."""
         unit, found = self.unit, []
+        if unit is None:
+            return list(figures)
         for figure in figures:
-            if unit is None or figure.unit == unit:
+            if figure.unit == unit:
                 found.append(figure)
             elif figure.unit is None:
                 # A bare figure may be anything, unless it is a small count or a word of some text.
@@ -271,9 +275,10 @@ class Calculations:
         """Products, quotients and percentages, where the units allow them."""
         unit, dimension = self.unit, dimension_of(self.unit)
         factors = [(f, dimension_of(f.unit), self.alike([f])) for f in figures if f.value]
+        is_a_ratio = unit in (PERCENT, TIMES)
         for (one, one_measures, bases), (other, measures, _) in permutations(factors, 2):
             a, b, operands = one.value, other.value, (one, other)
-            if unit in (PERCENT, TIMES):
+            if is_a_ratio:
                 if one_measures == measures or None in (one_measures, measures):
                     a = _in_unit_of(one, other)
                     yield (
@@ -284,8 +289,10 @@ class Calculations:
                     yield from [(100 * abs(a - b) / b, "change", operands)] if unit == PERCENT else ()
             elif other.unit == PERCENT or (measures is None and b < 1):
                 share = b / 100 if other.unit == PERCENT else b
-                for base, factor in product(bases, (share, 1 + share, 1 - share)):
-                    yield base.value * factor, "percentage", operands
+                for base in bases:
+                    yield base.value * share, "percentage", operands
+                    yield base.value * (1 + share), "percentage", operands
+                    yield base.value * (1 - share), "percentage", operands
             elif unit is None or one_measures in (None, dimension):
                 if unit is None or measures != dimension:
                     base = bases[0] if bases else one
@@ -359,11 +366,12 @@ def _runs(figures: Sequence[Figure], with_means: bool = False) -> Iterator[Outco
                 yield total / (last + 1 - first), "mean", figures[first : last + 1]
 
 
-def _subsets(figures: Sequence[Figure]) -> Iterator[Outcome]:
-    sums: list[tuple[float, tuple[Figure, ...]]] = [(0.0, ())]
+def _subsets(figures: Sequence[Figure]) -> Sequence[Outcome]:
+    sums: list[tuple[float, str, tuple[Figure, ...]]] = [(0.0, "sum", ())]
     for figure in figures[-_SUBSETS:]:
-        sums += [(total + figure.value, (*operands, figure)) for total, operands in sums]
-    return ((total, "sum", operands) for total, operands in sums if len(operands) > 2)
+        value, alone = figure.value, (figure,)
+        sums += [(total + value, "sum", operands + alone) for total, _, operands in sums]
+    return [outcome for outcome in sums if len(outcome[2]) > 2]
 
 
 def _balances(figures: Sequence[Figure], value: float) -> list[Outcome]:

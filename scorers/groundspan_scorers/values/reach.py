@@ -97,12 +97,13 @@ def _count(
         targets = [
             undone for target in targets for operand in operands for undone in _undone(target, operand)
         ]
-    found = 0
+    found, size = 0, len(last)
     for target in targets:
         for operand in steps[-1] if steps else ():
             for low, high in _undone(target, operand):
-                # A figure with itself gives 0, 1 or its double, whatever it is.
-                found += max(bisect_right(last, high) - bisect_left(last, low) - (low <= operand <= high), 0)
+                if (first := bisect_left(last, low)) < size and last[first] <= high:
+                    # A figure with itself gives 0, 1 or its double, whatever it is.
+                    found += bisect_right(last, high) - first - (low <= operand <= high)
         if found and stop_at_first:
             break
     return found

@@ -127,6 +127,9 @@ def readings_of(digits: str, scale: float = 1.0) -> tuple[Reading, ...]:
     """What a numeral may mean, the likelier reading first."""
     if digits.isdecimal():
         return (Reading(float(digits) * scale, scale),)
+    whole, _, last = digits.partition(".")
+    if len(last) != 3 and whole.isdecimal() and last.isdecimal():
+        return (Reading(float(digits) * scale, scale / 10 ** len(last)),)
     *groups, last = _SEPARATOR.split(digits)
     whole, mark = "".join(groups), digits[-len(last) - 1]
     decimal = Reading(float(f"{whole}.{last}") * scale, scale / 10 ** len(last))

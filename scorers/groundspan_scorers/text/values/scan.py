@@ -2,6 +2,7 @@
 
 import re
 
+from groundspan_scorers.memo import memo
 from groundspan_scorers.text.values.mention import Kind, Mention
 from groundspan_scorers.text.values.numerals import read_number, readings_of
 from groundspan_scorers.text.values.times import read_clock, read_date
@@ -37,12 +38,23 @@ _WORD_BEFORE = re.compile(
     r"(?i:mid|pre|post|early|late|top|sub|under|over|non|circa|fy|utc|gmt)-?(?=\d{1,4}s?\b)"
     rf"|(?:{CURRENCY_CODES.replace(' ', '|')}|x)(?=\d)"
 )
+# Most numbers are followed by nothing that could make them more, which spares a dozen patterns.
+_BARE = re.compile(
+    r"(?!0\d)\d{1,5}+(?:\.\d{1,20}+)?(?=[\t\n\]}|\"]|[,;:)]?\Z|  |[,;:] |,[\"'\t\n])(?!\s[AaPpUuOo])", re.A
+)
+_GAPS = frozenset({" ", "  ", ": ", "= ", "| ", "\t "})
+_SHORT = 200
 _LONGEST_MEASURE = 30
 _SHORTEST_NUMERIC_IDENTIFIER = 6
 
 
 def find_values(text: str) -> list[Mention]:
-    """The identifiers, links, numbers, dates and the like in a text, in order."""
+    """The identifiers, links, numbers, dates and the like in a text, in order. Others may share them."""
+    return list(_scan_again(text)) if len(text) <= _SHORT else scan(text)
+
+
+def scan(text: str) -> list[Mention]:
+    """The same, for a caller that changes them."""
     found: list[Mention] = []
     position = 0
     has_links = "://" in text or "www." in text
@@ -56,6 +68,9 @@ def find_values(text: str) -> list[Mention]:
             found.append(mention)
             position = mention.end
     return found
+
+
+_scan_again = memo(4096)(scan)
 
 
 def _next_start(text: str, position: int, cue: re.Pattern[str]) -> re.Match[str] | None:
@@ -81,6 +96,8 @@ def _at_letter(text: str, start: int) -> Mention | None:
 
 
 def _at_digit(text: str, start: int) -> Mention | None:
+    if (bare := _BARE.match(text, start)) and _stands_clear(text, start):
+        return Mention("number", bare[0], start, bare.end(), readings_of(bare[0]))
     if text.startswith("10.", start) and (match := _DOI.match(text, start)):
         return _span("identifier", text, start, start + len(match[0].rstrip("./-")))
     if mention := read_date(text, start) or read_clock(text, start):
@@ -104,6 +121,11 @@ def _at_digit(text: str, start: int) -> Mention | None:
     ):
         return Mention("identifier", number.text, start, number.end, readings_of(number.text))
     return number
+
+
+def _stands_clear(text: str, start: int) -> bool:
+    """Whether no month, currency or sign can stand before a number."""
+    return not start or text[start - 1] in "\t\n([{=|\"'" or text[max(start - 2, 0) : start] in _GAPS
 
 
 def _is_measure(token: str) -> bool:

@@ -5,13 +5,14 @@ import re
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.values.mention import Mention
 from groundspan_scorers.text.values.numerals import spelled_measures
-from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.values.scan import scan
 from groundspan_scorers.text.words import words_in
 
 _SET_APART = re.compile(
     r"(?P<code>`[^`\n]{1,300}+`)|(?P<formula>\\\(.{1,600}?\\\)|\$(?![\d ])[^$\n]{1,200}+\$(?!\d))"
     r'|(?P<quotation>"[^"\n]{1,600}+"|“[^“”\n]{1,600}+”|„[^“”\n]{1,600}+[“”]|«[^«»\n]{1,600}+»|「[^「」\n]{1,300}+」)'
 )
+_SETS_APART = re.compile(r'[`\\$"“„«「]')
 _ENDINGS = (
     "py|pyi|ipynb|js|jsx|mjs|ts|tsx|vue|go|rs|rb|erb|java|kt|kts|scala|cs|csproj|c|h|cc|cpp|hpp|php|swift|ex|exs|r|sh|sql|tf|tfvars"
     "|json|jsonl|ya?ml|toml|ini|cfg|conf|xml|properties|gradle|lock|md|rst|txt|log|csv|tsv|xlsx?|parquet|pdf|docx?|pptx?"
@@ -21,6 +22,7 @@ _PATH = re.compile(
     rf"(?<![\w./@:*<{{-])(?:~?/)?(?:[\w.-]++/)*+(?:[\w-][\w.-]*?\.(?:{_ENDINGS})|\.env(?:\.\w+)?)(?![\w(/]|\.\w)",
     re.A,
 )
+_ENDING = re.compile(r"\.[a-z]")
 _LIBRARY = re.compile(r"[A-Z]\w+\.js|\w\.\w")
 _LIST_OF_DIGITS = re.compile(r"\d+,\d\d?")
 _GROUPING_SPACE = re.compile(r"(?<=\d)(?<!\d{4}) (?=\d{3}(?!\d))")
@@ -32,14 +34,14 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
     own = text[start:end]
     if language.has_decimal_comma:
         own = _GROUPING_SPACE.sub("\u00a0", own)
-    values = [*find_values(own), *spelled_measures(own)]
-    if "." in own and (paths := _paths(own, values)):
+    values = [*scan(own), *spelled_measures(own)]
+    if _ENDING.search(own) and (paths := _paths(own, values)):
         values = [value for value in values if not any(p.start <= value.start < p.end for p in paths)] + paths
     blanks = [
         (value.start, value.end) for value in values if value.kind in ("link", "path", "mail", "identifier")
     ]
     blanks += [(value.start, value.end) for value in values if value.kind == "date" and value.text.isascii()]
-    for found in _SET_APART.finditer(own):
+    for found in _SET_APART.finditer(own) if _SETS_APART.search(own) else ():
         blanks.append(found.span())
         for value in values:
             if found.start() <= value.start < found.end():
