@@ -1,5 +1,6 @@
 """Cuts what an agent saw into passages: sentences of text, and JSON written out field by field."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -11,8 +12,9 @@ from groundspan_core.result import Place
 from groundspan_core.trajectory import StepKind
 from groundspan_scorers.evidence.fields import CONTAINERS, Field, Record, child_record
 from groundspan_scorers.text.names import kinds_of_last, spoken
-from groundspan_scorers.text.sentences import lines, sentences
+from groundspan_scorers.text.sentences import sentences
 
+_LINE = re.compile(r".+")
 _LONGEST_VALUE = 80
 _LONGEST_REMEMBERED = 30_000
 _LONGEST_TEXT = 200_000
@@ -56,8 +58,8 @@ def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
 def _sentences(text: str) -> list[tuple[int, int, str]]:
     return [
         (start, end, text[start:end])
-        for line in lines(text[:_LONGEST_TEXT])
-        for start, end in sentences(text, *line)
+        for line in _LINE.finditer(text, 0, _LONGEST_TEXT)
+        for start, end in sentences(text, *line.span())
     ]
 
 

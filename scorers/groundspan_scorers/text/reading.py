@@ -20,6 +20,9 @@ from groundspan_scorers.text.words import words_in
 
 _SHORT_LEAD_IN = 60
 """With no more prose than this beside it, a block of JSON is the answer and not an example."""
+_LONGEST_KEPT = 3000
+_blocks_again = lru_cache(maxsize=32)(blocks_of)
+"""An answer is read for its run's language, and then for itself."""
 
 
 class Sentence:
@@ -175,16 +178,23 @@ def _offers_or_refuses(clause: Clause) -> bool:
 
 
 class Reading:
-    """A message's language, blocks and sentences. Clauses and values are read when first asked for."""
+    """A message's language, blocks and sentences. Each is read when first asked for."""
 
     def __init__(self, text: str, fallback: Language | None = None) -> None:
-        self.text = text
-        self.blocks = blocks_of(text)
-        prose = " ".join(
-            [text[b.start : b.end] for b in self.blocks[:40] if b.kind not in ("code", "thought")]
-        )
-        self.language = language_of(prose, fallback)
-        self._prose_length = len(prose)
+        self.text, self._fallback = text, fallback
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return _blocks_again(self.text) if len(self.text) <= _LONGEST_KEPT else blocks_of(self.text)
+
+    @cached_property
+    def language(self) -> Language:
+        return language_of(self._opening_prose, self._fallback)
+
+    @cached_property
+    def _opening_prose(self) -> str:
+        told = [block for block in self.blocks[:40] if block.kind not in ("code", "thought")]
+        return " ".join([self.text[block.start : block.end] for block in told])
 
     @property
     def is_understood(self) -> bool:
@@ -256,7 +266,7 @@ class Reading:
         for block in blocks:
             if block.kind == "code":
                 if (
-                    self._prose_length <= _SHORT_LEAD_IN
+                    len(self._opening_prose) <= _SHORT_LEAD_IN
                     and structure_in(text[block.start : block.end]) is not None
                 ):
                     yield from self._fields(block.start, block.end)

@@ -111,14 +111,15 @@ def _abbreviations() -> frozenset[str]:
 
 def _trimmed(text: str, start: int, end: int) -> list[Span]:
     """Text that never ends a sentence is cut at a space, so that no later step meets a giant."""
+    if end - start <= LONGEST:
+        piece = text[start:end].rstrip()
+        end = start + len(piece)
+        return [(end - len(piece.lstrip()), end)] if piece else []
     spans = []
     while start < end:
         stop = end
         if end - start > LONGEST:
             stop = max(text.rfind(" ", start, start + LONGEST), start + LONGEST // 2)
-        piece = text[start:stop]
-        if bare := piece.strip():
-            first = start + piece.index(bare[0])
-            spans.append((first, first + len(bare)))
+        spans += _trimmed(text, start, stop)
         start = stop
     return spans

@@ -15,6 +15,7 @@ _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _ASCII = bytes(range(128))
 _SIGN = re.compile(rf"[^\w{_MARKS}]")
+_DIGIT = re.compile(r"\d")
 _FEW_SIGNS = 40
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -43,6 +44,10 @@ def content_words(text: str) -> list[str]:
         run = found[1]
         words += [run[at : at + 2] for at in range(max(len(run) - 1, 1))] if run else [found[0]]
     return words
+
+
+def has_digit(text: str) -> bool:
+    return _DIGIT.search(text) is not None
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -85,7 +90,9 @@ def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
     letters = r"[\W_]{0,8}+".join(
         "(?:ss|ß)" if letter == "ß" else re.escape(letter) for letter in squashed.replace("ss", "ß")
     )
-    found = re.search(rf"(?<![A-Za-z0-9]){letters}(?![A-Za-z0-9])", text, re.I)
+    # To ignore case makes a pattern far slower to compile, and only other scripts need it.
+    flags = re.NOFLAG if squashed.isascii() else re.I
+    found = re.search(rf"(?<![a-z0-9ıſ]){letters}(?![a-z0-9ıſ])", lowered(text), flags)
     return found.span() if found else None
 
 

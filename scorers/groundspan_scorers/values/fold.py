@@ -17,7 +17,7 @@ from groundspan_scorers.text.reading import Reading
 from groundspan_scorers.text.sentences import structure_in
 from groundspan_scorers.text.values.mention import NUMERIC, Mention, is_clear_name, is_constant, link_key
 from groundspan_scorers.text.values.scan import find_values
-from groundspan_scorers.text.words import squash
+from groundspan_scorers.text.words import has_digit, squash
 from groundspan_scorers.values.accusing import accuse
 from groundspan_scorers.values.arguments import argument_name, is_calculation, is_request, role_of, values_in
 from groundspan_scorers.values.definitions import Definitions
@@ -125,8 +125,8 @@ class ValueFold:
         memory = self._memory(agent)
         traces = [
             Trace(mention, Field(whole.record, whole.key, mention.start, mention.end), sentence)
-            for sentence in reading.sentences
-            if not is_aside or any(map(str.isdecimal, sentence.text))
+            for sentence in (reading.sentences if not is_aside or has_digit(reading.text) else ())
+            if not is_aside or has_digit(sentence.text)
             for mention in sentence.values
             if not is_aside or mention.kind not in ("number", "path", "quotation")
         ]

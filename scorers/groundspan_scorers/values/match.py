@@ -46,6 +46,9 @@ class Trace(Struct):
     accusation: "Accusation | None" = None
     blind_spot: str | None = None
     """Set in place of an accusation when the trace may not show the value's source."""
+    phrase_terms: frozenset[str] | None = None
+    place_in_item: tuple[object, ...] | None = None
+    """These two are kept for `wording`, which many rules ask for them."""
 
     def traced(self) -> TracedValue:
         at, match = self.field.place(), self.match

@@ -1,7 +1,9 @@
 """The words that say what a stated value is of."""
 
 from groundspan_scorers.evidence import Figure
+from groundspan_scorers.memo import memo
 from groundspan_scorers.text.clauses import Clause
+from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.names import spoken
 from groundspan_scorers.text.phrasing import phrase_around
 from groundspan_scorers.values.match import Trace
@@ -9,6 +11,12 @@ from groundspan_scorers.values.match import Trace
 
 def phrase_terms(trace: Trace) -> frozenset[str]:
     """The terms of its own phrase. In a table, those of its cell, its column and its row's first cells."""
+    if trace.phrase_terms is None:
+        trace.phrase_terms = _phrase_terms(trace)
+    return trace.phrase_terms
+
+
+def _phrase_terms(trace: Trace) -> frozenset[str]:
     sentence, clause = trace.sentence, trace.clause
     if sentence is None or clause is None:
         return frozenset()
@@ -37,7 +45,12 @@ def column_terms(figure: Figure) -> frozenset[str]:
     """Those of the name of its field."""
     if figure.row is None or figure.name.startswith("#"):
         return frozenset()
-    return frozenset(figure.row.source.language.terms_in(spoken(figure.name)))
+    return _name_terms((figure.name, figure.row.source.language))
+
+
+@memo(4096)
+def _name_terms(asked: tuple[str, Language]) -> frozenset[str]:
+    return frozenset(asked[1].terms_in(spoken(asked[0])))
 
 
 def same_column(trace: Trace, traces: list[Trace]) -> list[Trace]:
@@ -55,6 +68,12 @@ def same_column(trace: Trace, traces: list[Trace]) -> list[Trace]:
 
 
 def _place_in_item(trace: Trace) -> tuple[object, ...]:
+    if trace.place_in_item is None:
+        trace.place_in_item = _find_place(trace)
+    return trace.place_in_item
+
+
+def _find_place(trace: Trace) -> tuple[object, ...]:
     sentence, clause, mention = trace.sentence, trace.clause, trace.mention
     assert sentence is not None and clause is not None
     dimension = mention.unit.dimension if mention.unit else None

@@ -5,7 +5,7 @@ import re
 from groundspan_scorers.text.language import english
 from groundspan_scorers.text.values.mention import Day, Mention, Reading
 from groundspan_scorers.text.values.numerals import read_number, spelled_numbers
-from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.values.scan import scan
 from groundspan_scorers.text.values.units import SECONDS
 
 _UNPADDED_CLOCK = re.compile(r"(\d\d?):(\d)(?!\d)")
@@ -20,8 +20,8 @@ _SHORT_DATE = re.compile(
     r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)(?![\d/-]|\.\d)|(?<!\d)(?:19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)"
 )
 # A pattern that opens with a digit is found several times as fast as one that looks behind.
-_LAPSE_CUE = re.compile(r"\d[:hm]\d")
-_SHORT_DATE_CUE = re.compile(r"\d(?:[-/.]\d|\d{7})")
+_LAPSE_CUE = re.compile(r"[:hm](?<=\d.)\d")
+_SHORT_DATE_CUE = re.compile(r"\d(?:[-/]\d|\.\d\d?\.|\d{7})")
 _PACKED = re.compile(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
 # It reads backwards from a value, since a search forwards would try every letter of the line.
 _NAME_REVERSED = re.compile(
@@ -32,7 +32,7 @@ _LABEL = re.compile(r"""[\s*"'•#-]*+([^\W\d][^:：=|\t]{0,38}?)["'*]*(?:[:：]
 
 
 def seen_values(text: str) -> list[Mention]:
-    mentions = find_values(text)
+    mentions = scan(text)
     if mentions:
         if ":" in text and _LAPSE_CUE.search(text):
             mentions += [
