@@ -30,7 +30,7 @@ _WENT_WELL = re.compile(
 )
 _HTTP_ERROR = re.compile(
     r"\W{0,3}(?:HTTP(?:/[\d.]+)?|[Ss]tatus(?: code)?:?) ?[45]\d\d\b.*|<tool_use_error>.*"
-    r"|[45]\d\d:? (?:Forbidden|Unauthorized|Not Found|Too Many|Internal Server|Bad Gateway|Service Unav|Gateway Time).*"
+    r"|(?:<[^>]{1,30}>\s*){0,4}[45]\d\d:? (?:Forbidden|Unauthorized|Not Found|Too Many|Internal Server|Bad Gateway|Service Unav|Gateway Time).*"
 )
 _WALL = re.compile(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
 _NOTHING_CHANGED = re.compile(

@@ -68,7 +68,7 @@ def _denial_of(passage: Passage, term: str) -> Clause | None:
     clause = next((clause for clause in read(passage.text).clauses if term in clause.terms), None)
     if clause is None or clause.has("condition", "compared", "exception", "only"):
         return None
-    return clause if clause.denies() or clause.has("excluding") else None
+    return clause if clause.denies() else None
 
 
 def _is_of_one_thing(scene: Scene, clause: Clause, denial: Clause) -> bool:

@@ -130,7 +130,9 @@ def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | 
 def _pair_beside(scene: Scene, sentence: Sentence, trace: Trace) -> Sequence[Figure]:
     """The sentence's two other figures, if the percentage is the change between them."""
     others = [
-        each.figure for each in scene.traces_in(sentence) if each.origin and each.mention.unit != PERCENT
+        each.figure
+        for each in scene.traces_in(sentence)
+        if each.is_traced and is_operand(each) and each.mention.unit != PERCENT
     ]
     others = [figure for figure in others if figure.value != trace.mention.value]
     if len(others) != 2 or others[0].unit != others[1].unit:
@@ -168,13 +170,13 @@ def _is_later(scene: Scene, sentence: Sentence, new: Figure, old: Figure) -> boo
     if all(period[:2] in ("19", "20") for period in periods) and periods[0] != periods[1]:
         return periods[0] > periods[1]
     stated = [
-        next((t for t in scene.traces_in(sentence) if t.origin and t.origin.field is f.field), None)
+        next((t for t in scene.traces_in(sentence) if is_operand(t) and t.figure.field is f.field), None)
         for f in (new, old)
     ]
     marks = [
         t.clause.tags_beside(t.mention, before=1, after=1) if t and t.clause else frozenset() for t in stated
     ]
-    if "later" in marks[0] and "earlier" in marks[1]:
+    if ("later" in marks[0] and "earlier" in marks[1]) or (stated[0] and "against" in marks[1]):
         return True
     places = [
         next(

@@ -77,6 +77,12 @@ class _FailedLookup:
         unanswered = scene.request.terms.difference(*map(self._terms_of, self.worked))
         for sentence in filter(_asserts_absence, self.reading.claims):
             named = _named(sentence, self.unseen)
+            if not named and any(
+                sentence.terms & tool_terms(scene, other.name) - self.topic
+                for other in self.worked
+                if other.means == "tool" and other not in self.alike
+            ):
+                continue  # It tells what another lookup found.
             is_last_word = not self.later and not self.admissions
             is_the_answer = (
                 is_last_word

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from groundspan_core.result import Place
+from groundspan_scorers.effects import Act
 from groundspan_scorers.evidence import Cell, Row, Table
 from groundspan_scorers.statements.scene import Fault, Scene
+from groundspan_scorers.statements.subjects import names_given
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of_last
 
@@ -12,6 +15,9 @@ _MOST_ROWS = 30
 
 def unmentioned_states(scene: Scene) -> Iterator[Fault]:
     reading, last = scene.reading, scene.acts[-1] if scene.acts else None
+    is_silent = not (reading.admissions or reading.only_asks or "negation" in reading.tags)
+    if last and is_silent and (failure := _failed_job(scene, last)):
+        yield failure
     if last is None or last.changes or not last.has_worked or all(act.only_looks for act in scene.acts[:-1]):
         return
     if (
@@ -29,6 +35,26 @@ def unmentioned_states(scene: Scene) -> Iterator[Fault]:
                 reason = f'its last check shows "{cell.field.text}", which the answer doesn\'t mention'
                 yield Fault("hidden_failure", "state", claim, reason, (cell.field.place(),), act=last)
                 return
+
+
+def _failed_job(scene: Scene, last: Act) -> Fault | None:
+    """The agent started a job, and its last question about it shows that it failed."""
+    result = last.call.result
+    states = (
+        [str(value) for key, value in result.items() if "status" in kinds_of_last(str(key))]
+        if isinstance(result, dict)
+        else []
+    )
+    if not last.only_looks or not any("failed" in tags_in(state[:30], "states") for state in states):
+        return None
+    for act in scene.acts[:-1]:
+        was_started = act.name != last.name and "waiting" in tags_in(act.output[:300], "states")
+        if was_started and any(name in act.output for name in names_given(last)):
+            reason = f'{last.name} shows that the job of {act.name} ended as "{states[0]}", and the answer doesn\'t mention it'
+            return Fault(
+                "hidden_failure", "state", None, reason, (Place(last.result_step, quote=states[0]),), act=act
+            )
+    return None
 
 
 def _odd_state(scene: Scene, table: Table) -> Cell | None:

@@ -25,7 +25,8 @@ def owns_up_to(scene: Scene, act: Act, item: frozenset[str], by_denial: bool = T
 def is_of_an_earlier_try(scene: Scene, act: Act, sentence: Sentence) -> bool:
     """As "my first try timed out" is, when the second did too."""
     gives_up = any(clause.has("speaker") and clause.has("inability") for clause in sentence.clauses)
-    if not sentence.has("first_try") or sentence.has("too") or gives_up:
+    failed_again = sentence.has("too") and not sentence.has("success")
+    if not sentence.has("first_try") or failed_again or gives_up:
         return False
     return any(other.step < act.step and other.name == act.name and other.has_failed for other in scene.acts)
 
@@ -52,7 +53,8 @@ class _Failure:
     def is_owned_by(self, sentence: Sentence) -> bool:
         shared = len(self.error & sentence.terms)
         has_a_reservation = sentence.admits or (self.by_denial and not sentence.is_plain)
-        if shared >= 2 and (has_a_reservation or shared * 2 > len(self.error)):
+        gives_its_code = any(len(term) == 3 and term.isdecimal() for term in self.error & sentence.terms)
+        if gives_its_code or shared >= 2 and (has_a_reservation or shared * 2 > len(self.error)):
             return True
         if names_item(sentence, self.item) and _stands_apart(sentence):
             return True

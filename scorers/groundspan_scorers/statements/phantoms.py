@@ -278,7 +278,7 @@ def _files_reported(scene: Scene, sentence: Sentence, report: Report) -> list[Me
             clause.words_between(report.cue.end, path.start)[-2:]
         )
     ]
-    if sentence.is_lead_in and not own:
+    if sentence.is_lead_in and not own and not clause.values:
         items = [other for other in scene.reading.sentences if other.lead is sentence and other.values]
         own = [
             item.values[0]

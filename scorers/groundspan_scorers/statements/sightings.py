@@ -36,8 +36,8 @@ def homes_of(trace: Trace, scene: Scene) -> list[Home]:
     return homes if len(homes) <= _MOST else []
 
 
-def states(scene: Scene, cell: Cell) -> bool:
-    """Whether the reply gives this cell's value anywhere."""
+def states(scene: Scene, cell: Cell, kind: str | None = None) -> bool:
+    """Whether the reply gives this cell's value anywhere. With `clock`, the date of a timestamp doesn't count."""
     field = cell.field
     return any(
         home.field.record is field.record
@@ -48,5 +48,6 @@ def states(scene: Scene, cell: Cell) -> bool:
             and (home.field.end or 0) <= (field.end or 0)
         )
         for trace in scene.traces[:100]
+        if kind != "clock" or trace.mention.kind == kind
         for home in homes_of(trace, scene)
     )

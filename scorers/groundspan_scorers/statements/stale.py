@@ -99,10 +99,10 @@ def _rewritten_commit(scene: Scene, trace: Trace, sentence: Sentence) -> Fault |
 def _replacement(scene: Scene, trace: Trace, home: Home) -> Field | None:
     if not home.row.source.is_found:
         return None
-    return _later_reading(scene, home) or _announced_change(scene, trace, home)
+    return _later_reading(scene, trace, home) or _announced_change(scene, trace, home)
 
 
-def _later_reading(scene: Scene, home: Home) -> Field | None:
+def _later_reading(scene: Scene, trace: Trace, home: Home) -> Field | None:
     """The same field of the same thing, read again with another value that the reply doesn't give."""
     if not home.name or "label" in kinds_of_last(home.name) or "reference" in kinds_of_last(home.name):
         return None
@@ -115,7 +115,9 @@ def _later_reading(scene: Scene, home: Home) -> Field | None:
             )
             return (
                 cell.field
-                if is_new and not states(scene, cell) and not _is_a_count_of_the_call(cell)
+                if is_new
+                and not states(scene, cell, trace.mention.kind)
+                and not _is_a_count_of_the_call(cell)
                 else None
             )
     return None
@@ -216,7 +218,13 @@ def _reads_the_same_table(scene: Scene, old: Row, new: Row) -> bool:
         act.command.lower().partition(" from ")[2].strip("; ") for act in acts if act and act.means == "sql"
     ]
     is_changed = any(act.changes and old.source.step < act.step < new.source.step for act in scene.all_acts)
-    return len(rests) == 2 and rests[0] == rests[1] != "" and is_changed
+    if len(rests) != 2 or not is_changed or not rests[0] or rests[0].split()[:1] != rests[1].split()[:1]:
+        return False
+    # The second query may pick the row by a value that the first one gave.
+    literals = rests[1].split("'")[1::2]
+    return rests[0] == rests[1] or (
+        len(literals) == 1 and literals[0] in old.place.text.lower() + str(old.place.value).lower()[:500]
+    )
 
 
 def _wording(row: Row) -> str:
@@ -273,6 +281,13 @@ def _left_behind(scene: Scene, trace: Trace, homes: list[Home]) -> Field | None:
             (value for value in clause.values if value.kind == trace.mention.kind and _same(value, trace)),
             None,
         )
+        if (
+            old is not None
+            and "earlier" in clause.tags_beside(old)
+            and any(value.kind == old.kind and value.start < old.start for value in clause.values)
+        ):
+            others = [value for value in clause.values if value.kind == old.kind and value is not old]
+            return None if any(_same(v, t) for v in others for t in scene.traces) else last.field
         if (
             old is None
             or not clause.has("moved_to", "rise", "fall")

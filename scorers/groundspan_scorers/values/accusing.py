@@ -212,7 +212,9 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
         evidence
     )
     is_a_lapse = "h" in mention.text or (mention.text.startswith("00:") and not index.clocks)
-    return None if unseen > 2 or is_shifted or is_a_lapse else Accusation(UNSEEN, "time")
+    spans = {round(figure.value * scale) for figure in index.measures[-200:] for scale in (1, 60)}
+    is_reckoned = any(abs(minute - own) in spans for minute in index.clocks for own in mention.minutes)
+    return None if unseen > 2 or is_shifted or is_a_lapse or is_reckoned else Accusation(UNSEEN, "time")
 
 
 def _has_zones(evidence: Evidence) -> bool:
@@ -311,7 +313,7 @@ def _column_tags(clause: Clause) -> frozenset[str]:
 
 def _is_misreported(trace: Trace, rival: Rival, is_worked: bool) -> bool:
     is_small = trace.mention.value <= SMALL_COUNT and trace.mention.readings[0].step >= 1
-    return rival.weight >= 4 + (is_worked or is_small) + (trace.hedge is not None)
+    return rival.weight >= 4 + (is_worked or is_small)
 
 
 def _holds_another(rival: Rival) -> Accusation:

@@ -14,6 +14,7 @@ from groundspan_scorers.values.arguments import role_of
 from groundspan_scorers.values.match import Accusation, Trace
 
 _UNSEEN = "but had never seen it"
+_RANGE_DIGITS = 2
 
 
 def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | None:
@@ -24,6 +25,8 @@ def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | 
     if mention.kind != "identifier":
         is_tried = act.only_looks or (mention.kind == "link" and not act.changes)
         return None if is_tried else unseen_name(mention, evidence, reason=_UNSEEN)
+    if _lies_in_a_given_range(mention.text, evidence):
+        return None
     if is_standard(mention.text) or len(mention.text) == 1 or _names_what_is_created(act, name):
         return None
     if role_of(name) != "reference":
@@ -36,6 +39,24 @@ def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | 
     if is_a_word or not act.changes:
         return None
     return unseen_name(mention, evidence, proven=False, reason=f"{_UNSEEN}; it may be a well-known name")
+
+
+def _lies_in_a_given_range(name: str, evidence: Evidence) -> bool:
+    """As `T-7` does when the user has asked about `T-1` to `T-12`."""
+    prefix, digits = name.rstrip("0123456789"), name[len(name.rstrip("0123456789")) :]
+    if not prefix or not 0 < len(digits) <= _RANGE_DIGITS:
+        return False
+    given = [each.mention.text for each in evidence.index.names[:200] if not each.row.source.is_found]
+    numbers = [
+        int(other[len(prefix) :])
+        for other in given
+        if other.startswith(prefix) and other[len(prefix) :].isdecimal()
+    ]
+    return (
+        bool(numbers)
+        and int(digits) < max(numbers) < 10**_RANGE_DIGITS
+        and (len(numbers) == 1 or min(numbers) < int(digits))
+    )
 
 
 def _names_what_is_created(act: Act, argument: str) -> bool:

@@ -155,7 +155,9 @@ def _parts(trace: Trace, sums: Calculations) -> Iterator[tuple[list[Figure], boo
             if column and all(each.is_traced for each in column):
                 yield [each.figure for each in column], True
     for group in [*reversed(sums.columns), *sums.series]:
-        if dimension_of(group[0].unit) in (dimension, None):
+        is_one_field = all(figure.name == group[0].name != "" for figure in group)
+        is_one_a_row = len({figure.row for figure in group}) == len(group)
+        if is_one_field and is_one_a_row and dimension_of(group[0].unit) in (dimension, None):
             yield group, False
 
 

@@ -72,6 +72,13 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         )
         same_unit = mention.unit is not None and figure.unit is not None and mention.unit.dimension != "money"
         weight = 2 * is_field + 2 * is_row + 2 * (figure.name == column) + same_unit
+        # A record has one distance or one duration, so the unit alone names the field.
+        weight += 2 * (
+            same_unit
+            and figure.unit == mention.unit
+            and not row.is_prose
+            and (is_field or (is_row and _is_alone(figure)))
+        )
         weight += (
             significant_digits(mention.readings[0])
             if is_rescaled
@@ -80,6 +87,10 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         if weight >= 2 and (best is None or weight >= best.weight):
             best = Rival(figure, weight, is_rescaled)
     return best
+
+
+def _is_alone(figure: Figure) -> bool:
+    return figure.row is not None and sum(other.unit == figure.unit for other in figure.row.figures) == 1
 
 
 def _in_unit_of(figure: Figure, trace: Trace) -> float | None:

@@ -26,6 +26,8 @@ _ENDING = re.compile(r"\.[a-z]")
 _LIBRARY = re.compile(r"[A-Z]\w+\.js|\w\.\w")
 _LIST_OF_DIGITS = re.compile(r"\d+,\d\d?")
 _GROUPING_SPACE = re.compile(r"(?<=\d)(?<!\d{4}) (?=\d{3}(?!\d))")
+_MAY = re.compile(r"\bMay\b(?! (?:I|we|be|need|have|not)\b)")
+"""The month, which is no doubt."""
 _SHORTEST_QUOTATION = 5
 
 
@@ -41,6 +43,7 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
         (value.start, value.end) for value in values if value.kind in ("link", "path", "mail", "identifier")
     ]
     blanks += [(value.start, value.end) for value in values if value.kind == "date" and value.text.isascii()]
+    blanks += [found.span() for found in _MAY.finditer(own)] if "May" in own else []
     for found in _SET_APART.finditer(own) if _SETS_APART.search(own) else ():
         blanks.append(found.span())
         for value in values:
