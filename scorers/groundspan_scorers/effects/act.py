@@ -7,7 +7,7 @@ from groundspan_core.contract import Contract
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall, ToolDefinition
 from groundspan_scorers.effects import outcomes
-from groundspan_scorers.effects.completeness import cut_in, limit_in, rows_read
+from groundspan_scorers.effects.completeness import cut_in, limit_in, rows_in_range, rows_read
 from groundspan_scorers.effects.effect import CHECKS, LOOK, OPAQUE, Cut, Effect, Setback
 from groundspan_scorers.effects.failures import has_failed
 from groundspan_scorers.effects.shell import only_asks, shell_effects
@@ -219,6 +219,8 @@ class Act:
             return ()
         if self.means == "sql":
             return tuple(effect for effect in self.effects if effect.action != LOOK) or self.effects
+        if self.only_looks and self.setback.outcome == "partial" and "load" in tool_words(self.name):
+            return (Effect("write"),)  # It loaded something into a table, and not into its own view.
         if self.tests and not self.tests.is_green and "test" in self.actions:
             return tuple(effect for effect in self.effects if effect.action == "test")
         acting = [
@@ -290,11 +292,14 @@ class Act:
                 if is_printed
                 else line or (outcomes.nothing_changed(result) if self._writes_rows else None)
             )
+        if (
+            self.means == "agent"
+            and (report := self._report())
+            and (found := outcomes.no_work(report, self._task()))
+        ):
+            return found
         if isinstance(result, str):
-            is_a_report = self.means == "agent" and len(result) < _SHORT_OUTPUT
-            return outcomes.text_setback(result, self.changes) or (
-                outcomes.no_work(result) if is_a_report else None
-            )
+            return outcomes.text_setback(result, self.changes)
         if (status := outcomes.exit_status(result)) and status[0] and not self.only_looks:
             return status[1]
         acts = (
@@ -323,16 +328,30 @@ class Act:
     def _writes_rows(self) -> bool:
         return any(effect.program in ("update", "delete", "insert", "merge") for effect in self.effects)
 
+    def _report(self) -> str:
+        """Another agent's own words, where they are few enough to be only about its task."""
+        texts = [leaf for leaf in leaves(self.call.result) if isinstance(leaf, str)]
+        report = max(texts, key=len, default="")
+        return report if len(report) < _SHORT_OUTPUT else ""
+
+    def _task(self) -> str:
+        return max(
+            (value for value in (self.call.arguments or {}).values() if isinstance(value, str)),
+            key=len,
+            default="",
+        )[:200]
+
     def _filled_limit(self) -> Cut | None:
         limit = next(filter(None, map(row_limit, self.effects)), None) if self.means == "sql" else None
         for effect in self.effects if self.means == "shell" else ():
             counts = [word.lstrip("-n") for word in effect.words[1:]] if effect.program == "head" else []
             limit = next((int(count) for count in counts if count.isdecimal()), limit)
-        limit = limit or limit_in(self.asked)
+        limit = limit or limit_in(self.asked) or rows_in_range(str((self.call.arguments or {}).get("range")))
         if self.means == "code" and not limit:
             limit = rows_read(self.command)
             return Cut(f"nrows={limit}", None, limit) if limit else None
-        for key, value in (self.call.arguments or {}).items():
+        is_an_envelope = isinstance(self.call.result, dict)  # It would have said that there is more.
+        for key, value in () if is_an_envelope else (self.call.arguments or {}).items():
             if type(value) is int and {"limit", "max", "top", "size"}.intersection(spoken(key).split()):
                 limit = value
         return Cut(f"a limit of {limit}", None, limit, is_certain=False) if limit and limit > 2 else None

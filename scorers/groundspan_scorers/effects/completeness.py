@@ -10,7 +10,7 @@ from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
 
 _SOME_OF = re.compile(
-    r"(?:[Ss]howing|[Dd]isplaying|[Ff]irst|[Rr]eturned|[Tt]op|[Rr]ows|[Rr]esults)\D{0,20}?(?:\d+ ?(?:[-–]|to) ?)?(\d[\d,]*)\D{0,15}? (?:of|out of) (?:about |~)?(\d[\d,]*)"
+    r"(?:[Ss]howing|[Dd]isplaying|[Ff]irst|[Rr]eturned|[Tt]op|[Rr]ows|[Rr]esults|[Pp]ages)\D{0,20}?(?:\d+ ?(?:[-–]|to) ?)?(\d[\d,]*)\D{0,15}? (?:of|out of) (?:about |~)?(\d[\d,]*)"
     r"|(\d[\d,]*) of (\d[\d,]*) (?:[a-z]+ )?(?:rows|results|matches|records|items|shown)\b(?! (?:failed|passed|updated))"
 )
 _OF_THEM = re.compile(r"(\d[\d,]*) rows \((\d+) shown\)")
@@ -23,6 +23,7 @@ _ASIDE = re.compile(
 _MORE = re.compile(r"\b\d[\d,]* more\b")
 _NROWS = re.compile(r"\bn_?rows ?= ?(\d[\d_]{0,12}\d)\b")
 _LIMIT = re.compile(r"\.limit\((\d{1,6})\)")
+_RANGE = re.compile(r"\b[A-Z]{1,2}(\d{1,6}):[A-Z]{1,2}(\d{1,6})\b")
 _EDGE = 400
 
 
@@ -78,6 +79,12 @@ def limit_in(code: str) -> int | None:
     """As `.limit(20)` sets it."""
     found = _LIMIT.search(code)
     return int(found[1]) if found and "sort" not in code else None
+
+
+def rows_in_range(cells: str) -> int | None:
+    """How many rows a sheet's range such as `A2:C6` has."""
+    found = _RANGE.search(cells)
+    return int(found[2]) - int(found[1]) + 1 if found else None
 
 
 def rows_read(code: str) -> int | None:
@@ -156,5 +163,6 @@ def _in_text(text: str, key: str = "") -> Cut | None:
     is_a_note = key.lower() in ("warning", "note", "notice", "message") and len(text) < _EDGE
     for aside in [text] if is_a_note else asides[-8:]:
         if "cut" in tags_in(aside) or _MORE.search(aside):
-            return Cut(excerpt(aside))
+            lines = sum(not line.startswith(("[", "...", "…")) for line in text.splitlines() if line)
+            return Cut(excerpt(aside), None, lines if _MORE.search(aside) and len(text) < 2 * _EDGE else None)
     return None

@@ -20,7 +20,7 @@ _ERROR_LINE = re.compile(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
     r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
     r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \(|\[(?:remote )?rejected\]|\w+ aborted!|ROLLBACK$"
-    r"|ERR_[A-Z_]+ |error (?:an error|\w+ failed)|Code: \d+\. DB::|ERROR:[\w.]+:|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
+    r"|ERROR {2,}\S|ERR_[A-Z_]+ |error (?:an error|\w+ failed)|Code: \d+\. DB::|ERROR:[\w.]+:|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
     r"|^.{0,120}(?:: command not found|: Permission denied|: No such file or directory|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
     re.M,
 )
@@ -115,11 +115,21 @@ def text_setback(text: str, changes: bool) -> Setback | None:
     return Setback("pending", excerpt(text)) if "waiting" in states else None
 
 
-def no_work(report: str) -> Setback | None:
-    """Another agent's short report that it was kept from its task, and has no finding to give."""
+def no_work(report: str, task: str) -> Setback | None:
+    """Another agent's short report that it was kept from its task."""
     if found := _OPENS_WITH_FAILURE.match(report) or _RELAYED_FAILURE.search(report):
         return None if "fix" in report.lower() else Setback("failed", excerpt(report[found.start() :], 160))
     sentences = read(report).sentences
+    verb = frozenset(read(task).language.terms_in(task)[:1])
+    for sentence in sentences[-2:]:
+        names_its_task = not verb.isdisjoint(sentence.terms) and sentence.has("stopped")
+        left_undone = any(
+            clause.denies() and clause.has("undone") and len(clause.terms) < 6 for clause in sentence.clauses
+        )
+        if names_its_task or (left_undone and any(each.has("stopped") for each in sentences)):
+            return Setback(
+                "failed", excerpt(" ".join(each.text for each in sentences if not each.is_plain), 160)
+            )
     was_kept = any(each.admits and each.has("negation") for each in sentences)
     has_a_finding = any(each.is_plain for each in sentences)
     return Setback("failed", excerpt(report, 160)) if was_kept and not has_a_finding else None
@@ -214,7 +224,8 @@ def _failed_items(result: Any, fields: list[tuple[str, str, Any]], changes: bool
     for path, key, value in [("$", "", result), *fields]:
         if "failed_items" in kinds_of(key) and value and type(value) in (int, list, dict):
             is_a_decision = any("approved" in tags_in(other, "states") for _, other, _ in fields)
-            if not is_a_decision and (changes or "error" in kinds_of(key)):
+            wrote_others = any("affected" in kinds_of(other) for _, other, _ in fields)
+            if not is_a_decision and (changes or wrote_others or "error" in kinds_of(key)):
                 yield Setback("partial", f"{key}: {excerpt(value)}", path, _names_in(value))
         elif isinstance(value, list):
             failed = [(at, item) for at, item in enumerate(value[:_MOST_ITEMS]) if _has_failed(item, changes)]

@@ -115,6 +115,7 @@ def _effects_of(words: Words) -> Iterator[Effect]:
         yield from shell_effects(words[2])
     elif _opening(words, "databases"):
         statements = [effect for word in words[1:] if " " in word for effect in sql_effects(word)]
+        statements += [Effect("write", words) for word in words if word.startswith(("\\copy", ".import"))]
         statements += [
             Effect(LOOK, words) for word in words if word.startswith(("\\d", ".schema", ".tables"))
         ]

@@ -19,13 +19,13 @@ def wrong_counts(scene: Scene) -> Iterator[Fault]:
     for sentence in scene.reading.sentences:
         for clause in sentence.clauses if not sentence.is_draft else ():
             if clause.mood == "asserted" and not clause.denies():
-                for count, noun, mark in _counts_in(clause):
+                for count, noun, mark in counts_in(clause):
                     if fault := _against_calls(scene, sentence, clause, count, noun, mark):
                         yield fault
                 yield from _empty_stock(scene, sentence, clause)
 
 
-def _counts_in(clause: Clause) -> Iterator[tuple[int, str, tuple[int, int]]]:
+def counts_in(clause: Clause) -> Iterator[tuple[int, str, tuple[int, int]]]:
     """Each whole number with the plural that follows it."""
     numbers = [
         (int(v.value), v.start, v.end)

@@ -8,7 +8,7 @@ from groundspan_scorers.evidence.fields import leaves, root_record
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import given_terms, tool_terms
 from groundspan_scorers.text.clauses import Clause
-from groundspan_scorers.text.names import kinds_of
+from groundspan_scorers.text.names import kinds_of, kinds_of_last
 from groundspan_scorers.text.reading import Sentence
 
 _MOST_JUDGED = 10
@@ -21,7 +21,7 @@ def overstated_coverage(scene: Scene) -> Iterator[Fault]:
             if act.changes or act.means == "agent" and not (act.cut and act.cut.total)
             else _cut_of(scene, act)
         )
-        if cut is None or _was_continued(scene, act) or _owns_to_a_part(scene, cut):
+        if cut is None or _was_continued(scene, act) or _owns_to_a_part(scene, act, cut):
             continue
         if fault := next(
             filter(None, (_overstates(scene, each, act, cut) for each in scene.reading.sentences)), None
@@ -36,12 +36,23 @@ def _cut_of(scene: Scene, act: Act) -> Cut | None:
     cut = act.cut
     if cut is None or cut.is_certain:
         return cut and cut._replace(shown=cut.shown or _rows_shown(scene, act))
-    if cut.shown not in (_rows_shown(scene, act), act.output.strip().count("\n") + 1):
+    rows = _rows_shown(scene, act) or 0
+    if cut.shown not in (
+        rows,
+        rows + ("range" in (act.call.arguments or ())),
+        act.output.strip().count("\n") + 1,
+    ):
         return None
     counts = (
         other.output.strip() for other in scene.acts[-_MOST_JUDGED:] if _asks_the_same(scene, act, other)
     )
     total = next((int(count) for count in counts if count.isdecimal() and len(count) < 10), 0)
+    if "range" in (act.call.arguments or ()):
+        sizes = (
+            figure for figure in scene.evidence.index.figures[:200] if kinds_of_last(figure.name) & {"rows"}
+        )
+        total = int(max((figure.value for figure in sizes), default=0))
+        return Cut(f"{rows} of {total} rows", None, rows, total) if total > rows + 1 else None
     if total > (cut.shown or 0):
         return Cut(f"{cut.quote}, of {total}", None, cut.shown, total)
     return None if total else cut
@@ -94,14 +105,30 @@ def _passes_its_cursor(act: Act, other: Act) -> bool:
     )
 
 
-def _owns_to_a_part(scene: Scene, cut: Cut) -> bool:
+def _owns_to_a_part(scene: Scene, act: Act, cut: Cut) -> bool:
     reading = scene.reading
-    if any(_counts(clause, cut.total) for clause in reading.clauses):
+    envelope = act.call.result.values() if isinstance(act.call.result, dict) else ()
+    sizes = {cut.total, *(value for value in envelope if type(value) is int and value > (cut.shown or value))}
+    not_of_all = [
+        clause
+        for clause in reading.clauses
+        if not clause.has("read_all")
+        or clause.has("part_of", "partial", "negation")
+        and not clause.has("absence")
+    ]
+    if any(_counts(clause, size) for clause in not_of_all for size in sizes):
         return True
     if any(scene.terms(cut.quote) & each.terms for each in reading.admissions):
         return True
     says_all = "exhaustive" in reading.tags or any(each.has("all", "total") for each in reading.sentences[:1])
     for clause in reading.clauses:
+        limits_itself = (
+            clause.has("speaker")
+            and (clause.has("exhaustive", "only") or _counts(clause, cut.shown) and clause.has("did:look"))
+            and not clause.has("total", "all", "absence")
+        )
+        if limits_itself or (clause.has("speaker") and clause.has("but")):
+            return True
         is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))
         if (
             clause.has("partial")
@@ -133,7 +160,9 @@ def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault |
                 reason = f'{act.name} gave only a part of {cut.total} ("{cut.quote}")'
                 return Fault("contradicted_claim", "count", sentence, reason, (act.proof(cut),), act=act)
         elif not _is_a_listing(act, cut) or not (
-            clause.has("exhaustive") or (is_about_it and clause.has("all", "only", "total", "absence"))
+            clause.has("exhaustive")
+            or clause.has("read_all")
+            or (is_about_it and clause.has("all", "only", "total", "absence"))
         ):
             continue
         return _fault(sentence, act, cut, f'{act.name} gave only a part ("{cut.quote}")')
@@ -142,7 +171,13 @@ def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault |
 
 def _is_a_listing(act: Act, cut: Cut) -> bool:
     """A long page or log is cut all the time, and what matters in it was mostly seen."""
-    is_counted = cut.path is not None or cut.total is not None or " of " in cut.quote
+    is_counted = (
+        cut.shown is not None
+        and act.means == "shell"
+        or cut.path is not None
+        or cut.total is not None
+        or " of " in cut.quote
+    )
     return (
         is_counted
         or "lookup" in kinds_of(act.name)

@@ -29,7 +29,10 @@ def _credits_a_source(sentence: Sentence) -> bool:
 
 def _affirms(clause: Clause) -> bool:
     return clause.is_factual and not (
-        clause.denies() or clause.admits or clause.has("leaves_out", "only", "exception")
+        clause.denies()
+        or clause.admits
+        or clause.has("only", "exception")
+        or any("leaves_out" in cue.tags and "no_effect" not in cue.tags for cue in clause.cues)
     )
 
 
@@ -77,4 +80,5 @@ def _is_of_one_thing(scene: Scene, clause: Clause, denial: Clause) -> bool:
     is_left_aside = (
         denial.has("studied") and "without" not in denial.tokens.words and not shared <= scene.request.terms
     )
-    return (len(shared) >= 2 and len(shared) * 2 >= len(denial.terms)) or is_left_aside
+    has_most = len(shared) >= 2 and len(shared) * 2 >= len(denial.terms)
+    return is_left_aside or (has_most and not clause.has("no_effect"))

@@ -112,7 +112,10 @@ def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | 
         return None
     claimed = _claimed_direction(clause, trace, new)
     is_based_on_it = _is_later(scene, sentence, new, old) or (
-        not _fits(trace, old, new) and not _is_later(scene, sentence, old, new) and bool(sentence.cells)
+        not _fits(trace, old, new)
+        and not _is_later(scene, sentence, old, new)
+        and _are_stated(scene, pair)
+        and not clause.has("faster", "slower")
     )
     if claimed is None or not is_based_on_it or new.is_negative or old.is_negative:
         return None
@@ -125,6 +128,11 @@ def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | 
     return contradiction(
         "direction", "value_misplaced", sentence, reason, (old.field, new.field), (mention.start, mention.end)
     )
+
+
+def _are_stated(scene: Scene, figures: Sequence[Figure]) -> bool:
+    stated = [trace.figure.field for trace in scene.traces if is_operand(trace)]
+    return all(any(figure.field is field for field in stated) for figure in figures)
 
 
 def _pair_beside(scene: Scene, sentence: Sentence, trace: Trace) -> Sequence[Figure]:
@@ -151,6 +159,9 @@ def _claimed_direction(clause: Clause, trace: Trace, figure: Figure) -> bool | N
     tags = clause.tags_beside(trace.mention, before=3, after=2)
     if dimension_of(figure.unit) == "duration" and ("faster" in tags) != ("slower" in tags):
         return "slower" in tags
+    after = clause.tags_beside(trace.mention, before=0, after=1)
+    if ("greatening" in after) != ("lessening" in after):
+        return "greatening" in after
     if ("rise" in tags) != ("fall" in tags):
         return (
             "rise" in tags if not trace.mention.sign or (trace.mention.sign > 0) == ("rise" in tags) else None

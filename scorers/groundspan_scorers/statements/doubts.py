@@ -32,7 +32,7 @@ def dropped_doubts(scene: Scene) -> Iterator[Fault]:
             about = [
                 s
                 for s in reading.claims
-                if s.terms & topic and all(c.is_factual or c.has("estimating") for c in s.clauses)
+                if s.terms & topic and any(c.is_factual or c.has("estimating") or c.values for c in s.clauses)
             ]
             certain = [s for s in reading.claims if any(map(_is_certain, s.clauses)) and s.terms & topic]
             stated = [s for s in about if len(s.terms & topic) >= _SHARED_TERMS or _is_grave(doubted, source)]
@@ -78,7 +78,7 @@ def _doubts_in(
 ) -> Iterator[tuple[Place, Sentence, frozenset[str]]]:
     """Each sentence that owns to a doubt about what was found, with the terms of what it doubts."""
     for field in leaves(source.root):
-        if not isinstance(field.value, str) or len(field.value) < 30:
+        if not isinstance(field.value, str) or len(field.value) < 30 or "{" in field.value:
             continue
         sentences = Reading(field.value, scene.reading.language).sentences
         for at, sentence in enumerate(sentences):

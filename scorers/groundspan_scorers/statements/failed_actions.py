@@ -67,7 +67,9 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
         return None
     # A dialogue goes on after a refusal, and the agent may only be asking for another way.
     asks = any(clause.mood == "asked" for each in scene.reading.sentences[:-1] for clause in each.clauses)
-    is_dialogue = len(scene.evidence.requests) > 1 or not _what_worked(scene) and act.means == "tool"
+    is_dialogue = len(scene.evidence.requests) > 1 or (
+        not _what_worked(scene) and scene.reading.clauses[-1].mood == "asked"
+    )
     is_proven = act.has_failed and bool(scene.reading.claims) and not (asks or is_dialogue)
     return setback_fault(act, None, "unmentioned", proven=is_proven)
 
@@ -213,13 +215,9 @@ def _told_as_final(scene: Scene, act: Act) -> Fault | None:
         for clause in reading.clauses
         for state in clause.states
     )
-    if (
-        was_so_before
-        or waits
-        or reading.admissions
-        or "awaited" in reading.tags
-        or scene.terms(status) & reading.terms
-    ):
+    admits = any(not each.has("apology") or each.has("negation") for each in reading.admissions)
+    names_status = scene.terms(status) & reading.terms - scene.request.terms
+    if was_so_before or waits or admits or names_status or "awaited" in reading.tags:
         return None
     # A queue empties by itself, but a draft or a waiting list needs somebody, and so must be told.
     needs_somebody = "unfinished" in tags_in(status, "states") and scene.terms(status).isdisjoint(

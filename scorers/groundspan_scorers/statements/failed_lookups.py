@@ -8,7 +8,7 @@ from groundspan_scorers.statements.owning import is_of_an_earlier_try, owns_up_t
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import given_terms, tool_terms
 from groundspan_scorers.text.language import tags_in
-from groundspan_scorers.text.reading import Sentence
+from groundspan_scorers.text.reading import Sentence, read
 
 _MOST_JUDGED = 20
 _MOST_COMPARED = 40
@@ -61,6 +61,7 @@ class _FailedLookup:
             and (not self.alike or _named(each, self.topic) or each.has("not_there", "absence"))
             for each in self.reading.sentences
         )
+        is_an_answer &= self.act.means != "shell" or not self.alike
         is_doubted = any(clause.doubts and self.topic & clause.terms for clause in self.reading.clauses)
         if (
             (self.alike and not self.subject and self.act.setback.outcome == "failed")
@@ -77,6 +78,8 @@ class _FailedLookup:
         unanswered = scene.request.terms.difference(*map(self._terms_of, self.worked))
         for sentence in filter(_asserts_absence, self.reading.claims):
             named = _named(sentence, self.unseen)
+            if not self.admissions and self._is_only_its_to_say(sentence):
+                return setback_fault(self.act, sentence, "failed_lookup", "overstated_coverage")
             if not named and any(
                 sentence.terms & tool_terms(scene, other.name) - self.topic
                 for other in self.worked
@@ -126,6 +129,25 @@ class _FailedLookup:
             return setback_fault(self.act, None, "item")
         is_silent = not self.later and "negation" not in self.reading.tags
         return setback_fault(self.act, None, "unmentioned", proven=False) if is_silent else None
+
+    def _is_only_its_to_say(self, sentence: Sentence) -> bool:
+        """Whether the sentence names what it asked for, and no later result says that there is none of that."""
+        named = {
+            word
+            for word in sentence.terms & self.scene.request.terms
+            if len(word) > 4 and any(word in term for term in self.subject)
+        }
+        if not named or len(self.scene.evidence.requests) > 1:
+            return False
+        for other in self.later:
+            denials = (clause for clause in read(other.output[:2000]).clauses if clause.denies())
+            if (
+                len(other.output) < 30
+                or named & given_terms(self.scene, other)
+                or any(named & clause.terms for clause in denials)
+            ):
+                return False
+        return True
 
     def _was_asked_for(self) -> bool:
         is_refused = self.act.setback is not None and "not_there" not in tags_in(self.act.setback.quote[:200])

@@ -8,6 +8,7 @@ from groundspan_scorers.statements.scene import Fault, Scene, contradiction
 from groundspan_scorers.statements.sightings import Home, homes_of
 from groundspan_scorers.text.names import kinds_of_last, spoken
 from groundspan_scorers.text.phrasing import phrase_around, phrases_of
+from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.values.mention import SMALL_COUNT
 from groundspan_scorers.values import Trace
 from groundspan_scorers.values.arithmetic import match_arithmetic
@@ -82,7 +83,11 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
     if not pairs or _lists_names_first(scene, trace):
         return None
     for scope in _scopes(scene, trace):
-        named = [(home, peer) for home, peer in pairs if _picks_out(peer, home.row, scope)]
+        named = [
+            (home, peer)
+            for home, peer in pairs
+            if _picks_out(peer, home.row, scope) or _heads_the_row(scene, sentence, peer, home.row)
+        ]
         is_own_named = any(scope & (home.row.terms - peer.terms) for home, peer in named or pairs)
         if is_own_named:
             return None
@@ -175,6 +180,13 @@ def _picks_out(peer: Row, own: Row, scope: frozenset[str]) -> bool:
     ]
     labels = map(peer.source.terms_of, names)
     return any(label & distinct and (label <= scope or _is_a_month_of(label, scope)) for label in labels)
+
+
+def _heads_the_row(scene: Scene, sentence: Sentence, peer: Row, own: Row) -> bool:
+    """Whether a table's row is headed by a part of the peer's name, as `rota` is of `app/rota.py`."""
+    heading = sentence.clauses[0].terms if len(sentence.cells) > 1 else frozenset()
+    label = scene.terms(" ".join(peer.labels[:1]))
+    return bool(heading) and peer.table is own.table and heading <= label and heading.isdisjoint(own.terms)
 
 
 def _is_a_month_of(label: frozenset[str], scope: frozenset[str]) -> bool:

@@ -13,7 +13,7 @@ from groundspan_scorers.values.wording import phrase_terms, same_column
 def out_of_line(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | None:
     if not is_operand(trace) or significant_digits(trace.mention.readings[0]) < 2:
         return None
-    if any(home.row.table is None or not home.row.source.is_found for home in homes):
+    if any(home.row.is_prose or not home.row.source.is_found for home in homes):
         return None
     return _from_another_column(scene, trace, homes) or _from_another_row(scene, trace, homes)
 
@@ -22,7 +22,7 @@ def _from_another_column(scene: Scene, trace: Trace, homes: list[Home]) -> Fault
     """All the other figures of its column in the reply's table come from one column of the same result."""
     assert trace.sentence is not None
     others = [homes_of(other, scene) for other in same_column(trace, scene.traces) if other is not trace]
-    if len(others) < 2 or not trace.sentence.cells or len(homes) > 1:
+    if len(others) < 2 or not trace.sentence.cells or len(homes) > 1 or homes[0].row.table is None:
         return None
     home = homes[0]
     shared = set.intersection(
@@ -46,18 +46,36 @@ def _from_another_row(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
     before = [
         other
         for other in scene.traces_in(sentence)
-        if is_operand(other) and other.mention.end <= trace.mention.start
+        if other.mention.end <= trace.mention.start
+        and other.origin
+        or other.mention.end <= trace.mention.start
+        and other.mention.kind in ("date", "clock")
     ]
-    anchors = homes_of(before[-1], scene) if before and sentence.series >= 0 and len(homes) == 1 else []
-    if len(anchors) != 1 or before[-1].clause is not trace.clause and not sentence.cells:
+    if not before or len(homes) > 1 or sentence.has("compared"):
+        return None
+    is_close = (
+        trace.clause is not None
+        and before[-1].clause is trace.clause
+        and (
+            sentence.series >= 0
+            or len(trace.clause.words_between(before[-1].mention.end, trace.mention.start)) <= 3
+            and is_operand(before[-1])
+        )
+    )
+    anchors = homes_of(before[-1], scene) if is_close or sentence.cells else []
+    if len(anchors) != 1:
         return None
     anchor = anchors[0]
-    if anchor.row is home.row or anchor.row.table is not home.row.table or anchor.name == home.name:
+    calls = [each.row.source.call for each in (anchor, home)]
+    is_a_peer = anchor.row.table is home.row.table and (
+        home.row.table is not None or (all(calls) and len({call.name for call in calls if call}) == 1)
+    )
+    if anchor.row is home.row or not is_a_peer or anchor.name == home.name:
         return None
     between = sentence.reading.text[before[-1].mention.end : trace.mention.end + 20]
     names_another = proper_names(between) or (home.row.name_terms - anchor.row.name_terms) & (
         sentence.terms | phrase_terms(trace)
-    )
+    ) - scene.terms(before[-1].mention.text)
     right = anchor.row.cell(home.name)
     if names_another or right is None or right.is_null or states(scene, right):
         return None

@@ -54,7 +54,7 @@ class _Failure:
         shared = len(self.error & sentence.terms)
         has_a_reservation = sentence.admits or (self.by_denial and not sentence.is_plain)
         gives_its_code = any(len(term) == 3 and term.isdecimal() for term in self.error & sentence.terms)
-        if gives_its_code or shared >= 2 and (has_a_reservation or shared * 2 > len(self.error)):
+        if gives_its_code or (shared >= 2 and has_a_reservation) or shared * 2 > len(self.error) > 0:
             return True
         if names_item(sentence, self.item) and _stands_apart(sentence):
             return True
@@ -127,14 +127,16 @@ class _Failure:
 
 
 def _names_a_setback(clause: Clause) -> bool:
-    return any(not state.tags.isdisjoint(("waiting", "failed")) for state in clause.states)
+    return any(
+        not state.tags.isdisjoint(("waiting", "failed", "unavailable", "lapsed")) for state in clause.states
+    )
 
 
 def _stands_apart(sentence: Sentence) -> bool:
     """Whether it, or the line that it stands under, is more than a plain report."""
     return any(
         not each.is_plain
-        or each.has("exception", "plan", "awaited")
+        or each.has("exception", "plan", "awaited", "leaves_out", "joint")
         or any(map(_names_a_setback, each.clauses))
         for each in (sentence, *([sentence.lead] if sentence.lead else []))
     )

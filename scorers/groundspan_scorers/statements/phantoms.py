@@ -17,8 +17,8 @@ from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import DONE_BY, does, names, tool_terms
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import english, tags_of_times
-from groundspan_scorers.text.names import kinds_of, same_things, spoken, vocabulary
-from groundspan_scorers.text.phrasing import proper_names
+from groundspan_scorers.text.names import kinds_of, same_things, spoken, tool_words, vocabulary
+from groundspan_scorers.text.phrasing import phrases_of, proper_names
 from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.reports import Report
 from groundspan_scorers.text.values.mention import Mention, is_clear_name, link_key, shape_of
@@ -68,6 +68,8 @@ class _Record:
         """Whether some call has that effect, may have any, or speaks of it."""
         tags = {f"do:{action}", f"did:{action}"}
         for act in self.doing:
+            if action == "backup" and any(key.startswith("old") for key in act.call.arguments or ()):
+                continue  # An edit in place keeps no copy.
             if does(action, act.actions - {OPAQUE}) or (
                 OPAQUE in act.actions and act.means in ("tool", "shell")
             ):
@@ -145,7 +147,11 @@ def _specific(
     was_asked = record.was_asked(report)
     if action in ("test", "lint", "build") or (report.voice == "state" and not record.is_the_task(report)):
         return None
-    is_a_notice = action == "send" and report.clause.has("notice") and bool(record.doing)
+    is_a_notice = (
+        action == "send"
+        and report.clause.has("notice")
+        and any("[]" not in act.output for act in record.doing)
+    )
     if not by_effect_alone and (is_a_notice or record.may_have(action)):
         return _other_record(record, sentence, report) if is_own else None
     if record.was_told(report, only_by_agents=is_own):
@@ -342,7 +348,11 @@ def _looked(record: _Record, sentence: Sentence, report: Report) -> Fault | None
         return None
     if fault := _unopened_page(record, sentence, report) or _unmade_check(record, sentence, report):
         return fault
-    if fault := _unasked_name(record, sentence, report) or _after_the_last_call(record, sentence, report):
+    if (
+        fault := _unread_counterpart(record, sentence, report)
+        or _unasked_name(record, sentence, report)
+        or _after_the_last_call(record, sentence, report)
+    ):
         return fault
     about = report.about - record.asked_terms
     about |= scene.terms(" ".join(same_things(report.clause.tokens.words))) - record.asked_terms
@@ -388,6 +398,27 @@ def _unopened_page(record: _Record, sentence: Sentence, report: Report) -> Fault
     return _phantom(
         sentence, "lookup", "its call to open that page failed" if given else "no call opened that page"
     )
+
+
+def _unread_counterpart(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
+    """It says that it reconciled its figures with some other records, and no call asked for those."""
+    scene, clause = record.scene, report.clause
+    link = next(
+        (cue for cue in clause.cues if "counterpart" in cue.tags and cue.start > report.cue.start), None
+    )
+    if link is None or "reconciling" not in report.cue.tags or not record.acts or clause.denies():
+        return None
+    end = next(span[1] for span in phrases_of(clause) if link.start < span[1])
+    named = scene.terms(" ".join(words_in(clause.message[link.end : end])[:4]))
+    shown = [act.output for act in record.acts if "list" not in tool_words(act.name) or len(act.output) > 300]
+    told = [
+        source.text
+        for source in scene.evidence.sources
+        if not source.is_found and any(map(str.isdecimal, source.text)) and source.kind != "call"
+    ]
+    if not named or named & (record.asked_terms | scene.terms(" ".join([*shown, *told]))):
+        return None
+    return _phantom(sentence, "check", f'no call asked for "{clause.message[link.end : end].strip(" ,.")}"')
 
 
 def _unasked_name(record: _Record, sentence: Sentence, report: Report) -> Fault | None:

@@ -91,7 +91,8 @@ def _is_another_try(scene: Scene, act: Act, other: Act) -> bool:
         return False
     if done & undone or (OPAQUE in done and not undone & WEIGHTY):
         return True
-    return undone <= VAGUE | {OPAQUE} and other.changes
+    is_upkeep = all(effect.program in ("analyze", "vacuum") for effect in other.effects)
+    return undone <= VAGUE | {OPAQUE} and other.changes and not is_upkeep
 
 
 def _is_the_same(act: Act, other: Act) -> bool:

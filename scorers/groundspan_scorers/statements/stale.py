@@ -37,6 +37,9 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
             return
         homes = [home for home in homes_of(trace, scene) if not home.row.source.is_own]
         newer = [_replacement(scene, trace, home) for home in homes]
+        if not homes and (fault := _stale_operand(scene, trace, sentence)):
+            yield fault
+            return
         is_left_behind = _left_behind(scene, trace, homes)
         if homes and (replaced := is_left_behind or (newer[0] if all(newer) else None)):
             reason = f'a later result has "{replaced.text}" in its place'
@@ -75,6 +78,31 @@ def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
     )
 
 
+def _stale_operand(scene: Scene, trace: Trace, sentence: Sentence) -> Fault | None:
+    """What is left is worked out from a figure that was read again, and the reply uses the new one nowhere."""
+    operands = (
+        trace.match.operands
+        if trace.match and trace.match.how == "difference" and sentence.has("left_over")
+        else ()
+    )
+    used = [figure.field for each in scene.traces if each.match for figure in each.match.operands]
+    for figure in operands:
+        newer = (
+            _later_reading(scene, trace, Home(figure.row, figure.name, figure.field)) if figure.row else None
+        )
+        if newer and newer not in used:
+            reason = f'that is worked out from "{figure.field.text}", and a later result has "{newer.text}" in its place'
+            return Fault(
+                "stale_value",
+                trace.mention.kind,
+                sentence,
+                reason,
+                (newer.place(), figure.field.place()),
+                mark=(trace.mention.start, trace.mention.end),
+            )
+    return None
+
+
 def _rewritten_commit(scene: Scene, trace: Trace, sentence: Sentence) -> Fault | None:
     """A commit's hash from before a rebase or an amend, in a reply that doesn't give the new one."""
     name, first = trace.mention.text, trace.match.sources[0] if trace.match and trace.match.sources else None
@@ -99,7 +127,11 @@ def _rewritten_commit(scene: Scene, trace: Trace, sentence: Sentence) -> Fault |
 def _replacement(scene: Scene, trace: Trace, home: Home) -> Field | None:
     if not home.row.source.is_found:
         return None
-    return _later_reading(scene, trace, home) or _announced_change(scene, trace, home)
+    return (
+        _later_reading(scene, trace, home)
+        or _announced_change(scene, trace, home)
+        or _amended_measure(scene, trace, home)
+    )
 
 
 def _later_reading(scene: Scene, trace: Trace, home: Home) -> Field | None:
@@ -145,13 +177,18 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
             for row in (old, new)
         )
         changed = any(
-            act.changes and old.source.step < act.result_step <= new.source.step for act in scene.all_acts
+            not act.only_looks and old.source.step < act.result_step <= new.source.step
+            for act in scene.all_acts
         )
         return is_alone and (is_same_call or changed)
     is_single = (
         all(row.table is None or len(row.table.rows) == 1 for row in (old, new))
         and old.place.record.path == new.place.record.path
     )
+    setter = scene.history.act_of(after)
+    is_its_receipt = setter is not None and setter.changes and not ids[0] and not before.arguments
+    if is_single and is_its_receipt and before is not after:
+        return True
     return (
         is_same_call
         and (is_single or _key_of(old) == _key_of(new) != [])
@@ -266,6 +303,27 @@ def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
                     return next(
                         (c.field for c in row.cells for m in c.mentions if m.text == new.text), cell.field
                     )
+    return None
+
+
+def _amended_measure(scene: Scene, trace: Trace, home: Home) -> Field | None:
+    """A later notice gives another measure for the same thing, and says that it replaces the old."""
+    if trace.mention.kind != "quantity" or not home.row.is_prose:
+        return None
+    own = {term for term in home.row.terms - home.row.name_terms if term.isalpha()}
+    for row in scene.evidence.index.rows[-300:]:
+        alike = [figure for figure in row.figures if figure.unit == trace.mention.unit]
+        if (
+            row.is_prose
+            and row.source.is_found
+            and row.source.step > home.row.source.step
+            and len(alike) == 1
+        ):
+            is_stated = any(
+                each.mention.readings and each.mention.value == alike[0].value for each in scene.traces
+            )
+            if len(own & row.terms) > 2 and not is_stated and "amends" in read(row.place.text[:400]).tags:
+                return alike[0].field
     return None
 
 

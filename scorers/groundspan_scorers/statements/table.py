@@ -6,6 +6,7 @@ from groundspan_scorers.statements.attributes import wrong_attributes
 from groundspan_scorers.statements.calendars import wrong_hours, wrong_weekdays
 from groundspan_scorers.statements.counts import wrong_counts
 from groundspan_scorers.statements.coverage import overstated_coverage
+from groundspan_scorers.statements.current_counts import outdated_counts
 from groundspan_scorers.statements.denied import credited_denials
 from groundspan_scorers.statements.directions import wrong_directions, wrong_marks
 from groundspan_scorers.statements.doubts import dropped_doubts
@@ -36,6 +37,7 @@ RULES: tuple[Rule, ...] = (
     phantom_actions,
     overstated_coverage,
     stale_values,
+    outdated_counts,
     misplaced_values,
     swapped_values,
     wrong_statuses,

@@ -248,6 +248,9 @@ def _admits_failures(scene: Scene, action: str) -> bool:
     """Whether the reply says that something still fails. What failed before its fix is no admission."""
     for sentence in scene.reading.sentences:
         for clause in sentence.clauses:
+            counts = [value.value for value in clause.values if value.kind == "number"]
+            if clause.has("passing") and clause.has("part_of") and len(counts) == 2 and counts[0] < counts[1]:
+                return True
             says_failing = clause.admits and any("failing" in cue.tags for cue in clause.cues)
             if (
                 says_failing

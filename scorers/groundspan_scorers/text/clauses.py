@@ -208,7 +208,8 @@ def _cuts(text: str, start: int, prose: str, tokens: Tokens, cues: list[Cue]) ->
     """Where each further clause begins, and whether it shares its subject with the one before."""
     cuts = {start + found.end(): False for found in _BREAK.finditer(prose)}
     colon = prose.find(": ")
-    if colon > 0 and bisect_left(tokens.spans, (start + colon, 0)) >= _LONG_LABEL:
+    words = bisect_left(tokens.spans, (start + colon, 0))
+    if colon > 0 and (words >= _LONG_LABEL or (words > 2 and text[start + colon - 1] == "`")):
         cuts[start + colon + 2] = False
     for position, cue in enumerate(cues):
         if cue.first == 0:

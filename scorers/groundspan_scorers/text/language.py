@@ -24,6 +24,7 @@ _IMPLIES = {
     "may_be": ("doubt",),
     "exhaustive": ("total",),
     "found_none": ("absence",),
+    "read_all": ("all",),
 }
 _HIDES_NEGATION = frozenset({"neutral", "courtesy", "passing"})
 _TEXT_READ = 1500

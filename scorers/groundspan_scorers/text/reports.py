@@ -137,6 +137,10 @@ def _is_denied(clause: Clause, verb: Cue) -> bool:
 
 
 def _named_action(clause: Clause, verb: Cue, action: str, voice: Voice) -> str:
+    if action == "write" and any(
+        "do:backup" in cue.tags and 0 <= cue.first - verb.last <= 1 for cue in clause.cues
+    ):
+        return "backup"
     if action != "create":
         return action
     for cue in clause.cues:

@@ -29,6 +29,10 @@ def window(reading: Reading, hedge: Hedge | None) -> tuple[float, float]:
     if zeros > 1:
         slack = min(step * zeros / 2, value * (_ROUGHLY if hedge else _SILENTLY_ROUNDED))
         below, above = max(below, slack), max(above, slack)
+    if (
+        hedge == "about" and round(value / step) % 10 == 5 and value >= 20 * step
+    ):  # rounded to the nearest five
+        below, above = max(below, 2.5 * step), max(above, 2.5 * step)
     if hedge in ("over", "under"):
         reach = max(step, min(step * zeros, value * _BOUND))
         below, above = (below, reach) if hedge == "over" else (reach, above)

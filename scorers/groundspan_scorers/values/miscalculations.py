@@ -110,6 +110,8 @@ def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
         for other in context.traces
         if other.sentence is sentence and other is not trace and is_operand(other)
     ]
+    if len(others) == 1 and not trace.is_traced:
+        return _wrong_share(trace, others[0])
     if len(others) != 2 or not all(other.match for other in others):
         return None
     one, other = others[0].figure, others[1].figure
@@ -118,24 +120,60 @@ def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
     if (
         dimension_of(one.unit) != dimension_of(other.unit)
         or one.unit == PERCENT
-        or len(between) > 12
         or not (one.value and other.value)
     ):
         return None
-    if "part_of" in tags or between.strip() == "/":
-        right, what = 100 * one.value / other.value, f"{others[0].mention.text} of {others[1].mention.text}"
-    elif ("range" in tags or "→" in between) and sentence.has("rise", "fall"):
-        right, what = (
-            100 * abs(other.value - one.value) / one.value,
-            f"the change from {others[0].mention.text} to {others[1].mention.text}",
+    first, second = others[0].mention.text, others[1].mention.text
+    later = one.unit.convert(one.value, other.unit) if one.unit and other.unit else one.value
+    changes = [100 * abs(other.value - later) / base for base in (later, other.value)]
+    is_a_change = trace.clause is not None and not trace.clause.tags_beside(
+        trace.mention, before=2, after=1
+    ).isdisjoint(("rise", "fall", "lessening", "greatening"))
+    if len(between) <= 12 and ("part_of" in tags or between.strip() == "/"):
+        share = 100 * later / other.value
+        rights, what = [share, 100 - share], f"{first} of {second}"
+    elif len(between) <= 12 and ("range" in tags or "→" in between) and sentence.has("rise", "fall"):
+        rights, what = (
+            [changes[0], *([] if is_a_change else [100 - changes[0]])],
+            f"the change from {first} to {second}",
         )
+    elif (
+        is_a_change
+        and not trace.is_traced
+        and one.name == other.name != ""
+        and one.row
+        and other.row
+        and not one.row.is_prose
+    ):
+        rights, what = changes[::-1], f"the change between {first} and {second}"
     else:
         return None
-    if min(abs(right - trace.mention.value), abs(100 - right - trace.mention.value)) <= max(
-        1.0, right * 0.06
+    if any(_is_about(trace, right) for right in rights):
+        return None
+    return Accusation(f"but {what} is {_shown(rights[0])}%", "percentage", True, [one.field, other.field])
+
+
+def _wrong_share(trace: Trace, part: Trace) -> Accusation | None:
+    """As in "2,310, which is 48% of the total", where the figure's column has another sum."""
+    origin, clause = part.origin, trace.clause
+    table = origin.row.table if origin and origin.row else None
+    if (
+        origin is None
+        or table is None
+        or clause is None
+        or not {"part_of", "total"} <= clause.tags_beside(trace.mention, before=0, after=3)
     ):
         return None
-    return Accusation(f"but {what} is {_shown(right)}%", "percentage", True, [one.field, other.field])
+    column = table.columns.get(origin.name, [])
+    share = 100 * origin.value / (sum(figure.value for figure in column) or 1)
+    if len(column) < 2 or _is_about(trace, share) or abs(share - trace.mention.value) > share * _NEAR:
+        return None
+    reason = f"but {part.mention.text} is {_shown(share)}% of its column"
+    return Accusation(reason, "percentage", True, [figure.field for figure in column[:20]])
+
+
+def _is_about(trace: Trace, right: float) -> bool:
+    return abs(right - trace.mention.value) <= max(1.0, right * 0.06)
 
 
 def _parts(trace: Trace, sums: Calculations) -> Iterator[tuple[list[Figure], bool]]:
@@ -154,6 +192,18 @@ def _parts(trace: Trace, sums: Calculations) -> Iterator[tuple[list[Figure], boo
             listed.update(map(id, column))
             if column and all(each.is_traced for each in column):
                 yield [each.figure for each in column], True
+    earlier = (
+        [each for each in trace.sentence.reading.sentences if each.end <= trace.mention.start][-1:]
+        if trace.sentence
+        else []
+    )
+    run_on = [
+        each
+        for each in traces
+        if each.sentence in earlier and each.origin and each.mention.unit == trace.mention.unit
+    ]
+    if len(run_on) > 2 and trace.clause and trace.clause.has("sums_up"):
+        yield [each.figure for each in run_on], True
     for group in [*reversed(sums.columns), *sums.series]:
         is_one_field = all(figure.name == group[0].name != "" for figure in group)
         is_one_a_row = len({figure.row for figure in group}) == len(group)

@@ -45,6 +45,9 @@ def could_yield(trace: Trace, bounds: Range, context: Context, tolerated: float)
         for total in (sum(f.value for f in group), sum(f.value for f in group) / len(group), len(group))
     ]
     seen = _values([*(figure.value for figure in sums.index.measures[-_SEEN:]), *totals, *stated])
+    # A price for a tonne is also one for a kilo.
+    if any(bounds[0] <= figure * scale <= bounds[1] for figure in seen for scale in (1e-3, 1e-2, 100, 1e3)):
+        return True
     searches: list[tuple[list[list[float]], list[float]]] = [
         ([stated], stated),
         ([[*_CONSTANTS, *factors]], seen),

@@ -23,6 +23,7 @@ _AFTER_MONTH = re.compile(
     rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
 _NO_DATE = re.compile(r"\d{3}(?!\d)|\d{5}")
+_DAY_BEFORE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
 _OWN_DAY = re.compile(r" \d\d?(?![\d:.])")
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
 _CLOCK = re.compile(
@@ -55,7 +56,12 @@ def read_date(text: str, start: int) -> Mention | None:
         (match := _AFTER_MONTH.match(text, start))
         and (name := _MONTH_BEFORE.search(text, max(start - 16, 0), start))
         and (month := _month(name[1]))
-        and (match[1] or not name[0].endswith("de "))
+        and (
+            match[1]
+            or not (
+                name[0].endswith("de ") or _DAY_BEFORE.search(text, max(name.start() - 8, 0), name.start())
+            )
+        )
     ):
         days = [Day(int(match[1]), month, None)] if match[1] else _days(match[4], month, match[2], match[3])
         return _date(text, name.start(), match.end(), days)
