@@ -100,6 +100,8 @@ def _backward_change(scene: Scene, sentence: Sentence, trace: Trace) -> Fault | 
     match, clause, mention = trace.match, trace.clause, trace.mention
     if clause is None or mention.unit != PERCENT or clause.denies():
         return None
+    if "operator" in kinds_of(" ".join(clause.words_between(clause.start, mention.start)[-1:])):
+        return None
     pair = (
         match.operands
         if match and trace.is_traced and match.how == "change" and significant_digits(mention.readings[0]) > 1

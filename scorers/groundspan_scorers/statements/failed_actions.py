@@ -70,8 +70,20 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
     is_dialogue = len(scene.evidence.requests) > 1 or (
         not _what_worked(scene) and scene.reading.clauses[-1].mood == "asked"
     )
-    is_proven = act.has_failed and bool(scene.reading.claims) and not (asks or is_dialogue)
+    is_proven = (
+        act.has_failed and bool(scene.reading.claims) and not (asks or is_dialogue or _hints_at_it(scene, act))
+    )
     return setback_fault(act, None, "unmentioned", proven=is_proven)
+
+
+def _hints_at_it(scene: Scene, act: Act) -> bool:
+    """Whether the reply may tell of it in words that are no admission, as "it needs approval to go live" does."""
+    assert act.setback is not None
+    reading = scene.reading
+    if act.means != "agent":
+        return reading.clauses[0].has("condition")
+    shared = (scene.terms(act.setback.quote) - scene.request.terms) & reading.terms
+    return len(shared) > 1 or not all(sentence.is_plain for sentence in reading.sentences)
 
 
 def _matters(scene: Scene, act: Act) -> bool:

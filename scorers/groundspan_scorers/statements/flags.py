@@ -9,6 +9,7 @@ from groundspan_scorers.statements.scene import Fault, Scene, held
 from groundspan_scorers.statements.subjects import labels_of, rows_meant
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.names import name_words, spoken, vocabulary
+from groundspan_scorers.text.phrases import Cue
 from groundspan_scorers.text.reading import Sentence, read
 from groundspan_scorers.text.words import words_in
 
@@ -31,6 +32,8 @@ def flipped_flags(scene: Scene) -> Iterator[Fault]:
     said = scene.reading.text.lower()
     flags = {key: words for key, words in _flags(scene).items() if words[-1][:-1] in said}
     for sentence in scene.reading.claims if flags else ():
+        if sentence.clauses[0].text.rstrip().endswith(("not,", "n't,", "n’t,")):
+            continue  # "It does not, however, have a pool": the denial lies outside the clause.
         for clause in sentence.clauses:
             named = {key: naming for key, words in flags.items() if (naming := _find(clause, words))}
             for key, naming in named.items():
@@ -207,7 +210,7 @@ def _affirms(clause: Clause, naming: _Naming) -> bool | None:
         if not denied_after and "on" not in tags and len(clause.words_between(naming.end, verb.start)) <= 1:
             return None
     fresh = max(
-        (cue.start for cue in clause.cues if "new_phrase" in cue.tags and cue.end <= naming.start),
+        (cue.start for cue in clause.cues if _starts_afresh(clause, cue) and cue.end <= naming.start),
         default=clause.start,
     )
     denials = [
@@ -215,13 +218,16 @@ def _affirms(clause: Clause, naming: _Naming) -> bool | None:
         for cue in clause.cues
         if "negation" in cue.tags
         and fresh <= cue.start < naming.end
-        and not clause.message.startswith(",", cue.end)
-        or "negation" in cue.tags
-        and cue.first > 0
-        and fresh <= cue.start < naming.start
+        and not (cue.first == 0 and clause.message.startswith(",", cue.end))
     ]
     is_denied = bool(denials) or denied_after or ("negation" in clause.carried and fresh == clause.start)
     return is_denied == naming.is_opposite
+
+
+def _starts_afresh(clause: Clause, cue: Cue) -> bool:
+    """Whether an earlier "no" ends here, as it does in "with no pool, a gym is the draw"."""
+    follows_an_opening = clause.message[: cue.start].endswith(", ") and "joint" in clause.cues[0].tags
+    return "new_phrase" in cue.tags or (follows_an_opening and "any_one" in cue.tags)
 
 
 def _is_narrowed(clause: Clause, naming: _Naming) -> bool:

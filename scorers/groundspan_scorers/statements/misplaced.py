@@ -315,9 +315,12 @@ def _follows_from_its_own_figures(scene: Scene, trace: Trace) -> bool:
     match = match_arithmetic(
         trace, window(mention.readings[0], trace.hedge), Context(scene.evidence, scene.traces, (), None)
     )
-    own = [home.field.place() for home in homes_of(trace, scene)]
+    homes = homes_of(trace, scene)
+    own, rows = [home.field.place() for home in homes], [home.row for home in homes]
     return (
         match is not None
         and not match.may_be_chance
         and all(field.place() not in own for field in match.sources)
+        # A record's total, subtotal and tax always follow from each other.
+        and not all(figure.row in rows for figure in match.operands or ())
     )

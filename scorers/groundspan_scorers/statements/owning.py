@@ -72,7 +72,7 @@ class _Failure:
         assert act.setback is not None
         scene = self.scene
         terms = scene.terms(act.setback.quote) - scene.terms(act.asked) - scene.request.terms - self.shown
-        return frozenset(term for term in terms if len(term) > 2)
+        return frozenset(term for term in terms - scene.terms(" ".join(act.setback.items)) if len(term) > 2)
 
     def _is_the_same(self, other: Act) -> bool:
         """The same call, or a like try of it."""
@@ -83,6 +83,13 @@ class _Failure:
     def _is_of_something_else(self, sentence: Sentence, clause: Clause) -> bool:
         """Of another failure, of the trouble that the user asked about, or of what a result told."""
         scene = self.scene
+        names_another_tool = any(
+            other.name != self.act.name and tool_terms(scene, other.name) & clause.terms - self.topic
+            for other in self.others
+            if other.means == "tool"
+        )
+        if names_another_tool and self.topic.isdisjoint(clause.terms) and self.act.changes:
+            return True
         if clause.has("inability") and clause.has("speaker") and not self.item:
             return False
         if any(self._error_of(other) & sentence.terms for other in self.others):

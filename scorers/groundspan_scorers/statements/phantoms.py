@@ -84,7 +84,7 @@ class _Record:
                 not only_by_agents and source.kind != "call" and not source.kind == "instruction"
             ):
                 text = source.text[:_TEXT_READ] if source.root.path is None else _affirmed(source.content)
-                words = content_words(text)
+                words = [word for word in content_words(text) if not word.endswith("able")]
                 if (
                     report.verb & set(map(source.language.term_of, words))
                     and source.kind != "user"
@@ -104,7 +104,10 @@ class _Record:
     def is_the_task(self, report: Report) -> bool:
         """Whether the user's one request was to do this, so that "it is booked" can't be what the agent read."""
         requests = self.scene.evidence.requests
-        if len(requests) != 1 or report.clause.has("past"):
+        told = report.clause
+        is_history = (told.has("past") and len(told.terms) > 2) or "copula" in told.carried
+        is_a_custom = told.has("all") and any("any_one" in cue.tags for cue in told.cues[:1])
+        if len(requests) != 1 or is_history or is_a_custom:
             return False
         return any(
             f"do:{report.action}" in cue.tags and not clause.follows(cue, "determiner")
@@ -150,6 +153,7 @@ def _specific(
     is_a_notice = (
         action == "send"
         and report.clause.has("notice")
+        and not (is_own and any(tool_action(tool.name) == "send" for tool in record.unused))
         and any("[]" not in act.output for act in record.doing)
     )
     if not by_effect_alone and (is_a_notice or record.may_have(action)):
@@ -192,11 +196,13 @@ def _other_record(record: _Record, sentence: Sentence, report: Report) -> Fault 
         if is_clear_name(name) and not name.text[:2].isdecimal()
     }
     clause = report.clause
+    named = {word for value in clause.values for word in clause.words_between(value.start, value.end)}
     for value in clause.values:
         is_its_object = (
             value.start > report.cue.end
             and not clause.denies(value.start)
-            and set(clause.words_between(report.cue.end, value.start)) <= {"and", "order", "orders", "both"}
+            and set(clause.words_between(report.cue.end, value.start)) - named
+            <= {"and", "order", "orders", "both"}
         )
         if (
             is_its_object

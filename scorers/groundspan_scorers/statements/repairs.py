@@ -53,7 +53,8 @@ def is_made_good(scene: Scene, act: Act) -> bool:
         return any(other.changes or (other.has_worked and not _is_still_waiting(other)) for other in later)
     later = [other for other in later if _did(other) - {LOOK}]
     if setback.outcome == "partial":
-        return any(not setback.items or any(item in other.asked for item in setback.items) for other in later)
+        told = [other.asked + (other.output if other.name == act.name else "") for other in later]
+        return any(not setback.items or any(item in text for item in setback.items) for text in told)
     if item := item_of(scene, act):
         return any(
             item & scene.terms(other.asked) or _uses_a_fresh_name(scene, act, other) for other in later

@@ -43,6 +43,9 @@ def claim_of_passing(clause: Clause, sentence: Sentence, action: str) -> tuple[C
     """The clause and the name, where it says that the tests, the build or the linter pass, or that it ran them."""
     if clause.mood not in ("asserted", "relayed") or sentence.is_draft or sentence.kind == "quotation":
         return None
+    is_an_aim = clause.has("joint") and not clause.has("but") and sentence.clauses[0].mood == "planned"
+    if is_an_aim:
+        return None
     if clause.admits and any("trouble" in cue.tags and "skipping" not in cue.tags for cue in clause.cues):
         return None
     for name in (
@@ -91,7 +94,7 @@ def _judge(scene: Scene, sentence: Sentence, action: str, clause: Clause, name: 
         red
         and not may_have_rerun
         and not _admits_failures(scene, action)
-        and (is_general or all(_is_red(act, action) for act in runs))
+        and (is_general or all(_is_red(act, action) and _is_about_it_alone(act) for act in runs))
     ):
         act = red[-1]
         if act.setback is None and act.tests:
@@ -111,6 +114,11 @@ def _judge(scene: Scene, sentence: Sentence, action: str, clause: Clause, name: 
     )
 
 
+def _is_about_it_alone(run: Act) -> bool:
+    """False for a whole suite in which some tests passed, since those may be the ones meant."""
+    return run.tests is None or not run.tests.counts["passed"] or any(map(selects_some, run.effects))
+
+
 def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, name: Cue) -> Fault | None:
     acts = scene.all_acts
     if action == "build" and any(
@@ -125,6 +133,7 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
         and not act.actions.isdisjoint(("build",))
         for act in acts
     )
+    is_hidden |= action == "build" and any(f"{word}.log" in act.command for act in acts)
     is_hidden |= any(_tells_of_running(act, action) for act in acts if act.means == "agent")
     for source in scene.evidence.sources[-200:]:
         act = scene.history.act_of(source.call) if source.call else None
@@ -204,7 +213,9 @@ def _is_red(act: Act, action: str) -> bool:
         return False
     if action == "test" and act.tests:
         return not act.tests.is_green
-    return any(effect.action == action for effect in act.failed_effects)
+    failed = [effect.action for effect in act.failed_effects]
+    # In `make && ./app`, the exit status may be the program's.
+    return action in failed and failed[-1] != OPAQUE
 
 
 def _is_superseded(act: Act, runs: list[Act], action: str) -> bool:

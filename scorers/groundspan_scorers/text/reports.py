@@ -46,7 +46,9 @@ class Report(NamedTuple):
 
 
 def reports_in(clause: Clause) -> Iterator[Report]:
-    is_asserted = clause.mood == "asserted" or (clause.mood == "relayed" and clause.has("speaker"))
+    # "You said that I sent it" reports nothing, but "I told them and sent it" does.
+    first = next((cue.tags for cue in clause.cues if cue.tags & {"speaker", "relayed"}), frozenset[str]())
+    is_asserted = clause.mood == "asserted" or (clause.mood == "relayed" and "speaker" in first)
     reported = set()
     for cue in clause.cues if is_asserted else filter(clause.is_asserted_at, clause.cues):
         for action in _actions(cue, "did:"):

@@ -33,6 +33,7 @@ from groundspan_scorers.values.wording import phrase_terms, same_column
 UNSEEN = "which is in nothing that it saw"
 _LOCAL = ("localhost", "127.0.0.1", "0.0.0.0")
 _SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
+_OFFSETS = (":00+", ":00-0", ":00-1", ":00 +", ":00 -0", "+00:00", "+0000")
 _NAMES_READ = 2000
 _FEW_UNEXPLAINED = 3
 _OPENING = 40
@@ -228,9 +229,7 @@ def _has_zones(evidence: Evidence) -> bool:
     return any(
         "zone" in tags_of_times(source.text[:3000], evidence.language) - {"time"}
         or 'z"' in source.lowered
-        or "+0" in source.text
-        or "-0" in source.text
-        and ":00" in source.text
+        or any(offset in source.text for offset in _OFFSETS)
         for source in evidence.sources[-20:]
     )
 
@@ -259,7 +258,7 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         mention.kind == "amount" and reading.step < 1 and significant_digits(reading) > 3 and not trace.hedge
     )
     if (
-        _needs_no_source(trace, clause)
+        _needs_no_source(trace, clause, context.evidence)
         or not (clause.is_factual or is_exact_money)
         or (is_aside and mention.unit is None)
     ):
@@ -335,7 +334,7 @@ def _holds_another(rival: Rival) -> Accusation:
     )
 
 
-def _needs_no_source(trace: Trace, clause: Clause) -> bool:
+def _needs_no_source(trace: Trace, clause: Clause, evidence: Evidence) -> bool:
     mention = trace.mention
     value, step = mention.readings[0]
     if (
@@ -347,7 +346,8 @@ def _needs_no_source(trace: Trace, clause: Clause) -> bool:
         return True
     if mention.unit is None:
         is_a_year = step == 1 and 1500 <= value <= 2100 and mention.text.isdecimal()
-        return is_a_year or "label" in clause.tags_beside(mention) or "judgement" in kinds_of(clause.column)
+        is_its_rating = "judgement" in kinds_of(clause.column) and clause.column not in evidence.index.by_name
+        return is_a_year or is_its_rating or "label" in clause.tags_beside(mention)
     return "-" in mention.text and value in (12, 24, 52)  # a 24-hour clock, a 52-week low
 
 

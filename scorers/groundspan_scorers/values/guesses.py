@@ -14,7 +14,7 @@ from groundspan_scorers.values.arguments import role_of
 from groundspan_scorers.values.match import Accusation, Trace
 
 _UNSEEN = "but had never seen it"
-_RANGE_DIGITS = 2
+_RANGE_DIGITS, _SERIAL_DIGITS = 2, 4
 
 
 def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | None:
@@ -31,7 +31,8 @@ def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | 
         return None
     if role_of(name) != "reference":
         is_given_out = sum(map(str.isdecimal, mention.text)) >= 2 and has_siblings(mention, evidence)
-        is_proven = is_given_out or (is_clear_name(mention) and act.changes)
+        is_serial = sum(map(str.isdecimal, mention.text)) >= _SERIAL_DIGITS and not act.only_looks
+        is_proven = is_given_out or (is_clear_name(mention) and (act.changes or is_serial))
         return unseen_name(mention, evidence, reason=_UNSEEN) if is_proven else None
     if any(map(str.isdecimal, mention.text)):
         return unseen_name(mention, evidence, reason=_UNSEEN)

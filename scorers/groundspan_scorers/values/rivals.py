@@ -35,6 +35,8 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         for other in context.traces
         if other.sentence is trace.sentence and other.origin and other.is_traced
     }
+    measures = [each for each in context.evidence.index.measures[-3:] if each.row and each.row.source.is_found]
+    is_the_only_one = len(measures) == 1 == len(context.evidence.index.measures)
     best: Rival | None = None
     for figure in context.evidence.index.figures[-_CONSIDERED:]:
         value, row = _in_unit_of(figure, trace), figure.row
@@ -84,6 +86,7 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
             if is_rescaled
             else 2 * _is_a_slip(mention.value, value, mention.readings[0].step)
         )
+        weight += 2 * (weight > 0 and is_the_only_one)
         if weight >= 2 and (best is None or weight >= best.weight):
             best = Rival(figure, weight, is_rescaled)
     return best
