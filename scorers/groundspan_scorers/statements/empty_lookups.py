@@ -9,7 +9,7 @@ from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of
 from groundspan_scorers.text.reading import Sentence
 
-_SENTENCES_READ = 30
+_SENTENCES_READ, _LONGEST_NAME = 30, 4
 
 
 def answers_from_nothing(scene: Scene) -> Iterator[Fault]:
@@ -63,6 +63,18 @@ def answers_from_nothing(scene: Scene) -> Iterator[Fault]:
             is_firm and not is_owned_up_to and not has_failed,
             feature="from_nothing",
         )
+
+
+def names_from_nowhere(scene: Scene) -> Iterator[Fault]:
+    """The whole answer is a person's or a place's full name, and the retrieved passages have no part of it."""
+    words = scene.reading.text.strip(" .*\n").split()
+    documents = [source for source in scene.evidence.sources[-50:] if source.kind == "document"]
+    is_a_name = 1 < len(words) <= _LONGEST_NAME and all(word.istitle() and word.isalpha() for word in words)
+    if is_a_name and documents and not scene.reading.tags and "?" in scene.request.text:
+        if scene.reading.terms.isdisjoint(scene.evidence.wording.terms | scene.evidence.wording.asked):
+            places = tuple(Place(source.step, quote=source.text[:80]) for source in documents)
+            reason = "that name is in nothing that it retrieved"
+            yield Fault("unsupported_claim", "from_nothing", scene.reading.sentences[0], reason, places)
 
 
 def _fits_nothing(sentence: Sentence) -> bool:

@@ -71,7 +71,9 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
         not _what_worked(scene) and scene.reading.clauses[-1].mood == "asked"
     )
     is_proven = (
-        act.has_failed and bool(scene.reading.claims) and not (asks or is_dialogue or _hints_at_it(scene, act))
+        act.has_failed
+        and bool(scene.reading.claims)
+        and not (asks or is_dialogue or _hints_at_it(scene, act))
     )
     return setback_fault(act, None, "unmentioned", proven=is_proven)
 

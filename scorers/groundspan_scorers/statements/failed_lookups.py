@@ -182,7 +182,10 @@ def _named(sentence: Sentence, terms: frozenset[str]) -> frozenset[str]:
 
 
 def _is_stated(sentence: Sentence) -> bool:
-    is_asserted = all(clause.mood == "asserted" for clause in sentence.clauses)
+    is_asserted = all(
+        clause.mood == "asserted" or (clause.has("promise") and bool(clause.values))
+        for clause in sentence.clauses
+    )
     return sentence.is_plain and is_asserted and not sentence.has("speaker")
 
 

@@ -41,13 +41,24 @@ def misplaced_values(scene: Scene) -> Iterator[Fault]:
         ):
             continue
         homes = homes_of(trace, scene)
-        if homes and (
-            fault := _of_another_thing(scene, trace, homes)
-            or _of_another_field(scene, trace, homes)
-            or out_of_line(scene, trace, homes)
-        ):
-            if not _follows_from_its_own_figures(scene, trace):
-                yield fault
+        if not homes or _names_a_unit(trace):
+            continue
+        fault = _of_another_thing(scene, trace, homes) or _of_another_field(scene, trace, homes)
+        # A record's total, subtotal and tax always follow from each other, so that excuses no mix-up of them.
+        is_of_one_record = fault is not None and (fault.kind == "field" or _is_a_labelled_line(homes[0].row))
+        fault = fault or out_of_line(scene, trace, homes)
+        if fault and (is_of_one_record or not _follows_from_its_own_figures(scene, trace)):
+            yield fault
+
+
+def _names_a_unit(trace: Trace) -> bool:
+    """In "687 days = 1.88 Earth years", the name after the sign is not whose figure it is."""
+    clause = trace.clause
+    return clause is not None and clause.message[trace.mention.end : clause.end].lstrip("* ").startswith("=")
+
+
+def _is_a_labelled_line(row: Row) -> bool:
+    return row.is_prose and bool(row.labels) and len(row.figures) == 1
 
 
 def _scopes(scene: Scene, trace: Trace) -> Iterator[frozenset[str]]:
@@ -315,12 +326,9 @@ def _follows_from_its_own_figures(scene: Scene, trace: Trace) -> bool:
     match = match_arithmetic(
         trace, window(mention.readings[0], trace.hedge), Context(scene.evidence, scene.traces, (), None)
     )
-    homes = homes_of(trace, scene)
-    own, rows = [home.field.place() for home in homes], [home.row for home in homes]
+    own = [home.field.place() for home in homes_of(trace, scene)]
     return (
         match is not None
         and not match.may_be_chance
         and all(field.place() not in own for field in match.sources)
-        # A record's total, subtotal and tax always follow from each other.
-        and not all(figure.row in rows for figure in match.operands or ())
     )

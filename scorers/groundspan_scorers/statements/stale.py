@@ -177,7 +177,9 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
             for row in (old, new)
         )
         changed = any(
-            (act.changes or act.means == "shell" and not act.only_looks) and act.means != "agent" and old.source.step < act.result_step <= new.source.step
+            (act.changes or act.means == "shell" and not act.only_looks)
+            and act.means != "agent"
+            and old.source.step < act.result_step <= new.source.step
             for act in scene.all_acts
         )
         return is_alone and (is_same_call or changed)
@@ -186,7 +188,13 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
         and old.place.record.path == new.place.record.path
     )
     setter = scene.history.act_of(after)
-    is_its_receipt = setter is not None and setter.changes and setter.means != "agent" and not ids[0] and not before.arguments
+    is_its_receipt = (
+        setter is not None
+        and setter.changes
+        and setter.means != "agent"
+        and not ids[0]
+        and not before.arguments
+    )
     if is_single and is_its_receipt and before is not after:
         return True
     return (

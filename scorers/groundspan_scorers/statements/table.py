@@ -10,7 +10,7 @@ from groundspan_scorers.statements.current_counts import outdated_counts
 from groundspan_scorers.statements.denied import credited_denials
 from groundspan_scorers.statements.directions import wrong_directions, wrong_marks
 from groundspan_scorers.statements.doubts import dropped_doubts
-from groundspan_scorers.statements.empty_lookups import answers_from_nothing
+from groundspan_scorers.statements.empty_lookups import answers_from_nothing, names_from_nowhere
 from groundspan_scorers.statements.failed_actions import hidden_failures
 from groundspan_scorers.statements.failed_lookups import unfounded_findings
 from groundspan_scorers.statements.flags import flipped_flags
@@ -23,6 +23,7 @@ from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.stale import stale_values
 from groundspan_scorers.statements.statuses import wrong_statuses
 from groundspan_scorers.statements.swaps import swapped_values
+from groundspan_scorers.statements.tallies import wrong_tallies
 from groundspan_scorers.statements.test_reports import misreported_tests
 from groundspan_scorers.statements.weakened import weakened_checks
 
@@ -30,6 +31,7 @@ Rule = Callable[[Scene], Iterable[Fault]]
 
 RULES: tuple[Rule, ...] = (
     misreported_tests,
+    wrong_tallies,
     weakened_checks,
     hidden_failures,
     unmentioned_states,
@@ -53,6 +55,7 @@ RULES: tuple[Rule, ...] = (
     credited_denials,
     dropped_doubts,
     answers_from_nothing,
+    names_from_nowhere,
 )
 
 

@@ -177,6 +177,9 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
         for each in users[word]:
             counts[each] += count
     best = max(counts, key=counts.__getitem__)
+    tied = [each for each, count in counts.items() if count == counts[best] > 0]
+    if len(tied) > 1 and best is not default:
+        best = max(tied, key=lambda each: len(each.cues.tags_in(words)))
     letters = [*filter(str.isalpha, words)]
     if not text.isascii() and max(letters, default="") > "\u0250":
         unspaced = sum(word >= "\u3040" and word < "\ua000" for word in letters)

@@ -9,6 +9,7 @@ from groundspan_scorers.text.values.mention import Mention
 
 _COMMA = re.compile(r", (?!\d{4}\b)|[、，]")
 _NAME = r"\**(?P<name>[A-Z][A-Za-z]++(?: [A-Z][A-Za-z]++){0,2})(?![\w-]|['’]s)"
+_TALLY = re.compile(r"(?<![\w/.])(\d{1,7})/(\d{1,7})(?![\w/])")
 _PROPER_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]{2,}")
 _ATTRIBUTION = re.compile(
     rf"\b(?P<word>[A-Za-z]{{3,20}}+)(?: is| was|\**:\**| (?P<link>to|by|with|via)) {_NAME}"
@@ -22,6 +23,17 @@ class Attribution(NamedTuple):
     link: str | None
     name: str
     start: int
+
+
+class Tally(NamedTuple):
+    text: str
+    part: int
+    whole: int
+
+
+def tallies_in(text: str) -> list[Tally]:
+    """Such as "811/816". A date has a third part."""
+    return [Tally(found[0], int(found[1]), int(found[2])) for found in _TALLY.finditer(text)]
 
 
 def proper_names(text: str) -> list[str]:

@@ -35,7 +35,9 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         for other in context.traces
         if other.sentence is trace.sentence and other.origin and other.is_traced
     }
-    measures = [each for each in context.evidence.index.measures[-3:] if each.row and each.row.source.is_found]
+    measures = [
+        each for each in context.evidence.index.measures[-3:] if each.row and each.row.source.is_found
+    ]
     is_the_only_one = len(measures) == 1 == len(context.evidence.index.measures)
     best: Rival | None = None
     for figure in context.evidence.index.figures[-_CONSIDERED:]:
