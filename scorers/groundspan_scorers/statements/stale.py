@@ -262,8 +262,8 @@ def _reads_the_same_table(scene: Scene, old: Row, new: Row) -> bool:
     rests = [
         act.command.lower().partition(" from ")[2].strip("; ") for act in acts if act and act.means == "sql"
     ]
-    is_changed = any(act.changes and old.source.step < act.step < new.source.step for act in scene.all_acts)
-    if len(rests) != 2 or not is_changed or not rests[0] or rests[0].split()[:1] != rests[1].split()[:1]:
+    changes = (act.changes and old.source.step < act.step < new.source.step for act in scene.all_acts)
+    if len(rests) != 2 or not rests[0] or rests[0].split()[:1] != rests[1].split()[:1] or not any(changes):
         return False
     # The second query may pick the row by a value that the first one gave.
     literals = rests[1].split("'")[1::2]
