@@ -64,7 +64,8 @@ class RunView(Printer):
         parts = [self._verdict(), self._text(result.run_id, "bold"), *map(self._text, names)]
         self._print(Text("  ").join(parts))
         if result.decisive_step is not None:
-            reason = f": {self._short(result.decisive_reason)}" if result.decisive_reason else ""
+            why = (result.decisive_reason or "").removeprefix(f"At step {result.decisive_step} ")
+            reason = f": {self._short(why)}" if why else ""
             self._print(self._text(f"It went wrong at step {result.decisive_step}{reason}", "red"))
 
     def _print_events(self, before: int | None) -> None:

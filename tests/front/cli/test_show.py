@@ -104,3 +104,9 @@ def test_handoffs_that_follow_on_share_a_line():
     run["handoffs"] = [{"source": source, "target": target, "step": 1} for source, target in passes]
     write_lines(Path("graph.jsonl"), [run])
     assert "handoff think → act → think handoff clerk → auditor 1" in shown("graph.jsonl")
+
+
+def test_the_heading_names_the_decisive_step_once():
+    heading = shown("bad.jsonl").partition(" 0 user ")[0]
+    assert "It went wrong at step 1: " in heading
+    assert "At step" not in heading
