@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.sentences import lines, sentences
 
@@ -39,7 +41,7 @@ class CellSpan(NamedTuple):
     end: int
 
 
-class RowSpan(NamedTuple):
+class RowSpan(Struct, gc=False):
     start: int
     end: int
     table: int
@@ -73,7 +75,7 @@ def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
 
 
 def _prose(text: str, start: int, end: int) -> Iterator[RowSpan]:
-    if _DIGIT.search(text, start, end) or end - start > 40:
+    if end - start > 40 or _DIGIT.search(text, start, end):
         parts = (
             sentences(text, start, end)
             if end - start > _LONG_LINE or ". " in text[start:end]

@@ -132,13 +132,16 @@ def _read(text: str) -> list[tuple[RowSpan, list[tuple[str, Mention]]]]:
     )
     read = []
     for span in (span for part in parts for span in rows_in(text, *part)):
-        line = text[span.start : span.end]
-        mentions = (
-            [] if span.cells else [(name_beside(line, mention), mention) for mention in seen_values(line)]
-        )
+        mentions = [] if span.cells else _named_values(text[span.start : span.end])
         if span.cells or mentions:
             read.append((span, mentions))
     return read
+
+
+@memo(8192)
+def _named_values(line: str) -> list[tuple[str, Mention]]:
+    """Lines recur where whole texts don't, as in a file that is read again after an edit."""
+    return [(name_beside(line, mention), mention) for mention in seen_values(line)]
 
 
 _read_again = lru_cache(maxsize=512)(_read)

@@ -80,7 +80,7 @@ def _next_start(text: str, position: int, cue: re.Pattern[str]) -> re.Match[str]
 
 
 def _at_letter(text: str, start: int) -> Mention | None:
-    if match := _LINK.match(text, start):
+    if text[start] in "hw" and (match := _LINK.match(text, start)):
         return _span("link", text, start, start + len(match[0].rstrip(".,;:!?")))
     if match := _MAIL.match(text, start):
         return _span("mail", text, start, match.end())
