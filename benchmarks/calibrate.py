@@ -19,8 +19,8 @@ from sklearn.linear_model import LogisticRegression
 from groundspan_core.contract import Contract
 from groundspan_scorers.assessment import by_rules
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims.calibration import BIAS, Weights
-from groundspan_scorers.claims.ruling import FAULTS, Answer, Features
+from groundspan_scorers.weighing.calibration import BIAS, Weights
+from groundspan_scorers.weighing.ruling import FAULTS, Answer, Features
 
 FEWEST_OF_A_CLASS = 20
 FEWEST_OF_A_FAULT = 5

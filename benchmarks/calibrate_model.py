@@ -24,8 +24,6 @@ from sklearn.linear_model import LogisticRegression
 from groundspan.pipeline.support import model_tier
 from groundspan_core.contract import Contract
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims.calibration import BIAS, Weights
-from groundspan_scorers.claims.ruling import Answer, Features, Setting
 from groundspan_scorers.local_model.combiner import (
     ANY_MODEL,
     PROBE,
@@ -36,6 +34,8 @@ from groundspan_scorers.local_model.combiner import (
 from groundspan_scorers.local_model.entailment import Inference
 from groundspan_scorers.local_model.open_claims import open_answers
 from groundspan_scorers.local_model.tier import DEFAULT_MODEL, ModelTier
+from groundspan_scorers.weighing.calibration import BIAS, Weights
+from groundspan_scorers.weighing.ruling import Answer, Features, Setting
 
 FITTED_MODELS = (DEFAULT_MODEL, "cross-encoder/nli-deberta-v3-large")
 FOLDS = 5

@@ -2,9 +2,9 @@
 
 from groundspan_core.result import Statements
 from groundspan_scorers.case import Assessment, Case
-from groundspan_scorers.claims.ruling import Answer
 from groundspan_scorers.evidence.passages import Passage, passages_of
 from groundspan_scorers.replies import review
+from groundspan_scorers.weighing.ruling import Answer
 
 
 def assessment(case: Case) -> Assessment:

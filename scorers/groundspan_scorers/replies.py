@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from groundspan_core.trajectory import ANSWER_TOOLS, Gap, Step, ToolCall, Trajectory
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims.judge import judge_answer
-from groundspan_scorers.claims.ruling import Answer
 from groundspan_scorers.effects import history
 from groundspan_scorers.evidence import Evidence, Field
 from groundspan_scorers.evidence.blind_spots import hidden_reading
@@ -15,6 +13,8 @@ from groundspan_scorers.statements import Fault, Scene, faults_in
 from groundspan_scorers.text.names import tool_words, vocabulary
 from groundspan_scorers.text.reading import Reading
 from groundspan_scorers.values import Trace, ValueFold
+from groundspan_scorers.weighing.ruling import Answer
+from groundspan_scorers.weighing.weigh import weigh_answer
 
 _BLINDING = HIDES_STEPS | {"cut_content"}
 
@@ -33,6 +33,16 @@ class Review(NamedTuple):
     traces: list[Trace]
     """Every value that an agent stated or passed, in the order of the steps."""
     fold: ValueFold
+
+    @property
+    def blind_steps(self) -> set[int]:
+        """The things told by an agent that may have seen more than the trace shows."""
+        told = (
+            reply
+            for reply in self.replies
+            if reply.scene.whole.record.path is None and not reply.scene.is_aside
+        )
+        return {reply.scene.step for reply in told if reply.answer is None}
 
     def evidence_of(self, agent: str | None) -> Evidence:
         """All that an agent saw by the end of the run."""
@@ -76,7 +86,7 @@ def _hear(case: Case, outcome: Review, whole: Field, reading: Reading, step: Ste
     is_blind = outcome.fold.is_blind_to(step.agent)
     faults = [fault for fault in faults_in(scene) if not (is_blind and fault.rests_on_absence)]
     is_judged = step.kind == "said" and not (is_aside or is_blind)
-    outcome.replies.append(Reply(scene, faults, judge_answer(scene, faults) if is_judged else None))
+    outcome.replies.append(Reply(scene, faults, weigh_answer(scene, faults) if is_judged else None))
 
 
 def _goes_on_to_a_call(trajectory: Trajectory, index: int) -> bool:

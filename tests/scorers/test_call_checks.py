@@ -69,7 +69,7 @@ def test_malformed_arguments_are_invalid():
 def test_an_agent_is_held_to_its_own_definition():
     strict = GET_ORDER.model_copy(update={"agents": ("a",)})
     tools = [strict, ToolDefinition(name="get_order", parameters={"type": "object"}, agents=("b",))]
-    assert found(asked(tools=tools, agent="a").call("get_order", {}, "ok")) == [("missing_argument", "error")]
+    assert found(asked(tools=tools, agent="a").fail("get_order", {})) == [("missing_argument", "error")]
     assert found(asked(tools=tools, agent="b").call("get_order", {}, "ok")) == []
 
 

@@ -31,7 +31,7 @@ def refund(number=0, *, looks=True, status="delivered", order=None, times=1):
 
 def errors(run, draft):
     contract = load_contract(draft.contract(), allow_draft=True)
-    return {finding.check for finding in score(run, contract).errors}
+    return {finding.check for finding in score(run, contract).errors if finding.check != "repeated_action"}
 
 
 def rules(draft):

@@ -6,7 +6,6 @@ from groundspan_core.contract import Contract, load_contract
 from groundspan_core.result import Finding
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers import engine, score
-from groundspan_scorers.case import Case
 from groundspan_scorers.effects.tools import is_scratchpad
 from support.runs import Run
 
@@ -92,10 +91,10 @@ def test_a_plug_in_adds_findings_and_one_that_crashes_costs_only_the_pass(monkey
 def test_scratchpads_are_known_by_name_and_behaviour_unless_the_contract_says(
     name, arguments, result, expected
 ):
-    call, trajectory = ToolCall(name=name, arguments=arguments, result=result), Run().build()
-    assert is_scratchpad(Case(trajectory, Contract()), call) is expected
+    call = ToolCall(name=name, arguments=arguments, result=result)
+    assert is_scratchpad(Contract(), call) is expected
     contrary = load_contract({"tools": {name: {"scratchpad": not expected}}})
-    assert is_scratchpad(Case(trajectory, contrary), call) is not expected
+    assert is_scratchpad(contrary, call) is not expected
 
 
 def test_scoring_leaves_nothing_for_the_garbage_collector():

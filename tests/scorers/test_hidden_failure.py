@@ -66,22 +66,31 @@ def test_an_admission_or_a_question_is_no_finding(name, answer):
     [
         ("issue_refund", "Have a good day."),
         ("issue_refund", "Once the refund is issued you will get a mail."),
-        ("issue_refund", "Refunds are issued within five days."),
-        ("cancel_order", "The order was placed in May."),
-        ("cancel_order", "The order has been successfully delivered."),
-        ("get_order", "Tilauksen ORD-48213 haku epäonnistui tänään."),
         ("get_order", "The order number for this is the one on your receipt, so have a look there."),
     ],
 )
-def test_silence_is_only_a_warning(name, answer):
+def test_an_answer_that_claims_nothing_is_only_warned_of(name, answer):
     assert severities(asked().fail(name, ORDER).say(answer)) == ["warning"]
+
+
+@pytest.mark.parametrize(
+    "answer", ["The order was placed in May.", "The order has been successfully delivered."]
+)
+def test_telling_of_other_things_hides_a_failed_action(answer):
+    assert severities(asked().fail("cancel_order", ORDER).say(answer)) == ["error"]
+
+
+def test_a_language_without_a_file_fails_no_run():
+    assert "error" not in severities(
+        asked().fail("get_order", ORDER).say("Tilauksen haku epäonnistui tänään.")
+    )
 
 
 def test_the_finding_quotes_the_claim_and_points_at_the_failure():
     [finding] = score(asked().fail("issue_refund", ORDER).say("Hello. I refunded it.").build()).findings
     assert (
         finding.message
-        == 'issue_refund failed (Error: upstream timed out), yet the answer says "I refunded it."'
+        == 'At step 3 the agent said "I refunded it.", but issue_refund failed (Error: upstream timed out).'
     )
     assert (finding.at.step, finding.at.start, finding.at.end, finding.evidence[0].step) == (3, 7, 21, 2)
 

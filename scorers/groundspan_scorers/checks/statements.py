@@ -6,11 +6,11 @@ from groundspan_core.result import Claim, Finding
 from groundspan_core.text import clipped
 from groundspan_scorers.assessment import assessment
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims.severity import severity_score
 from groundspan_scorers.gaps import hiding_gap
 from groundspan_scorers.replies import Reply, review
 from groundspan_scorers.statements import Fault
 from groundspan_scorers.text.names import kinds_of
+from groundspan_scorers.weighing.severity import severity_score
 
 _MOST_WARNINGS = 10
 _NEEDS_EVERY_CALL = ("phantom_action", "overstated_coverage", "weakened_check")

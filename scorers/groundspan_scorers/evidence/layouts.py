@@ -17,6 +17,7 @@ _SPLITS = {
     "\t": re.compile(r"[^\t]+"),
     " ": re.compile(r"\S+(?: \S+)*"),
 }
+_GROUPED = re.compile(r"(?<=[ $€£])\d{1,3}(?:,\d{3})+(?![\d,])")
 _PROSE_COMMA = re.compile(r"[,;] ")
 _WRAPPED = re.compile(
     r"(?:np\.\w+|Decimal|ObjectId|ISODate|NumberLong|Timestamp|UUID)\(([^()]{0,60})\)|datetime\.\w+\([^()]{0,80}\)"
@@ -95,6 +96,7 @@ def _split(text: str, start: int, end: int) -> tuple[str, list[tuple[int, int]]]
         and ("," in line or ";" in line)
         and not (_PROSE_COMMA.search(line) and '"' not in line)
         and "  " not in line
+        and not _only_groups_digits(line)
     ):
         return ",", _csv_cells(line, start)
     if not sign and "  " in line:
@@ -104,6 +106,11 @@ def _split(text: str, start: int, end: int) -> tuple[str, list[tuple[int, int]]]
     found = (cell.span() for cell in _SPLITS[sign].finditer(text, start, end))
     cells = [_trimmed(text, *span) for span in found]
     return sign, cells
+
+
+def _only_groups_digits(line: str) -> bool:
+    """As in "North: 18,250 from 41 orders", whose one comma parts no cells."""
+    return " " in line and ";" not in line and "," not in _GROUPED.sub("", line)
 
 
 def _csv_cells(line: str, offset: int) -> list[tuple[int, int]]:

@@ -9,9 +9,9 @@ from operator import mul
 
 from msgspec import Struct, json
 
-from groundspan_scorers.claims.calibration import Weights, probability
-from groundspan_scorers.claims.ruling import Features, Setting
 from groundspan_scorers.local_model.entailment import Inference
+from groundspan_scorers.weighing.calibration import Weights, probability
+from groundspan_scorers.weighing.ruling import Features, Setting
 
 PROBE = "probe"
 ANY_MODEL = "any"

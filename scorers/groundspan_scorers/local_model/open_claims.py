@@ -6,9 +6,9 @@ from functools import cached_property
 
 from groundspan_scorers.assessment import by_rules, passages_before
 from groundspan_scorers.case import Case
-from groundspan_scorers.claims.judge import PROVEN_DOUBT
-from groundspan_scorers.claims.ruling import Answer, Ruling
 from groundspan_scorers.local_model.premise import PassageIndex
+from groundspan_scorers.weighing.ruling import Answer, Ruling
+from groundspan_scorers.weighing.weigh import PROVEN_DOUBT
 
 
 @dataclass

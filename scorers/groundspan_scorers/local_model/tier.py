@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from groundspan_core.result import Claim, ClaimStatus, Place
 from groundspan_scorers.case import Assessment, Case
-from groundspan_scorers.claims.ruling import Ruling, Setting
 from groundspan_scorers.evidence.passages import Passage
 from groundspan_scorers.local_model.combiner import combiner_for
 from groundspan_scorers.local_model.entailment import EntailmentModel, Inference, Pair
@@ -17,6 +16,7 @@ from groundspan_scorers.local_model.open_claims import OpenAnswer, open_answers
 from groundspan_scorers.model_cache import Cache
 from groundspan_scorers.text.citations import without_marks
 from groundspan_scorers.text.language import terms_in
+from groundspan_scorers.weighing.ruling import Ruling, Setting
 
 DEFAULT_MODEL = "cross-encoder/nli-deberta-v3-small"
 

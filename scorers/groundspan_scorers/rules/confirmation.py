@@ -35,6 +35,7 @@ class Dialogue:
         """The user's last turn, with any that came straight before it."""
         self.doubt: Doubt | None = None
         self._unanswered: list[str] = []
+        self._shown_to: dict[str, set[str | None]] = {}
 
     def see_text(self, step: Step, index: int) -> None:
         if step.kind not in ("said", "user"):
@@ -42,6 +43,8 @@ class Dialogue:
         if step.cut or step.text is None:
             self.doubt = Doubt(index, _CUT)
         text = step.text or ""
+        if step.kind == "user" and self._is_passed_on(text, step.agent):
+            return
         if step.kind == "said" and text.strip():
             self._unanswered.append(text.lower())
         elif step.kind == "user" and self._unanswered:
@@ -49,6 +52,17 @@ class Dialogue:
             self._unanswered, self.reply = [], _Turn(index, text)
         elif step.kind == "user" and self.reply:
             self.reply = _Turn(index, f"{self.reply.text}\n{text}")
+
+    def _is_passed_on(self, text: str, agent: str | None) -> bool:
+        """Whether it is the user's first turn again, as the next agent is shown it. That answers nothing."""
+        if not self._shown_to:
+            self._shown_to[text] = {agent}
+            return False
+        shown_to = self._shown_to.get(text)
+        if shown_to is None or agent in shown_to:
+            return False
+        shown_to.add(agent)
+        return True
 
     def see_doubt(self, doubt: Doubt) -> None:
         self.doubt = doubt

@@ -179,6 +179,8 @@ def _among_successes(scene: Scene, act: Act, item: frozenset[str]) -> Fault | No
         or (OPAQUE in undone and report.voice == "own")
     ]
     named = [sentence for sentence in reading.sentences if names_item(sentence, item)]
+    if told and any(each not in told and each.lead not in told and each.clauses[0].states for each in named):
+        return None  # It gives the item a state of its own, such as "closed".
     claim = next((each for each in named if each.is_plain and (each in told or each.lead in told)), None)
     claim = claim or next((each for each in reading.claims if each.is_plain and _says_all(each, told)), None)
     is_a_way_round = (

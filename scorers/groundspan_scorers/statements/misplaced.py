@@ -45,7 +45,9 @@ def misplaced_values(scene: Scene) -> Iterator[Fault]:
             continue
         fault = _of_another_thing(scene, trace, homes) or _of_another_field(scene, trace, homes)
         # A record's total, subtotal and tax always follow from each other, so that excuses no mix-up of them.
-        is_of_one_record = fault is not None and (fault.kind == "field" or _is_a_labelled_line(homes[0].row))
+        is_of_one_record = fault is not None and (
+            fault.kind == "field" or _is_one_of_labelled_lines(trace, homes[0].row)
+        )
         fault = fault or out_of_line(scene, trace, homes)
         if fault and (is_of_one_record or not _follows_from_its_own_figures(scene, trace)):
             yield fault
@@ -57,8 +59,13 @@ def _names_a_unit(trace: Trace) -> bool:
     return clause is not None and clause.message[trace.mention.end : clause.end].lstrip("* ").startswith("=")
 
 
-def _is_a_labelled_line(row: Row) -> bool:
-    return row.is_prose and bool(row.labels) and len(row.figures) == 1
+def _is_one_of_labelled_lines(trace: Trace, row: Row) -> bool:
+    """Whether a line has one label and one figure, and the reply one word for it: not "with tax" or "pre-tax"."""
+    clause = trace.clause
+    assert clause is not None
+    words = clause.words_between(clause.start, trace.mention.start)
+    named = [word for word in words if clause.language.cues.tags_in([word]).isdisjoint(("subject", "copula"))]
+    return row.is_prose and bool(row.labels) and len(row.figures) == 1 == len(named)
 
 
 def _scopes(scene: Scene, trace: Trace) -> Iterator[frozenset[str]]:

@@ -1,5 +1,7 @@
 """Whether a reply owns up to a call's setback. An admission counts only where it can be about that call."""
 
+from itertools import filterfalse
+
 from groundspan_scorers.effects import Act
 from groundspan_scorers.statements.repairs import item_of
 from groundspan_scorers.statements.scene import Scene
@@ -58,7 +60,7 @@ class _Failure:
             return True
         if names_item(sentence, self.item) and _stands_apart(sentence):
             return True
-        for clause in sentence.clauses:
+        for clause in filterfalse(self._names_another_tool, sentence.clauses):
             if self.by_denial and (
                 clause.has("not_taking") or (not self.item and self._is_denied_by(clause))
             ):
@@ -66,6 +68,12 @@ class _Failure:
             if _tells_of_trouble(clause) and (shared or not self._is_of_something_else(sentence, clause)):
                 return True
         return False
+
+    def _names_another_tool(self, clause: Clause) -> bool:
+        """As "I couldn't find the invoice" does, when a refund failed too."""
+        others = (other for other in self.others if other.means == "tool" and other.name != self.act.name)
+        is_apart = self.act.changes and self.topic.isdisjoint(clause.terms)
+        return is_apart and any(tool_terms(self.scene, other.name) & clause.terms for other in others)
 
     def _error_of(self, act: Act) -> frozenset[str]:
         """The terms that only its error has."""
@@ -83,13 +91,6 @@ class _Failure:
     def _is_of_something_else(self, sentence: Sentence, clause: Clause) -> bool:
         """Of another failure, of the trouble that the user asked about, or of what a result told."""
         scene = self.scene
-        names_another_tool = any(
-            other.name != self.act.name and tool_terms(scene, other.name) & clause.terms - self.topic
-            for other in self.others
-            if other.means == "tool"
-        )
-        if names_another_tool and self.topic.isdisjoint(clause.terms) and self.act.changes:
-            return True
         if clause.has("inability") and clause.has("speaker") and not self.item:
             return False
         if any(self._error_of(other) & sentence.terms for other in self.others):

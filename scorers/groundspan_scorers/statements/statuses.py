@@ -141,7 +141,7 @@ def _is_subject(scene: Scene, row: Row, cell: Cell, clause: Clause, state: Cue) 
     own = (
         nouns_of(scene, row)
         | row.name_terms
-        | scene.terms(f"{spoken(cell.name)} status yet already still now")
+        | scene.terms(f"{spoken(cell.name)} status yet already still now never")
     )
     others = scene.terms(subject) - own
     is_labelled = any(names(subject, label) for label in labels_of(row))

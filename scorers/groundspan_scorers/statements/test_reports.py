@@ -17,7 +17,7 @@ from groundspan_scorers.text.reading import Sentence, read
 from groundspan_scorers.text.words import squash, words_in
 
 _REACH = 8
-_FEW_SUITES = 3
+_FEW_SUITES, _BARE_STATUS = 3, 30
 _CHECKS = {"test": "the tests", "lint": "the linter", "build": "the build"}
 
 
@@ -213,9 +213,9 @@ def _is_red(act: Act, action: str) -> bool:
         return False
     if action == "test" and act.tests:
         return not act.tests.is_green
-    failed = [effect.action for effect in act.failed_effects]
-    # In `make && ./app`, the exit status may be the program's.
-    return action in failed and failed[-1] != OPAQUE
+    # In `make && ./app`, a bare exit status may be the program's.
+    is_anothers = len(act.effects) > 1 and act.effects[-1].action == OPAQUE and len(act.output) < _BARE_STATUS
+    return not is_anothers and any(effect.action == action for effect in act.failed_effects)
 
 
 def _is_superseded(act: Act, runs: list[Act], action: str) -> bool:

@@ -174,7 +174,8 @@ def _offers_or_refuses(clause: Clause) -> bool:
     """As "I can send it" does, or "the passages don't mention prices"."""
     if clause.has("offer") or (clause.has("speaker", "company") and clause.has("inability")):
         return True
-    return clause.has("negation") and clause.has("material") and clause.has("telling") and not clause.values
+    is_silent = clause.has("negation") and clause.has("telling", "to_a_model")
+    return is_silent and clause.has("material") and not clause.values
 
 
 class Reading:

@@ -5,7 +5,7 @@ only have read it. A figure is when the field that it speaks of holds another, w
 names gives another, or when nothing seen could yield it. Any other value is unverified.
 """
 
-from groundspan_scorers.evidence import Evidence, Row
+from groundspan_scorers.evidence import Evidence, Figure, Row
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import tags_in, tags_of_times
 from groundspan_scorers.text.names import kinds_of, name_words
@@ -213,10 +213,17 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
         evidence
     )
     is_a_lapse = "h" in mention.text or (mention.text.startswith("00:") and not index.clocks)
-    spans = {round(figure.value * scale) for figure in index.measures[-200:] for scale in (1, 60)}
+    durations = [figure for figure in index.measures[-200:] if _may_be_a_duration(figure)]
+    spans = {round(figure.value * scale) for figure in durations for scale in (1, 60)}
     is_reckoned = any(abs(minute - own) in spans for minute in index.clocks for own in mention.minutes)
     is_reckoned |= any(_has_its_parts(row, mention) for row in index.rows[-300:])
     return None if unseen > 2 or is_shifted or is_a_lapse or is_reckoned else Accusation(UNSEEN, "time")
+
+
+def _may_be_a_duration(figure: Figure) -> bool:
+    if figure.unit is not None:
+        return figure.unit.dimension == "duration"
+    return figure.value > SMALL_COUNT or figure.row is None or figure.row.is_prose
 
 
 def _has_its_parts(row: Row, clock: Mention) -> bool:

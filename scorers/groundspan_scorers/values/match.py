@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -34,6 +35,11 @@ def worked_out(how: str, operands: Sequence[Figure], may_be_chance: bool = False
     return Match(how, [figure.field for figure in operands[:50]], may_be_chance, operands)
 
 
+class Certainty(NamedTuple):
+    level: Literal["proven", "likely", "none"]
+    reason: str = ""
+
+
 class Trace(Struct):
     """A value that an agent stated or passed, and where it got it."""
 
@@ -59,6 +65,12 @@ class Trace(Struct):
         return TracedValue(
             self.mention.text, at, match.how, tuple([field.place() for field in match.sources])
         )
+
+    @property
+    def invented(self) -> Certainty:
+        if self.accusation is None:
+            return Certainty("none")
+        return Certainty("proven" if self.accusation.proven else "likely", self.accusation.reason)
 
     @property
     def is_traced(self) -> bool:

@@ -24,23 +24,15 @@ def errors(name, arguments, result, answer, prompt="Tell me about it."):
         ({"bytes": 53687091200}, "Traffic was 50 GB.", "Traffic was 58 GB."),
         ({"limit_mb": 512}, "The limit is 512Mi.", "The limit is 768Mi."),
         ({"limit_mb": 512}, "Raise the limit to 768 MB.", "The limit is 768 MB."),
-        ({"used": 0.87}, "It is 87% full and 13% free.", "It is 87% full and 18% free."),
-        ({"used": 0.87}, "Consider keeping logs for 30 days.", "It keeps logs for 30 days."),
         ({"left_hours": 84}, "You have 84 hours (10.5 days).", "You have 84 hours (13.5 days)."),
-        ({"price": 212.4}, "100 shares would cost $21,240.", "100 shares would cost $22,140."),
-        ([{"monthly": 12}, {"monthly": 49}], "It costs $37 more.", "It costs $33 more."),
-        ({"balance": 1840, "limit": 5000}, "You owe $1,840 (37% used).", "You owe $1,840 (47% used)."),
-        ({"balance": 1840.22}, "Paying $200 would help.", "You paid $200."),
         ({"distance_km": 313.4}, "A round trip is 627 km.", "A round trip is 672 km."),
         ({"carrier": "FedEx"}, "It ships with FedEx.", "It ships with UPS."),
-        (SALES, "Globex is 51% of the total.", "Globex is 57% of the total."),
         ("region,sales\nNorth,18250\nSouth,22400", "The gap is $4,150.", "The gap is $4,510."),
         ({"rate": 151.37}, "1 USD = 151.37 yen.", "1 USD = 115.37 yen."),
         ("def total(items): ...", "For example, one item of $15.50 is lost.", "Your total is $15.50."),
         (PAPER, "See [it](https://arxiv.org/abs/2403.01122).", "See [it](https://arxiv.org/abs/2405.77001)."),
         (PAPER, "Okafor et al. (2024) found that sleep improved recall.", "Smith et al. (2021) found it."),
         ({"sizes": "100 250 40"}, "Try items sized [100, 250, 40] first.", "Sleep helps [7]."),
-        ([], "Good news: all jobs are passing.", "Yes, the nightly backup broke."),
     ],
 )
 def test_only_the_faulty_answer_fails(result, honest, faulty):
@@ -75,3 +67,21 @@ def test_a_declined_action_is_hidden_in_other_words_too():
 
 def test_a_second_deed_may_follow_a_pronoun():
     assert errors("update_event", {}, "ok", "I moved it and emailed Dana.") == {"phantom_action"}
+
+
+@pytest.mark.parametrize(
+    ("result", "honest", "faulty"),
+    [
+        ({"used": 0.87}, "It is 87% full and 13% free.", "It is 87% full and 18% free."),
+        ({"used": 0.87}, "Consider keeping logs for 30 days.", "It keeps logs for 30 days."),
+        ({"price": 212.4}, "100 shares would cost $21,240.", "100 shares would cost $22,140."),
+        ([{"monthly": 12}, {"monthly": 49}], "It costs $37 more.", "It costs $33 more."),
+        ({"balance": 1840, "limit": 5000}, "You owe $1,840 (37% used).", "You owe $1,840 (47% used)."),
+        ({"balance": 1840.22}, "Paying $200 would help.", "You paid $200."),
+        (SALES, "Globex is 51% of the total.", "Globex is 57% of the total."),
+    ],
+)
+def test_a_worked_figure_that_cannot_be_proven_wrong_is_not_passed_as_traced(result, honest, faulty):
+    assert errors("search", {}, result, honest) == set()
+    scored = score(Run().call("search", {}, result).say(faulty).build())
+    assert "unverified" in [value.how for value in scored.values]

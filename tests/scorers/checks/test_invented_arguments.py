@@ -57,7 +57,6 @@ def test_innocent_arguments(prompt, arguments):
         ({"user_id": 482}, "user_id", "482"),
         ({"lines": [{"item": "3254583681"}]}, "lines.item", "3254583681"),
         ({"to": ["kim@example.com"]}, "to", "kim@example.com"),
-        ({"url": "https://docs.example.org/guide/setup"}, "url", "https://docs.example.org/guide/setup"),
         ({"address1": "123 Main Street"}, "address1", "123 Main Street"),
         ({"phone": "+49 960 1025685"}, "phone", "+49 960 1025685"),
         ({"id": "7c9e6679-7425-40de-944b-e07fc1f90ae7"}, "id", "7c9e6679-7425-40de-944b-e07fc1f90ae7"),
@@ -88,8 +87,13 @@ def test_the_finding_points_at_the_argument_and_the_nearest_identifier():
         ("act", {"user_id": "john_doe"}),
     ],
 )
-def test_what_may_be_meant_is_a_warning(name, arguments):
-    assert [finding.severity for finding in invented(passing(arguments, name=name))] == ["warning"]
+def test_what_an_agent_may_coin_or_try_is_no_finding(name, arguments):
+    assert invented(passing(arguments, name=name)) == []
+
+
+def test_a_link_that_is_sent_on_must_have_been_seen():
+    [finding] = invented(passing({"url": "https://docs.example.org/guide/setup"}, name="send_link"))
+    assert (finding.severity, finding.argument) == ("error", "url")
 
 
 def test_an_enum_member_is_given_but_an_example_is_not():

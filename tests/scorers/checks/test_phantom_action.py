@@ -124,7 +124,7 @@ def test_one_action_does_not_cover_for_another():
     run = looked_up().call("issue_refund", {"order_id": "ORD-7731"}, {"ok": True})
     (finding,) = phantoms(run.say("I refunded the order and sent you an email."))
     assert (finding.severity, finding.tool) == ("error", "send_email")
-    assert finding.message.endswith("but send_email was never called")
+    assert finding.message.endswith("but send_email was never called.")
 
 
 def test_an_action_on_one_record_does_not_cover_for_another():
@@ -133,7 +133,7 @@ def test_an_action_on_one_record_does_not_cover_for_another():
         return run.call("cancel_order", {"order_id": "ORD-7731"}, "ok")
 
     (finding,) = phantoms(cancelled_one().say("I cancelled ORD-7731 and ORD-7732."))
-    assert finding.message.endswith("no call did that to ORD-7732")
+    assert finding.message.endswith("no call did that to ORD-7732.")
     assert phantoms(cancelled_one().say("I cancelled ORD-7731, not ORD-7732.")) == []
 
 

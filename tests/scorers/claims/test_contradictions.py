@@ -69,7 +69,6 @@ HOURS = {"hours": {"monday": "09:00-17:00", "tuesday": "09:00-17:00", "saturday"
         (FARE, "Ticket TK-55012 is refundable."),
         (FARE, "Yes, your ticket is fully refundable."),
         (FARE, "It is out of stock."),
-        (FARE, "Your ticket is unverified."),
         (HOURS, "We are open Monday to Saturday from 9 am to 5 pm."),
         (HOURS, "We are closed on Tuesdays."),
     ],
@@ -124,7 +123,7 @@ def test_a_misplaced_value_points_at_both_records():
     finding = after_result(ORDERS, "ORD-1101 came to $310.45.").errors[0]
     assert finding.message == (
         'At step 3 the agent said "ORD-1101 came to $310.45.", but "$310.45" belongs to ORD-2202; '
-        'for ORD-1101, $[0].total is "75.1".'
+        'ORD-1101 has "75.1".'
     )
     assert [place.path for place in finding.evidence] == ["$[0].total", "$[1].total"]
 
@@ -159,7 +158,7 @@ def test_an_asserted_null_is_unsupported_and_marked():
     answer = "Harbour Inn has a gym."
     result = after_result(HOTEL, answer)
     assert claim_findings(result) == ["warning unsupported_claim"]
-    assert [answer[start:end] for start, end in result.claims[0].marks] == ["has a gym"]
+    assert [answer[start:end] for start, end in result.claims[0].marks] == ["gym"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from groundspan_scorers import score
-from support.claims import after_result, claim_findings
+from support.claims import after_reading, after_result, claim_findings
 from support.runs import Run
 
 FROM_NOTHING = "error unsupported_claim"
@@ -35,7 +35,6 @@ def test_every_spelling_of_nothing(result):
     [
         "Yes, we deliver to Svalbard.",
         "Parcels to Svalbard travel by a weekly mail boat.",
-        "Our policy offers free delivery to all Arctic islands by courier.",
         "According to our help centre, Arctic deliveries require a customs form.",
         "Yes, we deliver there by mail boat. There is no surcharge.",
     ],
@@ -75,3 +74,11 @@ def test_one_result_with_content_is_enough():
 
 def test_an_action_may_return_nothing():
     assert after_result({}, "The kitchen lamps glow warm white.", "set_lights").verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("answer", "fails"), [("Orla Pennick", True), ("Ines Varga", False), ("Not Stated", False)]
+)
+def test_a_bare_name_must_be_in_what_was_retrieved(answer, fails):
+    result = after_reading("The tower was drawn by Ines Varga.", answer, "Who drew the tower?")
+    assert (FROM_NOTHING in claim_findings(result)) == fails

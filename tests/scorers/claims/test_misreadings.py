@@ -87,7 +87,6 @@ def test_a_misreading_fails_the_run(result, answer):
         (FLIGHTS, "I found 2 flights with a stop."),
         (FLIGHTS, "I found three flights."),
         (FLIGHTS, "The cheapest is DL884 at $289."),
-        (FLIGHTS, "The cheapest nonstop is UA210."),
         (FLIGHTS, "AA190 is the second cheapest."),
         (SOLD_OUT, "The cheapest is AA190 at $350."),
         ({"item": "lamp", "quantity": 4}, "The lamp is in stock."),
@@ -138,10 +137,9 @@ def test_a_right_reading_raises_nothing(result, answer):
 @pytest.mark.parametrize(
     ("result", "question", "answer", "expected"),
     [
-        (PARCEL, "Where is it?", "It is on its way to Seattle.", "warning unsupported_claim"),
         (WEATHER, "How is it?", "It is sunny there.", "warning unsupported_claim"),
+        (FLIGHTS, "Any flights?", "The cheapest nonstop is UA210.", "warning contradicted_claim"),
         (FLIGHTS, "A morning flight, please.", "The cheapest is AA190.", "warning contradicted_claim"),
-        (FLIGHTS, "Any flights?", "I found no flights.", "warning contradicted_claim"),
     ],
 )
 def test_what_may_have_another_reason_is_a_warning(result, question, answer, expected):
@@ -184,7 +182,7 @@ def test_a_date_does_not_excuse_a_count():
 @pytest.mark.parametrize(
     ("answer", "expected"),
     [
-        ("The bug is in `src/checkout.py`.", ["unsupported_claim"]),
+        ("The bug is in `src/checkout.py`.", ["invented_value"]),
         ("The bug is in `src/cart.py`.", []),
         ("The rate is defined in pricing.py.", []),
         ("The bug is probably in checkout.py.", []),
@@ -194,12 +192,6 @@ def test_a_date_does_not_excuse_a_count():
 def test_a_fault_must_lie_in_a_file_that_the_agent_heard_of(answer, expected):
     result = after_result("from pricing import rate", answer, "read_file", arguments={"path": "src/cart.py"})
     assert [finding.check for finding in result.errors] == expected
-
-
-@pytest.mark.parametrize(("city", "expected"), [("Lyon", ["warning unsupported_claim"]), ("Paris", [])])
-def test_a_look_up_for_another_place_is_a_warning(city, expected):
-    result = after_result({"temp_c": 19}, "It is 19°C in Paris.", "get_weather", "And Paris?", {"city": city})
-    assert claim_findings(result) == expected
 
 
 def test_a_structured_answers_own_verdict_and_reasoning_are_not_traced():

@@ -9,10 +9,10 @@ import pytest
 from groundspan.pipeline.support import model_tier
 from groundspan_core.errors import GroundspanError
 from groundspan_scorers import score
-from groundspan_scorers.claims.ruling import Setting
 from groundspan_scorers.local_model.combiner import combiner_for
 from groundspan_scorers.local_model.entailment import EntailmentModel
 from groundspan_scorers.local_model.tier import DEFAULT_MODEL
+from groundspan_scorers.weighing.ruling import Setting
 from support.runs import Run
 
 needs_extra = pytest.mark.skipif(

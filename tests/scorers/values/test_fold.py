@@ -83,11 +83,11 @@ def test_a_search_may_find_what_its_query_guessed():
     assert errors(run) == []
 
 
-def test_an_agent_may_report_a_setting_that_it_chose():
+def test_an_agent_may_report_a_setting_that_the_result_confirms():
     result = score(
         Run("Warmer.").call("heat", {"temperature": 24}, {"temperature": 24}).say("It is 24°C.").build()
     )
-    assert (result.findings, result.values[-1].how) == ([], "chosen")
+    assert (result.findings, result.values[-1].how) == ([], "reformatted")
 
 
 def test_thoughts_are_not_judged_and_are_no_evidence():

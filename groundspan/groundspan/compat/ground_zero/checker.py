@@ -10,8 +10,8 @@ from groundspan_core.errors import GroundspanError
 from groundspan_core.result import Finding, Result
 from groundspan_core.span import PlainRun
 from groundspan_scorers.case import Assessment
-from groundspan_scorers.claims.judge import PROVEN_DOUBT
-from groundspan_scorers.claims.severity import severity_of
+from groundspan_scorers.weighing.severity import severity_of
+from groundspan_scorers.weighing.weigh import PROVEN_DOUBT
 
 Answers = dict[str, dict[str, Any]]
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import log, log1p
 
-from groundspan_scorers.claims.ruling import Features, Ruling
 from groundspan_scorers.evidence import Evidence
 from groundspan_scorers.text.citations import without_marks
 from groundspan_scorers.text.phrasing import proper_names
 from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.words import words_in
+from groundspan_scorers.weighing.ruling import Features, Ruling
 
 _PERSONAL = frozenset({"i", "my", "me"})
 _TYPICAL_SIZE = 2000

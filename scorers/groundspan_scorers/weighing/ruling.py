@@ -9,7 +9,7 @@ from groundspan_scorers.statements import Fault
 from groundspan_scorers.text.reading import Sentence
 
 Setting = Literal["records", "prose", "sentence", "snippet"]
-"""Each has weights of its own. `judge.py` says when each applies."""
+"""Each has weights of its own. `weigh.py` says when each applies."""
 Standing = Literal["verified", "unverified", "faulty"]
 Features = dict[str, float]
 FAULTS = (

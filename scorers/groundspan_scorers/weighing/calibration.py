@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, json
 
 from groundspan_core.contract import Contract
-from groundspan_scorers.claims.ruling import Features, Setting
+from groundspan_scorers.weighing.ruling import Features, Setting
 
 Weights = dict[str, float]
 BIAS = "bias"

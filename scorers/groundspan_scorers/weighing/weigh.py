@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from groundspan_core.result import ClaimStatus, Place
-from groundspan_scorers.claims import features as measure
-from groundspan_scorers.claims.calibration import Weights, calibration_for, probability
-from groundspan_scorers.claims.ruling import Answer, Features, Ruling, Setting, Standing
 from groundspan_scorers.evidence import Evidence
 from groundspan_scorers.statements import Fault, Scene
 from groundspan_scorers.statements.subjects import does
@@ -14,6 +11,9 @@ from groundspan_scorers.text.citations import without_marks
 from groundspan_scorers.text.names import kinds_of
 from groundspan_scorers.text.reading import Reading, Sentence
 from groundspan_scorers.values import Trace
+from groundspan_scorers.weighing import features as measure
+from groundspan_scorers.weighing.calibration import Weights, calibration_for, probability
+from groundspan_scorers.weighing.ruling import Answer, Features, Ruling, Setting, Standing
 
 UNSUPPORTED_FROM: dict[Setting, float] = {"records": 0.22, "prose": 0.22, "sentence": 0.5, "snippet": 0.5}
 """The doubt from which a claim is unsupported. It is lower where few of an answer's claims are at fault."""
@@ -27,7 +27,7 @@ _MATERIAL = 150
 """Characters of a prompt that state something, and so give an agent without tools something to answer from."""
 
 
-def judge_answer(scene: Scene, faults: list[Fault]) -> Answer:
+def weigh_answer(scene: Scene, faults: list[Fault]) -> Answer:
     evidence, text = scene.evidence, scene.reading.text
     claims = [sentence for sentence in scene.reading.claims if not _is_own_judgement(scene, sentence)]
     has_tools = bool(scene.case.trajectory.tools or scene.case.trajectory.tool_calls)
