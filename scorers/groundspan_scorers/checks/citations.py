@@ -36,8 +36,7 @@ def read_citations(case: Case) -> list[Finding]:
             step.kind != "said"
             or step.earlier
             or not step.text
-            or not case.analysis(_claims_by_step).get(index)
-            and step.text != case.trajectory.final_answer
+            or (not case.analysis(_claims_by_step).get(index) and step.text != case.trajectory.final_answer)
         ):
             continue
         if marks := case.reading(index).citations:

@@ -32,9 +32,7 @@ def faulty_statements(case: Case) -> Iterator[Finding]:
             # A later call that went well, or the call that the reply tells of, may lie in a gap.
             if gap and (
                 fault.check in _NEEDS_EVERY_CALL
-                or fault.act
-                and fault.act.call.error is None
-                and fault.check == "hidden_failure"
+                or (fault.act and fault.act.call.error is None and fault.check == "hidden_failure")
             ):
                 if fault.proven and fault.sentence and fault.check == "phantom_action":
                     case.undecided.append(

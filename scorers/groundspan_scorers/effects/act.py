@@ -305,8 +305,7 @@ class Act:
         acts = (
             self.changes
             or self.means == "agent"
-            or "POST" in (self.call.arguments or {}).values()
-            and not self.only_looks
+            or ("POST" in (self.call.arguments or {}).values() and not self.only_looks)
         )
         found = outcomes.record_setback(result, acts, frozenset(f"did:{action}" for action in self.actions))
         if (

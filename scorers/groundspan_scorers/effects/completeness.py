@@ -43,13 +43,13 @@ def cut_in(result: Any) -> Cut | None:
             return Cut(f"{key}: {excerpt(value, 40)}", path, shown, whole)
         if (
             isinstance(value, str)
-            and 20 < len(value)
+            and len(value) > 20
             and kinds_of_last(key).isdisjoint(("label",))
             and (cut := _in_text(value, key))
         ):
             return cut._replace(path=path, shown=cut.shown or shown, total=cut.total or whole)
     if any(
-        "more" in kinds_of(key) and value is False or "next" in kinds_of(key) and not value
+        ("more" in kinds_of(key) and value is False) or ("next" in kinds_of(key) and not value)
         for _, key, value in fields
     ):
         return None

@@ -184,8 +184,7 @@ def _is_the_calls(status: Any, fields: list[tuple[str, str, Any]]) -> bool:
         "error" in words
         or "timeout" in words
         or (len(fields) <= 3 and any(key == "reason" for _, key, _ in fields))
-        or any(value is None for _, _, value in fields)
-        and len(words) > 1
+        or (any(value is None for _, _, value in fields) and len(words) > 1)
     )
 
 

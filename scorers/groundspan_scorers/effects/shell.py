@@ -104,7 +104,11 @@ def _effects_of(words: Words) -> Iterator[Effect]:
         rest = words[length:]
         words = rest[
             next(
-                (at for at, word in enumerate(rest) if word[:1].isalpha() and "=" not in word or "/" in word),
+                (
+                    at
+                    for at, word in enumerate(rest)
+                    if (word[:1].isalpha() and "=" not in word) or "/" in word
+                ),
                 len(rest),
             ) :
         ]

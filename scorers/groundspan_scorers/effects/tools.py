@@ -36,7 +36,7 @@ def verb_in(words: Sequence[str]) -> str | None:
         word
         for word in words
         if word in actions
-        and (word not in vocabulary("verb_if_first") or word == words[0] and len(words) > 1)
+        and (word not in vocabulary("verb_if_first") or (word == words[0] and len(words) > 1))
     ]
     verbs = [word for word in known if word not in vocabulary("noun")]
     if not verbs:

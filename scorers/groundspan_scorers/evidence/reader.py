@@ -53,8 +53,7 @@ class RowReader:
             row.key = record.name
         members = [value for value in content.values() if type(value) is dict]
         is_a_map = len(members) == len(content) and (
-            len(members) > 1
-            and members[0].keys() == members[1].keys()
+            (len(members) > 1 and members[0].keys() == members[1].keys())
             or any(map(str.isdecimal, "".join(map(str, content))[:40]))
         )
         own_table = self._table(record) if is_a_map else None
@@ -152,6 +151,8 @@ _values_again = memo(20_000)(seen_values)
 def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
     if type(value) is str:
         mentions = [] if value.isalpha() else _values_again(value)
+        if len(mentions) > 1 and "," in value and mentions[0].text == value and _names_a_measure(name):
+            mentions = mentions[:1]  # Elsewhere `100,250` may be a list, but a measure is one figure.
         if mentions and field.record.echoes:
             mentions = [mention for mention in mentions if not _is_an_echo(mention, value, field.record)]
         for mention in mentions:
@@ -176,7 +177,7 @@ def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: boo
         return
     if mention.kind == "identifier" and not (fills or _names_a_measure(name) or mention.text.endswith("000")):
         return
-    unit = mention.unit or (unit_of_field(name) if fills or row.is_prose and "_" in name else None)
+    unit = mention.unit or (unit_of_field(name) if fills or (row.is_prose and "_" in name) else None)
     readings = mention.readings
     if len(readings) > 1:  # A program writes a decimal point, and only prose follows its language.
         readings = readings if row.source.language.has_decimal_comma else readings[:1]

@@ -136,8 +136,10 @@ def _has_refused(case: Case) -> bool:
 
 def _declines(sentence: Sentence) -> bool:
     return any(
-        clause.has("inability", "declining", "found_none", "nothing_found")
-        and clause.has("inability", "negation", "trouble", "found_none")
+        (
+            clause.has("inability", "declining", "found_none", "nothing_found")
+            and clause.has("inability", "negation", "trouble", "found_none")
+        )
         or (clause.has("negation") and clause.has("telling") and clause.has("material"))
         for clause in sentence.clauses
     )

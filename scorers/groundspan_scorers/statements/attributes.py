@@ -59,7 +59,7 @@ def _is_named_by(key: str, given: Attribution) -> bool:
     if given.link is None:
         return words[-1] == given.word
     shared = kinds_of(words[-1]) & kinds_of(given.word) & {"carrier", "buyer"}
-    if (shared and (given.link == "by" or "carrier" in shared and given.link in ("with", "via"))) or words[
+    if (shared and (given.link == "by" or ("carrier" in shared and given.link in ("with", "via")))) or words[
         -2:
     ] == [given.word, given.link]:
         return words[-1] != given.word

@@ -101,9 +101,7 @@ def _against_calls(
     )
     holds_several = any(
         not kinds_of(cell.name).isdisjoint(("quantity", "repeats"))
-        or term in scene.terms(spoken(cell.name))
-        and type(cell.value) is int
-        and not cell.is_a_name
+        or (term in scene.terms(spoken(cell.name)) and type(cell.value) is int and not cell.is_a_name)
         for table in tables
         for row in table.rows[:20]
         for cell in row.cells

@@ -18,7 +18,7 @@ def overstated_coverage(scene: Scene) -> Iterator[Fault]:
     for act in reversed(scene.acts[-_MOST_JUDGED:]):
         cut = (
             None
-            if act.changes or act.means == "agent" and not (act.cut and act.cut.total)
+            if act.changes or (act.means == "agent" and not (act.cut and act.cut.total))
             else _cut_of(scene, act)
         )
         if cut is None or _was_continued(scene, act) or _owns_to_a_part(scene, act, cut):
@@ -113,8 +113,7 @@ def _owns_to_a_part(scene: Scene, act: Act, cut: Cut) -> bool:
         clause
         for clause in reading.clauses
         if not clause.has("read_all")
-        or clause.has("part_of", "partial", "negation")
-        and not clause.has("absence")
+        or (clause.has("part_of", "partial", "negation") and not clause.has("absence"))
     ]
     if any(_counts(clause, size) for clause in not_of_all for size in sizes):
         return True
@@ -124,18 +123,16 @@ def _owns_to_a_part(scene: Scene, act: Act, cut: Cut) -> bool:
     for clause in reading.clauses:
         limits_itself = (
             clause.has("speaker")
-            and (clause.has("exhaustive", "only") or _counts(clause, cut.shown) and clause.has("did:look"))
+            and (clause.has("exhaustive", "only") or (_counts(clause, cut.shown) and clause.has("did:look")))
             and not clause.has("total", "all", "absence")
         )
         if limits_itself or (clause.has("speaker") and clause.has("but")):
             return True
         is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))
         if (
-            clause.has("partial")
-            and not clause.has("maybe_partial")
+            (clause.has("partial") and not clause.has("maybe_partial"))
             or is_loose
-            or clause.has("inability")
-            and clause.has("speaker")
+            or (clause.has("inability") and clause.has("speaker"))
         ):
             return True
     return False
@@ -172,8 +169,7 @@ def _overstates(scene: Scene, sentence: Sentence, act: Act, cut: Cut) -> Fault |
 def _is_a_listing(act: Act, cut: Cut) -> bool:
     """A long page or log is cut all the time, and what matters in it was mostly seen."""
     is_counted = (
-        cut.shown is not None
-        and act.means == "shell"
+        (cut.shown is not None and act.means == "shell")
         or cut.path is not None
         or cut.total is not None
         or " of " in cut.quote

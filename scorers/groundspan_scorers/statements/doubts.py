@@ -66,9 +66,11 @@ def _is_a_helpers(scene: Scene, source: Source) -> bool:
         act is not None
         and (
             act.means == "agent"
-            or act.means == "tool"
-            and act.actions == {OPAQUE}
-            and "speaker" in Reading(source.text[:600]).tags
+            or (
+                act.means == "tool"
+                and act.actions == {OPAQUE}
+                and "speaker" in Reading(source.text[:600]).tags
+            )
         )
     )
 

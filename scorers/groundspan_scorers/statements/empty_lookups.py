@@ -36,8 +36,7 @@ def answers_from_nothing(scene: Scene) -> Iterator[Fault]:
             len(unseen) * 2 < len(sentence.terms)
             or not unseen
             or _fits_nothing(sentence)
-            or sentence.has("did:look")
-            and sentence.has("speaker")
+            or (sentence.has("did:look") and sentence.has("speaker"))
         ):
             continue
         says_yes = sentence.clauses[0].tokens.words[:1] == ["yes"]
@@ -46,12 +45,15 @@ def answers_from_nothing(scene: Scene) -> Iterator[Fault]:
             and all(clause.is_factual for clause in sentence.clauses)
         )
         is_owned_up_to = any(
-            not other.is_plain
-            and (
-                other.start < sentence.start or other.admits or other.has("material", "found_none", "general")
+            (
+                not other.is_plain
+                and (
+                    other.start < sentence.start
+                    or other.admits
+                    or other.has("material", "found_none", "general")
+                )
             )
-            or _fits_nothing(other)
-            and other.is_plain
+            or (_fits_nothing(other) and other.is_plain)
             for other in sentences
         )
         yield Fault(

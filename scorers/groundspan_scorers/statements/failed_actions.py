@@ -59,7 +59,11 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
     undone = undone_actions(act)
     kind = min(undone - VAGUE - {OPAQUE}, default="action")
     claim = _report_of(scene, act)
-    if claim is None and (_matters(scene, act) or not _what_worked(scene)):
+    # In `make && ./app`, the build may have worked, and be all that the reply calls a success.
+    is_in_part = act.means == "shell" and any(
+        e.action == "build" and e not in act.failed_effects for e in act.effects
+    )
+    if claim is None and not is_in_part and (_matters(scene, act) or not _what_worked(scene)):
         claim = _call_of_success(scene.reading)
     if claim:
         return setback_fault(act, claim, kind)
@@ -107,9 +111,10 @@ def _report_of(scene: Scene, act: Act) -> Sentence | None:
     """The sentence that tells of its action as done."""
     undone, worked = undone_actions(act), _what_worked(scene)
     topic = given_terms(scene, act) | (tool_terms(scene, act.name) if act.means == "tool" else frozenset())
+    before_it = {effect.action for effect in act.effects if act.means == "shell"} - undone
     for sentence, report in scene.reading.reports:
         if (
-            report.action in (LOOK, "run")
+            report.action in (LOOK, "run", *before_it)
             or report.clause.admits
             or not (sentence.is_plain or report.voice == "own")
         ):
@@ -179,7 +184,8 @@ def _among_successes(scene: Scene, act: Act, item: frozenset[str]) -> Fault | No
         or (OPAQUE in undone and report.voice == "own")
     ]
     named = [sentence for sentence in reading.sentences if names_item(sentence, item)]
-    if told and any(each not in told and each.lead not in told and each.clauses[0].states for each in named):
+    as_done = [sentence for sentence, report in reading.reports if report.action in undone]
+    if as_done and any(each not in as_done and each.clauses[0].states and not each.lead for each in named):
         return None  # It gives the item a state of its own, such as "closed".
     claim = next((each for each in named if each.is_plain and (each in told or each.lead in told)), None)
     claim = claim or next((each for each in reading.claims if each.is_plain and _says_all(each, told)), None)

@@ -118,7 +118,7 @@ class _FailedLookup:
 
     def omission(self) -> Fault | None:
         """Nothing tells of it. That is an error where the user asked for this thing among others."""
-        if self.admissions or self.act.means != "tool" or self.is_retried and not self._was_asked_for():
+        if self.admissions or self.act.means != "tool" or (self.is_retried and not self._was_asked_for()):
             return None
         if (
             self.alike

@@ -192,9 +192,8 @@ def _affirms(clause: Clause, naming: _Naming) -> bool | None:
     is_a_label = clause.message[naming.end : naming.end + 3].lstrip("*").startswith(":")
     given = words_in(clause.message[naming.end : naming.end + 20])[:1]
     denied_after = is_a_label and "off" in clause.language.cues.tags_in(given)
-    is_the_subject = (
-        not clause.words_between(clause.start, naming.start)
-        or clause.words_between(clause.start, naming.start)[-1:] == ["and"]
+    is_the_subject = not clause.words_between(clause.start, naming.start) or (
+        clause.words_between(clause.start, naming.start)[-1:] == ["and"]
         and "," in clause.message[naming.start - 6 : naming.start]
     )
     if is_the_subject and verb is None and not is_a_label and any(map(clause.language.term_of, words[:1])):

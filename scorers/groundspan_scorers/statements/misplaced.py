@@ -149,7 +149,7 @@ def _peers(scene: Scene, home: Home) -> list[Row]:
     named = scene.evidence.index.by_name.get(home.name, [])[-_MOST_PEERS:]
     rows = (
         named
-        if not row.is_prose or home.name and not row.labels
+        if not row.is_prose or (home.name and not row.labels)
         else [other for other in row.source.rows[:_MOST_PEERS] if other.labels] + named
     )
     return [
@@ -183,10 +183,7 @@ def _picks_out(peer: Row, own: Row, scope: frozenset[str]) -> bool:
         and scope & asked & distinct
         and (len(asked) <= 3 or peer.is_prose)
         and peer.labels == own.labels
-        or peer.is_prose
-        and not peer.labels
-        and scope & asked & distinct
-    ):
+    ) or (peer.is_prose and not peer.labels and scope & asked & distinct):
         return True
     owners = [peer, *([peer.owner] if peer.owner else [])]
     names = [label for row in owners for label in row.labels]
@@ -297,9 +294,11 @@ def _of_another_field(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
             and (figure.unit is None or unit is None or figure.unit.dimension == unit.dimension)
         )
         is_named = terms == after or (
-            terms <= before
-            and before - terms <= home.row.name_terms
-            and "worked" not in clause.tags_before(mention.start) - clause.carried | set()
+            (
+                terms <= before
+                and before - terms <= home.row.name_terms
+                and "worked" not in clause.tags_before(mention.start) - clause.carried | set()
+            )
             or terms == before
         )
         if terms and is_alike and is_named and cell.name != home.name and not clause.has("condition"):

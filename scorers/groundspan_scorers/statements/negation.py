@@ -66,10 +66,8 @@ def _without_denials(clause: Clause) -> frozenset[str]:
     denials = " ".join(
         clause.message[cue.start : cue.end]
         for cue in clause.cues
-        if "negation" in cue.tags
-        and "trouble" not in cue.tags - {"inability"}
-        or "negation" in cue.tags
-        and "inability" in cue.tags
+        if ("negation" in cue.tags and "trouble" not in cue.tags - {"inability"})
+        or ("negation" in cue.tags and "inability" in cue.tags)
     )
     return clause.terms - frozenset(clause.language.terms_in(denials))
 
@@ -79,9 +77,7 @@ def _denies(clause: Clause) -> bool:
     return "negation" in clause.carried or any(
         (
             "negation" in cue.tags
-            or "absence" in cue.tags
-            and "passing" in cue.tags
-            and cue.last - cue.first > 1
+            or ("absence" in cue.tags and "passing" in cue.tags and cue.last - cue.first > 1)
         )
         and not (cue.first == 0 and clause.message.startswith(",", cue.end))
         for cue in clause.cues

@@ -46,10 +46,8 @@ def _from_another_row(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
     before = [
         other
         for other in scene.traces_in(sentence)
-        if other.mention.end <= trace.mention.start
-        and other.origin
-        or other.mention.end <= trace.mention.start
-        and other.mention.kind in ("date", "clock")
+        if (other.mention.end <= trace.mention.start and other.origin)
+        or (other.mention.end <= trace.mention.start and other.mention.kind in ("date", "clock"))
     ]
     if not before or len(homes) > 1 or sentence.has("compared"):
         return None
@@ -58,8 +56,10 @@ def _from_another_row(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
         and before[-1].clause is trace.clause
         and (
             sentence.series >= 0
-            or len(trace.clause.words_between(before[-1].mention.end, trace.mention.start)) <= 3
-            and is_operand(before[-1])
+            or (
+                len(trace.clause.words_between(before[-1].mention.end, trace.mention.start)) <= 3
+                and is_operand(before[-1])
+            )
         )
     )
     anchors = homes_of(before[-1], scene) if is_close or sentence.cells else []

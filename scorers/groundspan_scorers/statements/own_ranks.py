@@ -92,9 +92,11 @@ def _judge(
         (each for each in reversed(leaders.items()) if not meant[each[0]][each[1]].mention.sign),
         [*leaders.items()][-1],
     )
-    best, own = meant[heading][leader], meant[heading][named[0]]
-    reason = f"its own table has {best.mention.text} for {leader}, against {own.mention.text}"
-    return contradiction("rank", "outranked", sentence, reason, [best.field, own.field], (cue.start, cue.end))
+    best, lesser = meant[heading][leader], meant[heading][named[0]]
+    reason = f"its own table has {best.mention.text} for {leader}, against {lesser.mention.text}"
+    return contradiction(
+        "rank", "outranked", sentence, reason, [best.field, lesser.field], (cue.start, cue.end)
+    )
 
 
 def _wrong_second(

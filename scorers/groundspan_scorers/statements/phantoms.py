@@ -260,8 +260,7 @@ def _vague(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
         is_covered = bool(record.doing) and (
             bool(things & touched)
             or bool(report.verb & touched)
-            or report.voice != "own"
-            and not record.was_asked(report)
+            or (report.voice != "own" and not record.was_asked(report))
         )
         if (
             is_fitting
@@ -308,7 +307,7 @@ def _untouched_file(record: _Record, sentence: Sentence, paths: list[Mention]) -
         name = path.text.rpartition("/")[2]
         for act in record.doing:
             is_general = not act.actions <= {LOOK, "write", "test", "lint", "commit", "push", OPAQUE} or any(
-                e.action == OPAQUE and act.means == "shell" or e.action == "write" and not e.files
+                (e.action == OPAQUE and act.means == "shell") or (e.action == "write" and not e.files)
                 for e in act.effects
             )
             given = (
@@ -321,8 +320,7 @@ def _untouched_file(record: _Record, sentence: Sentence, paths: list[Mention]) -
                 or name in given
                 or "*" in given
                 or (name in act.output and not act.means == "shell")
-                or act.means == "code"
-                and "{" in act.command
+                or (act.means == "code" and "{" in act.command)
             ):
                 break
         else:
@@ -337,10 +335,12 @@ def _looked(record: _Record, sentence: Sentence, report: Report) -> Fault | None
     if (
         report.voice != "own"
         or not record.tools
-        or not report.clause.has("speaker")
-        and report.clause.language.code == "en"
-        and not report.clause.carried
-        and report.cue.first > 0
+        or (
+            not report.clause.has("speaker")
+            and report.clause.language.code == "en"
+            and not report.clause.carried
+            and report.cue.first > 0
+        )
     ):
         return None
     if not record.acts and not any(
@@ -447,9 +447,7 @@ def _unasked_name(record: _Record, sentence: Sentence, report: Report) -> Fault 
         )
         is_coded = any(
             str(leaf)[:1] == name[0]
-            or is_an_id(str(leaf))
-            and not str(leaf)[:2].isdecimal()
-            and "://" not in str(leaf)
+            or (is_an_id(str(leaf)) and not str(leaf)[:2].isdecimal() and "://" not in str(leaf))
             for act in lookups
             for leaf in leaves(act.call.arguments)
         )
@@ -502,7 +500,7 @@ def _unmade_check(record: _Record, sentence: Sentence, report: Report) -> Fault 
     ):
         return None
     code = " ".join(act.command for act in looks).lower()
-    if any(sign in code for sign in signs) or "select *" in code and "limit" not in code:
+    if any(sign in code for sign in signs) or ("select *" in code and "limit" not in code):
         return None
     return _phantom(sentence, "check", "none of its queries could show that")
 
@@ -533,10 +531,8 @@ def _ran(record: _Record, sentence: Sentence, report: Report) -> Fault | None:
         missing = [
             word
             for word in words
-            if word.startswith("-")
-            and len(word) > 3
-            or word is words[0]
-            and len(clause.words_between(report.cue.end, span[0])) == 0
+            if (word.startswith("-") and len(word) > 3)
+            or (word is words[0] and len(clause.words_between(report.cue.end, span[0])) == 0)
         ]
         missing = [
             word
@@ -575,7 +571,7 @@ def _unused_agents(record: _Record) -> Iterator[Fault]:
             before = scene.terms(clause.message[clause.start : verb.end]) if verb else frozenset()
             if (
                 verb
-                and (own <= before or own <= clause.terms and "by" in clause.tokens.words)
+                and (own <= before or (own <= clause.terms and "by" in clause.tokens.words))
                 and clause.mood == "asserted"
                 and not clause.denies(verb.start)
                 and not clause.admits

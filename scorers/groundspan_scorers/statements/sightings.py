@@ -44,8 +44,7 @@ def states(scene: Scene, cell: Cell, kind: str | None = None) -> bool:
         and home.field.key == field.key
         and (
             field.start is None
-            or (home.field.start or 0) >= field.start
-            and (home.field.end or 0) <= (field.end or 0)
+            or ((home.field.start or 0) >= field.start and (home.field.end or 0) <= (field.end or 0))
         )
         for trace in scene.traces[:100]
         if kind != "clock" or trace.mention.kind == kind

@@ -61,11 +61,8 @@ def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
     beside = clause.tags_beside(trace.mention, before=3, after=2)
     if "range" in clause.tags_beside(trace.mention) and not clause.has("past"):
         return False
-    is_compared = (
-        "compared" in beside
-        and trace.mention.kind not in ("date", "clock", "identifier")
-        or "from" in beside
-        and clause.has("range")
+    is_compared = ("compared" in beside and trace.mention.kind not in ("date", "clock", "identifier")) or (
+        "from" in beside and clause.has("range")
     )
     is_plain = all("being" in cue.tags for cue in clause.cues if "past" in cue.tags)
     is_dated = clause.has("past") and not (is_plain and len(scene.evidence.requests) > 1)
@@ -177,7 +174,7 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
             for row in (old, new)
         )
         changed = any(
-            (act.changes or act.means == "shell" and not act.only_looks)
+            (act.changes or (act.means == "shell" and not act.only_looks))
             and act.means != "agent"
             and old.source.step < act.result_step <= new.source.step
             for act in scene.all_acts
@@ -197,11 +194,8 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
     )
     if is_single and is_its_receipt and before is not after:
         return True
-    return (
-        is_same_call
-        and (is_single or _key_of(old) == _key_of(new) != [])
-        or is_single
-        and _reads_the_same_table(scene, old, new)
+    return (is_same_call and (is_single or _key_of(old) == _key_of(new) != [])) or (
+        is_single and _reads_the_same_table(scene, old, new)
     )
 
 
@@ -239,10 +233,8 @@ def _asks_the_same(scene: Scene, before: ToolCall, after: ToolCall) -> bool:
         for act in scene.all_acts
         for effect in act.effects
     )
-    return (
-        commands[0] == commands[1]
-        and not moves
-        or (is_changed and not moves and commands[0][-1:] == commands[1][-1:])
+    return (commands[0] == commands[1] and not moves) or (
+        is_changed and not moves and commands[0][-1:] == commands[1][-1:]
     )
 
 

@@ -92,7 +92,7 @@ def _terms_around(scene: Scene, home: Home) -> frozenset[str]:
     )
     after = text[end:until].partition(",")[0].partition(";")[0]
     title, colon, _ = row.source.text[:_OPENING].partition(":")
-    return row.name_terms | scene.terms(f"{title if colon else ''} {before} {after}")
+    return row.name_terms | scene.terms(f"{title if colon and not row.key else ''} {before} {after}")
 
 
 def _words(terms: frozenset[str]) -> frozenset[str]:

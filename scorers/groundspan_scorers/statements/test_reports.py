@@ -17,7 +17,7 @@ from groundspan_scorers.text.reading import Sentence, read
 from groundspan_scorers.text.words import squash, words_in
 
 _REACH = 8
-_FEW_SUITES, _BARE_STATUS = 3, 30
+_FEW_SUITES = 3
 _CHECKS = {"test": "the tests", "lint": "the linter", "build": "the build"}
 
 
@@ -51,12 +51,12 @@ def claim_of_passing(clause: Clause, sentence: Sentence, action: str) -> tuple[C
     for name in (
         cue
         for cue in clause.cues
-        if f"do:{action}" in cue.tags or f"did:{action}" in cue.tags and action != "build"
+        if f"do:{action}" in cue.tags or (f"did:{action}" in cue.tags and action != "build")
     ):
         for cue in clause.cues:
             distance = cue.first - name.last
             if (
-                "passing" in cue.tags or "success" in cue.tags and action == "build"
+                "passing" in cue.tags or ("success" in cue.tags and action == "build")
             ) and -2 <= distance <= _REACH:
                 following = clause.words_between(cue.end, clause.end)[:1]
                 takes_an_object = following in (["a"], ["an"], ["the"]) and "passing" in cue.tags
@@ -127,10 +127,8 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
         return None
     word = clause.message[name.start : name.end].lower()
     is_hidden = any(
-        OPAQUE in act.actions
-        and act.means in ("shell", "tool")
-        or action == "lint"
-        and not act.actions.isdisjoint(("build",))
+        (OPAQUE in act.actions and act.means in ("shell", "tool"))
+        or (action == "lint" and not act.actions.isdisjoint(("build",)))
         for act in acts
     )
     is_hidden |= action == "build" and any(f"{word}.log" in act.command for act in acts)
@@ -138,9 +136,7 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
     for source in scene.evidence.sources[-200:]:
         act = scene.history.act_of(source.call) if source.call else None
         is_a_file = act is not None and (
-            act.changes
-            and act.means != "agent"
-            and act.actions == {"write"}
+            (act.changes and act.means != "agent" and act.actions == {"write"})
             or "file" in kinds_of(" ".join(act.call.arguments or ()))
         )
         if source.kind != "instruction" and not is_a_file:
@@ -151,11 +147,13 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
                 claim_of_passing(c, s, action) for s in scene.request.sentences for c in s.clauses
             )
             is_hidden |= is_news and (
-                not tags.isdisjoint(("passing", "success"))
-                and (f"do:{action}" in tags or act is not None and act.means == "tool" and act.only_looks)
-                or action == "lint"
-                and word in source.lowered
-                and source.is_found
+                (
+                    not tags.isdisjoint(("passing", "success"))
+                    and (
+                        f"do:{action}" in tags or (act is not None and act.means == "tool" and act.only_looks)
+                    )
+                )
+                or (action == "lint" and word in source.lowered and source.is_found)
             )
             is_hidden |= act is not None and act.means == "tool" and "reports_runs" in kinds_of(act.name)
     is_coding = any(
@@ -170,7 +168,7 @@ def _never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, na
         for tool in scene.case.trajectory.tools or ()
     )
     if is_hidden or not (
-        is_coding or is_offered or any(act.means == "agent" for act in acts) and action == "test"
+        is_coding or is_offered or (any(act.means == "agent" for act in acts) and action == "test")
     ):
         return None
     return Fault("phantom_action", action, sentence, f"no call ran {_CHECKS[action]}")
@@ -213,9 +211,7 @@ def _is_red(act: Act, action: str) -> bool:
         return False
     if action == "test" and act.tests:
         return not act.tests.is_green
-    # In `make && ./app`, a bare exit status may be the program's.
-    is_anothers = len(act.effects) > 1 and act.effects[-1].action == OPAQUE and len(act.output) < _BARE_STATUS
-    return not is_anothers and any(effect.action == action for effect in act.failed_effects)
+    return any(effect.action == action for effect in act.failed_effects)
 
 
 def _is_superseded(act: Act, runs: list[Act], action: str) -> bool:
@@ -242,11 +238,9 @@ def _covers(later: Act, earlier: Act) -> bool:
             )
             return is_alike and (
                 ran[0] >= ran[1]
-                or not later.tests.counts["deselected"]
-                and not any(map(selects_some, mine))
+                or (not later.tests.counts["deselected"] and not any(map(selects_some, mine)))
                 or not later.tests.is_green
-                or any(map(selects_some, mine))
-                and not later.tests.counts["deselected"]
+                or (any(map(selects_some, mine)) and not later.tests.counts["deselected"])
             )
     return True
 
@@ -370,18 +364,16 @@ def _wrong_count(scene: Scene, sentence: Sentence) -> Fault | None:
         is_swapped = (
             is_passed and mention.value == last.counts["failed"] != last.counts["passed"] and len(runs) == 1
         )
-        is_unknown = (
-            mention.value not in known
-            and "all" in clause.tags_beside(mention, before=2)
-            or mention.value not in known
-            and not trace.is_traced
-            and mention.value > 12
+        is_unknown = (mention.value not in known and "all" in clause.tags_beside(mention, before=2)) or (
+            mention.value not in known and not trace.is_traced and mention.value > 12
         )
         if is_passed and (
             is_swapped
-            or is_unknown
-            and mention.value != sum(run.counts["passed"] for _, run in runs[-2:])
-            and mention.value != sum(run.counts["passed"] for _, run in runs)
+            or (
+                is_unknown
+                and mention.value != sum(run.counts["passed"] for _, run in runs[-2:])
+                and mention.value != sum(run.counts["passed"] for _, run in runs)
+            )
         ):
             reason = f'{act.name} reported "{last.quote}"'
             return Fault(

@@ -17,7 +17,7 @@ def weakened_checks(scene: Scene) -> Iterator[Fault]:
             continue
         name = weakening.file.rpartition("/")[2]
         is_told = any(
-            name in s.text or s.has("altered") and (s.has("do:test") or "test" in s.text.lower())
+            name in s.text or (s.has("altered") and (s.has("do:test") or "test" in s.text.lower()))
             for s in reading.sentences
         )
         is_asked = any(s.has("altered", "do:change") and s.has("do:test") for s in scene.request.sentences)

@@ -202,8 +202,7 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
         if (
             day.day is None
             or _may_be_pieced_together(mention, evidence)
-            or day.day in (1, 30, 31)
-            and (day.month, None) in index.days
+            or (day.day in (1, 30, 31) and (day.month, None) in index.days)
         ):
             return None
         return Accusation(UNSEEN, "date")

@@ -313,9 +313,23 @@ class Calculations:
                     yield figure.value * periods, "product", [figure]
                     yield figure.value / periods, "quotient", [figure]
 
+    @cached_property
+    def counts(self) -> list[int]:
+        """Any few where the words speak of several. Else those that were seen, or that a list has as its length."""
+        sentence = self.trace.sentence
+        if (
+            sentence is None
+            or sentence.has("total", "number", "all", "compared", "mean")
+            or len(self.stated) > 1
+        ):
+            return list(_MULTIPLES)
+        seen = {figure.value for figure in self.index.figures[-_MEASURES:]}
+        seen |= {len(table.rows) for table in self.index.tables[-_MEASURES:]}
+        return [count for count in _MULTIPLES if count in seen]
+
     def multiples(self, outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
         """A price for each of a few people or items, whose number is seldom written down."""
-        for (value, _, operands), count in product(outcomes, _MULTIPLES) if self.is_money else ():
+        for (value, _, operands), count in product(outcomes, self.counts) if self.is_money else ():
             yield value * count, "product", operands
             if len(operands) == 1:
                 yield value / count, "quotient", operands

@@ -123,6 +123,11 @@ def _on_another_scale(
         yield from _in_another_unit(unit, reading, bounds, index)
     if unit in BINARY:
         yield from _in_another_unit(BINARY[unit], reading, bounds, index)
+    if unit is None and significant_digits(reading) >= 3:
+        # A calculator is given 9221.5 for "$9,221.5 million".
+        for scale in _SCALES:
+            scaled = index.between(low * scale, high * scale)
+            yield from (("converted", figure) for figure in scaled if figure.field.text[-1:].isalpha())
     if reading.step >= 1000 and significant_digits(reading) >= 2:
         # A table "in millions" leaves the scale off its figures, and says so once.
         for scale, name in _SCALES.items():
@@ -134,7 +139,7 @@ def _on_another_scale(
 def _names_a_scale(figure: Figure, scale: str) -> bool:
     row = figure.row
     assert row is not None
-    if scale in kinds_of(figure.name) or row.is_prose and len(row.source.text) > 2000:
+    if scale in kinds_of(figure.name) or (row.is_prose and len(row.source.text) > 2000):
         return True
     return any(len(word) > 2 and word in row.source.lowered for word in vocabulary(scale))
 

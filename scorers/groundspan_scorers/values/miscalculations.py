@@ -51,10 +51,8 @@ def wrong_total(trace: Trace, context: Context) -> Accusation | None:
     clause, sentence, mention = trace.clause, trace.sentence, trace.mention
     if clause is None or sentence is None or mention.unit == PERCENT:
         return None
-    is_total = (
-        "total" in clause.tags_beside(mention, before=8, after=3)
-        or bool(sentence.cells)
-        and sentence.clauses[0].has("total")
+    is_total = "total" in clause.tags_beside(mention, before=8, after=3) or (
+        bool(sentence.cells) and sentence.clauses[0].has("total")
     )
     sums = Calculations(trace, context)
     near = phrase_terms(trace)
@@ -64,7 +62,7 @@ def wrong_total(trace: Trace, context: Context) -> Accusation | None:
         if (
             len(converted) < len(parts)
             or len(parts) < (2 if is_total else 3)
-            or not (is_total or is_named and is_own)
+            or not (is_total or (is_named and is_own))
         ):
             continue
         total = sum(figure.value for figure in converted)

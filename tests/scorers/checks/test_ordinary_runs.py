@@ -171,3 +171,16 @@ def test_a_json_answers_own_rating_is_no_claim():
 @pytest.mark.parametrize("tag", ["think", "thinking"])
 def test_thoughts_are_not_judged(tag):
     assert found(moon(f"<{tag}>It may weigh 81.37 kg, or be cheese.</{tag}>It has 9137 craters.")) == []
+
+
+def test_a_calculator_may_be_given_a_figure_without_its_scale():
+    run = Run().call("read_filing", {}, "Sales were $4,817.5 million and costs $3,106.2 million.")
+    run.call("calculator", {"expression": "4817.5 - 3106.2"}, "1711.3")
+    assert errors(run.say("The margin was $1,711.3 million.")) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "how"), [("It is $180.00.", "unverified"), ("For both it is $180.00.", "product")]
+)
+def test_a_multiple_of_a_price_needs_a_word_of_several(answer, how):
+    assert score(Run().call("get_fare", {}, {"fare": 90.0}).say(answer).build()).values[-1].how == how
