@@ -31,7 +31,8 @@ def unfounded_findings(scene: Scene) -> Iterator[Fault]:
 
 
 def _looks(act: Act) -> bool:
-    return {effect.action for effect in act.failed_effects} <= {LOOK, OPAQUE, "lint"}
+    failed = {effect.action for effect in act.failed_effects}
+    return failed <= {LOOK, OPAQUE, "lint"} and "build" not in act.actions
 
 
 class _FailedLookup:

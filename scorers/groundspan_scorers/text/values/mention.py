@@ -25,7 +25,7 @@ Kind = Literal[
 NUMERIC: frozenset[Kind] = frozenset({"amount", "quantity", "number"})
 SMALL_COUNT = 12
 """Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
-_CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600})
+_CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600, 10_000, 86_400, 10**6, 10**9})
 
 _CATALOGUE = re.compile(
     r"(?:arxiv\.org/(?:abs|pdf)|(?:dx\.)?doi\.org|pubmed\.ncbi\.nlm\.nih\.gov|nvd\.nist\.gov/vuln/detail)"
