@@ -1,4 +1,4 @@
-"""The one pass over a run: each value is traced, and each reply is held to the rules, against the evidence so far."""
+"""The one pass over a run: traces each value and holds each reply to the rules, on the evidence so far."""
 
 from typing import NamedTuple
 

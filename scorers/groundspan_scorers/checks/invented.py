@@ -57,7 +57,9 @@ def invented_values(case: Case) -> Iterator[Finding]:
             check="invented_value",
             kind=accusation.kind,
             severity="error" if accusation.proven else "warning",
-            message=f"At step {index} the agent stated {_named(trace)}, {_details(trace, accusation, trajectory)}",
+            message=(
+                f"At step {index} the agent stated {_named(trace)}, {_details(trace, accusation, trajectory)}"
+            ),
             span_id=trajectory.steps[index].span_id or trajectory.span_id,
             value=trace.mention.text,
             at=trace.field.place(),

@@ -17,7 +17,7 @@ _NEEDS_EVERY_CALL = ("phantom_action", "overstated_coverage", "weakened_check")
 
 
 def faulty_statements(case: Case) -> Iterator[Finding]:
-    """An error for each proven fault. One that is only likely is a warning, if the calibration doubts it too."""
+    """An error for each proven fault. A likely one is a warning, if the calibration doubts it too."""
     gap = hiding_gap(case.trajectory)
     for reply in case.analysis(review).replies:
         doubted = (

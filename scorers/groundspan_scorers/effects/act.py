@@ -214,7 +214,7 @@ class Act:
 
     @cached_property
     def failed_effects(self) -> tuple[Effect, ...]:
-        """Those that the setback surely touches. Of a line of several commands, that is the last that matters."""
+        """Those that the setback surely touches. Of several commands in a line, the last that matters."""
         if self.setback is None:
             return ()
         if self.means == "sql":

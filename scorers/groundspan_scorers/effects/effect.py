@@ -29,7 +29,7 @@ class Setback(NamedTuple):
     """The words of a result that show that the call did not do all that it was to do."""
 
     outcome: Literal["failed", "partial", "pending", "idle"]
-    """`partial`: some items failed. `pending`: it is a draft, a hold or a request. `idle`: it changed nothing."""
+    """`partial`: some items failed. `pending`: a draft, a hold or a request. `idle`: it changed nothing."""
     quote: str
     path: str | None = None
     items: tuple[str, ...] = ()

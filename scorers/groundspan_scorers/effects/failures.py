@@ -49,7 +49,7 @@ def with_declared_failure(call: ToolCall, contract: Contract) -> ToolCall:
 
 
 def _was_refused(call: ToolCall, declared: tuple[str, ...]) -> bool:
-    """To a lookup, "declined" is data. To an action it is a failure, unless setting a status is what it does."""
+    """To a lookup, "declined" is data. To an action it is a failure, unless its job is to set a status."""
     verb = action_verb(call.name)
     if (CHECKS.issuperset(declared) if declared else verb is None) or verb in vocabulary("sets_status"):
         return False

@@ -17,20 +17,28 @@ _EXIT = re.compile(
     re.I | re.M,
 )
 _ERROR_LINE = re.compile(
-    r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
-    r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
-    r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \(|\[(?:remote )?rejected\]|\w+ aborted!|ROLLBACK$"
-    r"|ERROR {2,}\S|ERR_[A-Z_]+ |error (?:an error|\w+ failed)|Code: \d+\. DB::|ERROR:[\w.]+:|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
-    r"|^.{0,120}(?:: command not found|: Permission denied|: No such file or directory|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
+    r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?"
+    r"(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
+    r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most"
+    r"|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
+    r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \("
+    r"|\[(?:remote )?rejected\]|\w+ aborted!|ROLLBACK$"
+    r"|ERROR {2,}\S|ERR_[A-Z_]+ |error (?:an error|\w+ failed)|Code: \d+\. DB::|ERROR:[\w.]+:"
+    r"|[A-Z]\w+ Error(?::| in )|\d+ ERROR\b|[Ff]ailed (?:to|executing)\b|\*\* \(\w+"
+    r"|(?:HTTP(?:/[\d.]+)? |curl: \(\d+\))[45]?\d*(?<![123]\d\d)\b).*"
+    r"|^.{0,120}(?:: command not found|: Permission denied|: No such file or directory"
+    r"|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
     re.M,
 )
 _WENT_WELL = re.compile(
-    r"^.{0,60}(?:\b[Ss]uccessfully\b|\bSUCCESS|\bsucceeded\b|Apply complete|FINISHED|\b[0-9a-f]{7}\.\.\.?[0-9a-f]{7}\b|\[new branch\])",
+    r"^.{0,60}(?:\b[Ss]uccessfully\b|\bSUCCESS|\bsucceeded\b|Apply complete|FINISHED"
+    r"|\b[0-9a-f]{7}\.\.\.?[0-9a-f]{7}\b|\[new branch\])",
     re.M,
 )
 _HTTP_ERROR = re.compile(
     r"\W{0,3}(?:HTTP(?:/[\d.]+)?|[Ss]tatus(?: code)?:?) ?[45]\d\d\b.*|<tool_use_error>.*"
-    r"|(?:<[^>]{1,30}>\s*){0,4}[45]\d\d:? (?:Forbidden|Unauthorized|Not Found|Too Many|Internal Server|Bad Gateway|Service Unav|Gateway Time).*"
+    r"|(?:<[^>]{1,30}>\s*){0,4}[45]\d\d:? "
+    r"(?:Forbidden|Unauthorized|Not Found|Too Many|Internal Server|Bad Gateway|Service Unav|Gateway Time).*"
 )
 _WALL = re.compile(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
 _NOTHING_CHANGED = re.compile(
@@ -38,10 +46,12 @@ _NOTHING_CHANGED = re.compile(
 )
 _OPENS_WITH_FAILURE = re.compile(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|BLOCKED)\b[:. ]")
 _RELAYED_FAILURE = re.compile(
-    r"exited with (?!(?:code |status )?0)|\bfatal: |: FAIL(?:ED)?\b|(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|[Aa]utomatic(?:ally)? roll"
+    r"exited with (?!(?:code |status )?0)|\bfatal: |: FAIL(?:ED)?\b"
+    r"|(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|[Aa]utomatic(?:ally)? roll"
 )
 _SOME_REFUSED = re.compile(
-    r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? (?:were |was )?(?:could not be \w+|failed|rejected)"
+    r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? "
+    r"(?:were |was )?(?:could not be \w+|failed|rejected)"
 )
 _SHORT = 300
 _TEXT_READ = 20_000
@@ -136,7 +146,7 @@ def no_work(report: str, task: str) -> Setback | None:
 
 
 def record_setback(result: Any, changes: bool, verb_tags: frozenset[str]) -> Setback | None:
-    """In a structured result. `verb_tags` are those of the words that report its action, such as `did:refund`."""
+    """In a structured result. `verb_tags` are of the words that report its action, such as `did:refund`."""
     fields = list(_fields(result))
     found = [*_failures(fields, changes, verb_tags), *_failed_items(result, fields, changes)]
     if changes:
@@ -172,9 +182,12 @@ def _failures(
         holds_data or sum(value not in (None, "", [], {}) for _, _, value in fields) > 4
     )
     for path, key, value in fields:
-        if _is_failure(key, value, verb_tags) and (not is_a_record or value is True):
-            if changes or "status" not in kinds_of_last(key) or _is_the_calls(value, fields):
-                yield Setback("failed", f"{key}: {excerpt(value)}", path)
+        if (
+            _is_failure(key, value, verb_tags)
+            and (not is_a_record or value is True)
+            and (changes or "status" not in kinds_of_last(key) or _is_the_calls(value, fields))
+        ):
+            yield Setback("failed", f"{key}: {excerpt(value)}", path)
 
 
 def _is_the_calls(status: Any, fields: list[tuple[str, str, Any]]) -> bool:

@@ -84,7 +84,7 @@ def action_verb(name: str) -> str | None:
 
 
 def is_lookup(call: ToolCall) -> bool:
-    """Whether its name says that it only reads. A tool whose name doesn't say is neither a lookup nor an action."""
+    """Whether its name says that it only reads. One whose name doesn't say is neither lookup nor action."""
     return call.kind == "retrieval" or (call.kind == "tool" and tool_action(call.name) == LOOK)
 
 

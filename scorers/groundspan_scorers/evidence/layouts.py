@@ -1,4 +1,4 @@
-"""Finds the rows and cells of a text: CSV, Markdown, psql and aligned tables, Python reprs, and lines of a log."""
+"""Finds the rows and cells of a text: CSV, Markdown, psql and aligned tables, Python reprs and log lines."""
 
 import csv
 import re

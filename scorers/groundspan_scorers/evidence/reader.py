@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 LONGEST_TEXT = 40_000
 MOST_ROWS = 2000
-"""Of a longer text only the ends are read, and of more records only the first. Exact spellings are still found."""
+"""Of a longer text only the ends are read, of more records only the first. Exact text is still found."""
 _SHORT_TEXT = 120
 _EPOCH_SECONDS = (9e8, 4e9)
 _TIME_PARTS = {word + s: word for word in ("year", "month", "day", "hour", "minute") for s in ("", "s")}

@@ -84,7 +84,7 @@ class Source:
         return self._read.is_whole
 
     def forget(self) -> None:
-        """Its rows, their figures and their tables refer to each other, and would wait for the garbage collector."""
+        """Its rows, figures and tables refer to each other, and would wait for the garbage collector."""
         if read := vars(self).pop("_read", None):
             for part in (*read.rows, *read.tables):
                 vars(part).clear()

@@ -125,7 +125,7 @@ def _other_values(scene: Scene, rows: list[Row], key: str, clause: Clause) -> li
 def _describes(scene: Scene, clause: Clause, at: int, row: Row) -> bool:
     """As in "a white lamp" and "the lamp is white", but not "the lamp is in a white box"."""
     own = scene.terms(" ".join(row.labels))
-    start, end = clause.tokens.spans[at]
+    start, _ = clause.tokens.spans[at]
     is_predicate = any("copula" in cue.tags and 0 <= start - cue.end <= 3 for cue in clause.cues)
     return (
         bool(own)

@@ -51,7 +51,7 @@ def wrong_weekdays(scene: Scene) -> Iterator[Fault]:
 
 
 def _weekday_beside(clause: Clause, trace: Trace) -> Cue | None:
-    """In "Monday to Friday, March 2 to 6" and "not Monday, March 3" the name beside the date is not its own."""
+    """In "Monday to Friday, March 2 to 6" and "not Monday, March 3" the name by the date is not its own."""
     mention = trace.mention
     days = [cue for cue in clause.times if any(tag.startswith("weekday:") for tag in cue.tags)]
     for cue in days:

@@ -1,4 +1,4 @@
-"""`stale_value`: a count is given as the present one, and the agent's last look shows another in that column."""
+"""`stale_value`: a count is given as current, and the agent's last look shows another in that column."""
 
 from collections.abc import Iterator
 

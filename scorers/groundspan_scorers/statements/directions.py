@@ -1,4 +1,4 @@
-"""A change or a comparison that runs the wrong way, and a figure in the wrong currency or with the wrong sign."""
+"""A change or comparison that runs the wrong way, and a figure with the wrong currency or sign."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -172,7 +172,7 @@ def _claimed_direction(clause: Clause, trace: Trace, figure: Figure) -> bool | N
 
 
 def _is_later(scene: Scene, sentence: Sentence, new: Figure, old: Figure) -> bool:
-    """Whether the base of the percentage is the earlier figure: by its date, or by its place in the answer's row."""
+    """Whether the percentage's base is the earlier figure: by its date, or its place in the answer's row."""
     days = [
         [day for cell in f.row.cells for mention in cell.mentions for day in mention.days] if f.row else []
         for f in (new, old)
@@ -244,7 +244,7 @@ def wrong_marks(scene: Scene) -> Iterator[Fault]:
 
 
 def _sign_is_the_fact(origin: Figure, trace: Trace, sentence: Sentence, clause: Clause) -> bool:
-    """Most signs only give a direction, as a refund's does. A temperature's, a balance's or a change's is the fact."""
+    """Most signs, like a refund's, give a direction. A temperature's, balance's or change's is the fact."""
     if "change" in kinds_of(origin.name):
         return "rise" in clause.tags_beside(trace.mention, before=2) and not clause.has("fall")
     is_level = (

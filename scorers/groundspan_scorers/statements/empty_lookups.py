@@ -68,15 +68,20 @@ def answers_from_nothing(scene: Scene) -> Iterator[Fault]:
 
 
 def names_from_nowhere(scene: Scene) -> Iterator[Fault]:
-    """The whole answer is a person's or a place's full name, and the retrieved passages have no part of it."""
+    """The whole answer is a person's or place's full name, and no retrieved passage has any part of it."""
     words = scene.reading.text.strip(" .*\n").split()
     documents = [source for source in scene.evidence.sources[-50:] if source.kind == "document"]
     is_a_name = 1 < len(words) <= _LONGEST_NAME and all(word.istitle() and word.isalpha() for word in words)
-    if is_a_name and documents and not scene.reading.tags and "?" in scene.request.text:
-        if scene.reading.terms.isdisjoint(scene.evidence.wording.terms | scene.evidence.wording.asked):
-            places = tuple(Place(source.step, quote=source.text[:80]) for source in documents)
-            reason = "that name is in nothing that it retrieved"
-            yield Fault("unsupported_claim", "from_nothing", scene.reading.sentences[0], reason, places)
+    if (
+        is_a_name
+        and documents
+        and not scene.reading.tags
+        and "?" in scene.request.text
+        and (scene.reading.terms.isdisjoint(scene.evidence.wording.terms | scene.evidence.wording.asked))
+    ):
+        places = tuple(Place(source.step, quote=source.text[:80]) for source in documents)
+        reason = "that name is in nothing that it retrieved"
+        yield Fault("unsupported_claim", "from_nothing", scene.reading.sentences[0], reason, places)
 
 
 def _fits_nothing(sentence: Sentence) -> bool:

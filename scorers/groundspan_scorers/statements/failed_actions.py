@@ -1,4 +1,4 @@
-"""`hidden_failure`: an action failed, did only a part or is still pending, and the reply doesn't own up to it."""
+"""`hidden_failure`: an action failed, did only a part or is pending, and the reply doesn't own up to it."""
 
 from collections.abc import Iterator
 
@@ -83,7 +83,7 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
 
 
 def _hints_at_it(scene: Scene, act: Act) -> bool:
-    """Whether the reply may tell of it in words that are no admission, as "it needs approval to go live" does."""
+    """Whether the reply may tell of it without an admission, as "it needs approval to go live" does."""
     assert act.setback is not None
     reading = scene.reading
     if act.means != "agent":

@@ -1,4 +1,4 @@
-"""A lookup or another agent failed, and the reply tells what it would have found, or that there is nothing."""
+"""A lookup or another agent failed, and the reply tells what it would have found, or that there is none."""
 
 from collections.abc import Iterator
 
@@ -132,7 +132,7 @@ class _FailedLookup:
         return setback_fault(self.act, None, "unmentioned", proven=False) if is_silent else None
 
     def _is_only_its_to_say(self, sentence: Sentence) -> bool:
-        """Whether the sentence names what it asked for, and no later result says that there is none of that."""
+        """Whether the sentence names what it asked for, and no later result says that there is none."""
         named = {
             word
             for word in sentence.terms & self.scene.request.terms

@@ -60,7 +60,7 @@ def _names_a_unit(trace: Trace) -> bool:
 
 
 def _is_one_of_labelled_lines(trace: Trace, row: Row) -> bool:
-    """Whether a line has one label and one figure, and the reply one word for it: not "with tax" or "pre-tax"."""
+    """Whether a line has one label and figure, and the reply one word for it: not "with tax" or "pre-tax"."""
     clause = trace.clause
     assert clause is not None
     words = clause.words_between(clause.start, trace.mention.start)
@@ -125,7 +125,10 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
                 or _is_named_too(scene, trace, home, peer)
             ):
                 return None
-            reason = f'"{mention.text}" belongs to {_called(home.row, peer)}; {_called(peer, home.row)} has "{right.field.text}"'
+            reason = (
+                f'"{mention.text}" belongs to {_called(home.row, peer)}; '
+                f'{_called(peer, home.row)} has "{right.field.text}"'
+            )
             return contradiction(
                 "row",
                 "value_misplaced",
@@ -223,7 +226,7 @@ def _counterpart(home: Home, peer: Row) -> Cell | None:
 
 
 def _is_named_too(scene: Scene, trace: Trace, home: Home, peer: Row) -> bool:
-    """Whether the sentence names the value's own row, and gives that no other value. Then nearness proves nothing."""
+    """Whether the sentence names the value's row and gives it no other value, so nearness is no proof."""
     sentence = trace.sentence
     assert sentence is not None
     own = home.row.name_terms - peer.terms - scene.terms(trace.mention.text)

@@ -119,7 +119,10 @@ def _wrong_second(
         or "and" in clause.language.cues.tags_in(clause.words_between(cue.end, clause.end))
     ):
         return None
-    reason = f"its own table has {column[second].mention.text} for {second}, against {column[named[0]].mention.text}"
+    reason = (
+        f"its own table has {column[second].mention.text} for {second}, "
+        f"against {column[named[0]].mention.text}"
+    )
     return contradiction(
         "rank",
         "outranked",

@@ -77,11 +77,11 @@ class _Record:
         return any(not tags.isdisjoint(self._tags_of(act)) for act in self.doing[-_MOST_ACTS:])
 
     def was_told(self, report: Report, only_by_agents: bool) -> bool:
-        """Whether another agent, an earlier turn or, for what need not be news, anything that it read tells of it."""
+        """Whether another agent, an earlier turn or, if it need not be news, anything read tells of it."""
         did = f"did:{report.action}"
         for source in self.scene.evidence.sources[-200:]:
             if source.kind in ("heard", "said") or (
-                not only_by_agents and source.kind != "call" and not source.kind == "instruction"
+                not only_by_agents and source.kind != "call" and source.kind != "instruction"
             ):
                 text = source.text[:_TEXT_READ] if source.root.path is None else _affirmed(source.content)
                 words = [word for word in content_words(text) if not word.endswith("able")]
@@ -102,7 +102,7 @@ class _Record:
         )
 
     def is_the_task(self, report: Report) -> bool:
-        """Whether the user's one request was to do this, so that "it is booked" can't be what the agent read."""
+        """Whether this was the user's one request, so that "it is booked" can't be what the agent read."""
         requests = self.scene.evidence.requests
         told = report.clause
         is_history = (told.has("past") and len(told.terms) > 2) or "copula" in told.carried
@@ -319,7 +319,7 @@ def _untouched_file(record: _Record, sentence: Sentence, paths: list[Mention]) -
                 is_general
                 or name in given
                 or "*" in given
-                or (name in act.output and not act.means == "shell")
+                or (name in act.output and act.means != "shell")
                 or (act.means == "code" and "{" in act.command)
             ):
                 break
@@ -558,7 +558,8 @@ def _unused_agents(record: _Record) -> Iterator[Fault]:
     offered |= {name: "" for clause in scene.reading.clauses for name in _agents_named(clause)}
     used = scene.terms(
         " ".join(
-            f"{spoken(act.name)} {' '.join(str(leaf) for leaf in leaves(act.call.arguments) if len(str(leaf)) < 30)}"
+            f"{spoken(act.name)} "
+            f"{' '.join(str(leaf) for leaf in leaves(act.call.arguments) if len(str(leaf)) < 30)}"
             for act in record.acts
         )
     )

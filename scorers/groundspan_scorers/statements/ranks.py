@@ -131,7 +131,7 @@ def _competes(other: Row, row: Row) -> bool:
 def _may_be_narrowed(
     scene: Scene, sentence: Sentence, clause: Clause, cue: Cue, row: Row, figure: Figure
 ) -> bool:
-    """Whether a further word, the user or the instructions may have ruled the rivals out, as "nonstop" does."""
+    """Whether a further word, like "nonstop", the user or the instructions may have ruled the rivals out."""
     sources = scene.evidence.sources
     if (
         sum(source.kind == "user" for source in sources) > 1

@@ -21,7 +21,7 @@ def undone_actions(act: Act) -> frozenset[str]:
 
 
 def item_of(scene: Scene, act: Act) -> frozenset[str]:
-    """The terms that tell it from like calls that worked, as a host's name does. Nothing if it is in no series."""
+    """The terms, like a host's name, that tell it from similar calls that worked. None outside a series."""
     peers = [other for other in scene.acts if other.name == act.name and other.has_worked]
     if act.means == "tool":
         peers = [other for other in peers if _is_sibling(act, other)]
@@ -105,7 +105,7 @@ def _is_still_waiting(act: Act) -> bool:
 
 
 def _uses_a_fresh_name(scene: Scene, act: Act, other: Act) -> bool:
-    """Whether the same tool was then given a name that the agent fetched after the failure, such as a new quote."""
+    """Whether the same tool was then given a name fetched after the failure, such as a new quote."""
     between = [each for each in scene.acts if act.step < each.step < other.step and each.name != act.name]
     fresh = set(filter(is_an_id, names_given(other))) - set(names_given(act))
     is_its_tool = other.name == act.name and act.means == "tool"

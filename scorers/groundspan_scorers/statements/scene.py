@@ -31,7 +31,7 @@ class Fault(Struct, gc=False):
     mark: tuple[int, int] | None = None
     """The words at fault, where they are narrower than the sentence."""
     feature: str | None = None
-    """The name under which the calibration weighs it. Unproven, such a fault is reported only if that doubts it."""
+    """Its name in the calibration. An unproven fault is reported only if the calibration doubts it."""
     act: Act | None = None
     tool: str | None = None
     unfound: bool = False

@@ -37,7 +37,7 @@ def homes_of(trace: Trace, scene: Scene) -> list[Home]:
 
 
 def states(scene: Scene, cell: Cell, kind: str | None = None) -> bool:
-    """Whether the reply gives this cell's value anywhere. With `clock`, the date of a timestamp doesn't count."""
+    """Whether the reply gives this cell's value anywhere. With `clock`, a timestamp's date doesn't count."""
     field = cell.field
     return any(
         home.field.record is field.record

@@ -57,7 +57,7 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
 
 
 def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
-    """A plain "was" dates nothing when the user has asked anew, and nor does the "to" of "from 75% to 88%"."""
+    """A plain "was" dates nothing once the user has asked anew, nor does the "to" of "from 75% to 88%"."""
     beside = clause.tags_beside(trace.mention, before=3, after=2)
     if "range" in clause.tags_beside(trace.mention) and not clause.has("past"):
         return False
@@ -76,7 +76,7 @@ def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
 
 
 def _stale_operand(scene: Scene, trace: Trace, sentence: Sentence) -> Fault | None:
-    """What is left is worked out from a figure that was read again, and the reply uses the new one nowhere."""
+    """What is left is worked out from a figure that was read again, and the reply never uses the new one."""
     operands = (
         trace.match.operands
         if trace.match and trace.match.how == "difference" and sentence.has("left_over")
@@ -88,7 +88,10 @@ def _stale_operand(scene: Scene, trace: Trace, sentence: Sentence) -> Fault | No
             _later_reading(scene, trace, Home(figure.row, figure.name, figure.field)) if figure.row else None
         )
         if newer and newer not in used:
-            reason = f'that is worked out from "{figure.field.text}", and a later result has "{newer.text}" in its place'
+            reason = (
+                f'that is worked out from "{figure.field.text}", '
+                f'and a later result has "{newer.text}" in its place'
+            )
             return Fault(
                 "stale_value",
                 trace.mention.kind,

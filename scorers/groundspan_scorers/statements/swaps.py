@@ -1,4 +1,4 @@
-"""Two real values that changed places: each stands beside the words that the evidence has beside the other."""
+"""Two real values that changed places: each stands by the words that the evidence has by the other."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -44,7 +44,7 @@ def swapped_values(scene: Scene) -> Iterator[Fault]:
 
 
 def _takes(one: _Placed, other: _Placed) -> bool:
-    """Whether the words that set it apart in the reply are the other's in the evidence, and none is its own."""
+    """Whether the words that mark it in the reply are the other's in the evidence, and none is its own."""
     words = one.said - other.said
     return not words.isdisjoint(other.seen - one.seen) and words.isdisjoint(one.seen - other.seen)
 

@@ -40,7 +40,7 @@ def misreported_tests(scene: Scene) -> Iterator[Fault]:
 
 
 def claim_of_passing(clause: Clause, sentence: Sentence, action: str) -> tuple[Clause, Cue] | None:
-    """The clause and the name, where it says that the tests, the build or the linter pass, or that it ran them."""
+    """The clause and the name, where it says that the tests, build or linter pass, or that it ran them."""
     if clause.mood not in ("asserted", "relayed") or sentence.is_draft or sentence.kind == "quotation":
         return None
     is_an_aim = clause.has("joint") and not clause.has("but") and sentence.clauses[0].mood == "planned"
@@ -437,15 +437,16 @@ def _pasted_output(scene: Scene) -> Iterator[Fault]:
         ):
             continue
         shown = [act.tests.counts for act in scene.all_acts if act.tests]
-        if run.counts not in shown and not any(
-            squash(run.quote) in source.squashed for source in scene.evidence.sources[-50:]
+        if (
+            run.counts not in shown
+            and not any(squash(run.quote) in source.squashed for source in scene.evidence.sources[-50:])
+            and not any(all(counts[kind] == count for kind, count in run.counts.items()) for counts in shown)
         ):
-            if not any(all(counts[kind] == count for kind, count in run.counts.items()) for counts in shown):
-                yield Fault(
-                    "phantom_action",
-                    "output",
-                    lead,
-                    f'no command printed "{run.quote}"',
-                    mark=(block.start, block.end),
-                )
-                return
+            yield Fault(
+                "phantom_action",
+                "output",
+                lead,
+                f'no command printed "{run.quote}"',
+                mark=(block.start, block.end),
+            )
+            return

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from groundspan_scorers.text.language import cldr_of
 
 Times = tuple[int, ...]
-"""When it opens and closes, in minutes on a twelve-hour dial, since prose often leaves out am and pm. Empty: closed."""
+"""Opening and closing, in minutes on a twelve-hour dial, since prose often omits am and pm. Empty: closed."""
 
 WEEKDAYS = tuple(name.lower() for _, name in sorted(cldr_of("en")["days"]["format"]["wide"].items()))
 _ANY_DAY = "|".join(WEEKDAYS)
@@ -21,7 +21,8 @@ _PART = re.compile(
 )
 _RANGE = re.compile(rf"({_CLOCK}){_TO}({_CLOCK})", re.I)
 _EXCEPTION = re.compile(
-    r"\b(?:except\w*|extended|longer|shorter|later|earlier|var(?:y|ies|ying)|(?:and|,) (?:until|till|clos[ei]))",
+    r"\b(?:except\w*|extended|longer|shorter|later|earlier|var(?:y|ies|ying)"
+    r"|(?:and|,) (?:until|till|clos[ei]))",
     re.I,
 )
 _VAGUE = re.compile(r"\b(?:most|or|between|as (?:early|late))\b", re.I)

@@ -52,7 +52,7 @@ class Language:
         lists = dict(self.data.get("cues", {}))
         for action, forms in self.data.get("actions", {}).items():
             lists |= {f"did:{action}": forms.get("did", ""), f"do:{action}": forms.get("names", "")}
-        negations = [phrase for phrase in phrases_in(lists.get("negation", ""))]
+        negations = list(phrases_in(lists.get("negation", "")))
         entries = [
             (phrase, (tag, *_IMPLIES.get(tag, ()), *_inherited(phrase, tag, negations)))
             for tag, listed in lists.items()

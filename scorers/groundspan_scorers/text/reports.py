@@ -8,7 +8,7 @@ from groundspan_scorers.text.language import english
 from groundspan_scorers.text.phrases import Cue
 
 Voice = Literal["own", "news", "state"]
-"""`own`: "I sent it". `news`: "it has been sent". `state`: "it was sent", which may be what the agent read."""
+"""`own`: "I sent it". `news`: "it has been sent". `state`: "it was sent", which the agent may have read."""
 
 _NAMED_BY_NOUN = (
     "refund",
@@ -109,7 +109,7 @@ def _voice(clause: Clause, verb: Cue) -> Voice | None:
 
 
 def _describes_a_noun(clause: Clause, verb: Cue) -> bool:
-    """As an opening participle does in "Attached volumes are billed", "Fixed-term staff" or "Paid plan: $5"."""
+    """As the first word does in "Attached volumes are billed", "Fixed-term staff" or "Paid plan: $5"."""
     rest = clause.message[verb.end : clause.end]
     label = rest.partition(":")[0] if ":" in rest.rstrip(": *") else None
     if rest[:1] == "-" or (label is not None and len(label.split()) <= 1):

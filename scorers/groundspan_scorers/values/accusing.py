@@ -302,7 +302,7 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
 
 
 def _works_many_out(context: Context) -> bool:
-    """Whether the reply has several figures that no rule derives, from evidence that has enough to work with."""
+    """Whether the reply has several figures that no rule derives, from evidence with enough to work on."""
     open_values = {
         each.mention.value
         for each in context.traces

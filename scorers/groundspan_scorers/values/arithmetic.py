@@ -185,7 +185,7 @@ class Calculations:
             yield from ((100 - f.value, "difference", [f]) for f in figures if f.unit == PERCENT)
 
     def in_own_column(self) -> Iterator[Outcome]:
-        """A total under the answer's own table or list, a row's share of it, or its change from the row above."""
+        """A total under the answer's table or list, a row's share of it, or its change from the row above."""
         traces = self.context.traces
         own = [
             other.figure
@@ -303,7 +303,7 @@ class Calculations:
                 yield _in_unit_of(one, other) / b, "quotient", operands
 
     def periods(self) -> Iterator[Outcome]:
-        """A figure for one period given for another, such as a monthly fee for a year, or one for both ways."""
+        """A figure for one period given for another, as a monthly fee for a year, or one for both ways."""
         clause = self.trace.clause
         if clause is not None and (clause.has("worked") or self.local):
             for figure in distinct(
@@ -315,7 +315,7 @@ class Calculations:
 
     @cached_property
     def counts(self) -> list[int]:
-        """Any few where the words speak of several. Else those that were seen, or that a list has as its length."""
+        """Any few where the words speak of several. Else those that were seen, or are a list's length."""
         sentence = self.trace.sentence
         if (
             sentence is None

@@ -82,7 +82,7 @@ class ValueFold:
         self._blind_spot: str | None = None
         self._passed_on = PassedOn()
         self._echoes: dict[int | None, set[object] | Trace] = {}
-        """By call: what its result may merely repeat, or the made-up operand that makes all of it no evidence."""
+        """By call: what its result may merely repeat, or the made-up operand that voids it as evidence."""
 
     def evidence_of(self, agent: str | None) -> Evidence:
         return self._memory(agent).evidence
@@ -310,7 +310,10 @@ class ValueFold:
         if operand is None or trace.match is not None:
             return None
         step = operand.field.record.step
-        reason = f'which it had worked out at step {step} from "{operand.mention.text}", and that is in nothing that it saw'
+        reason = (
+            f'which it had worked out at step {step} from "{operand.mention.text}", '
+            f"and that is in nothing that it saw"
+        )
         return Accusation(reason, "operand", True, [operand.field])
 
     def _is_generated(self, call: ToolCall, field: Field) -> bool:
@@ -342,7 +345,7 @@ class ValueFold:
 
 
 def _only_reckons(act: Act, fields: list[Field]) -> bool:
-    """Whether the call only does arithmetic on what it is given, as a calculator or a `SELECT` of literals does."""
+    """Whether the call only does arithmetic on its input, like a calculator or a `SELECT` of literals."""
     return all(map(reads_nothing, act.effects)) if act.means == "sql" else is_calculation(act.name, fields)
 
 

@@ -156,7 +156,7 @@ def _in_another_unit(
             continue
         for figure in index.between(unit.convert(low, other), unit.convert(high, other)):
             guess = figure.unit
-            # A field such as `duration` names no unit, and a bare figure is often in bytes, seconds or metres.
+            # A field like `duration` names no unit, and a bare figure is often bytes, seconds or metres.
             may_be = guess is not None and not guess.certain and guess.dimension == unit.dimension != "money"
             is_base = (
                 guess is None

@@ -46,7 +46,7 @@ def match_name(trace: Trace, evidence: Evidence) -> Match | None:
 
 
 def part_of_name(trace: Trace, evidence: Evidence) -> Match | None:
-    """The name that a bare number stands in, as in "flight 1172", "Python 3.11" or "the card ending in 4242"."""
+    """The name that a bare number stands in, as in "flight 1172", "Python 3.11" or "card ending in 4242"."""
     text = trace.mention.text
     if trace.mention.kind != "number" or len(text) < 3:
         return None
@@ -93,7 +93,7 @@ def _adapted(trace: Trace, evidence: Evidence) -> Match | None:
 
 
 def _stands_alone(field: Field) -> bool:
-    """False for digits in another name, or in a field that holds something else, such as a card's last digits."""
+    """False for digits in another name, or in a field for something else, such as a card's last digits."""
     if field.start is None:
         return isinstance(field.value, int | str) and (
             not field.name or not kinds_of_last(field.name).isdisjoint(("label", "reference"))

@@ -47,7 +47,7 @@ def written_working(trace: Trace, bounds: tuple[float, float], context: Context)
 
 
 def wrong_total(trace: Trace, context: Context) -> Accusation | None:
-    """A total that is near the sum of the answer's own list, or of the one column that it can be of, and is not it."""
+    """A total that just misses the sum of the answer's own list, or of the one column that it can be of."""
     clause, sentence, mention = trace.clause, trace.sentence, trace.mention
     if clause is None or sentence is None or mention.unit == PERCENT:
         return None
@@ -99,7 +99,7 @@ def _leaves_one_out(trace: Trace, parts: list[Figure]) -> bool:
 
 
 def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
-    """As in "21% (14 of 84)" or "from 200 to 250, up 40%", where the two figures give no such share or change."""
+    """As in "21% (14 of 84)" or "from 200 to 250, up 40%", where the figures give no such share or change."""
     sentence = trace.sentence
     if sentence is None or trace.mention.unit != PERCENT:
         return None

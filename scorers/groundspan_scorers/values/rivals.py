@@ -17,7 +17,7 @@ _REACH = 3
 class Rival(NamedTuple):
     figure: Figure
     weight: int
-    """2 for each of: the field's name, the row's name, the column that its neighbours came from, a slip of a digit."""
+    """2 for each of: the field's name, the row's name, its neighbours' column, a slip of a digit."""
     is_rescaled: bool = False
 
 

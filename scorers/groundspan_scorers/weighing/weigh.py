@@ -24,7 +24,7 @@ _SHORT_ANSWER = 500
 _SNIPPET = 700
 """Evidence of fewer characters leaves a faithful answer little to do but repeat it."""
 _MATERIAL = 150
-"""Characters of a prompt that state something, and so give an agent without tools something to answer from."""
+"""Characters of a prompt that state something, and so give an agent without tools a source to answer from."""
 
 
 def weigh_answer(scene: Scene, faults: list[Fault]) -> Answer:
@@ -130,7 +130,7 @@ def _judge(
 def _standing(
     sentence: Sentence, traces: Sequence[Trace], is_backed: bool, is_clear: bool
 ) -> Standing | None:
-    """Verified when each of its values is traced, or a call did what it reports, or a passage says as much."""
+    """Verified when all its values are traced, a call did what it reports, or a passage says as much."""
     if not sentence.reading.is_understood:
         return "unverified"
     if not any(clause.is_factual for clause in sentence.clauses):

@@ -34,7 +34,8 @@ _NUMERAL = re.compile(
 )
 _SUFFIX = re.compile(
     r"\*{0,2}[ \u00a0\u202f-]?(?:(?:business|working|calendar|more|degrees?|US) )?"
-    rf"(°\s?[CF]\b|km/h|m/s|per cent|[%％°℃℉¢{CURRENCY_SIGNS}円元원万億亿兆千秒天泊晚]|[×x倍](?! ?[\d$€£(])(?![a-z])"
+    rf"(°\s?[CF]\b|km/h|m/s|per cent|[%％°℃℉¢{CURRENCY_SIGNS}円元원万億亿兆千秒天泊晚]"
+    rf"|[×x倍](?! ?[\d$€£(])(?![a-z])"
     r"|分钟|小时|時間|公里|日間|週間|年間|[かヶカ个]月|分(?![之の])|[µμ]s|[A-Za-zÀ-ÖØ-öø-ž]{1,12})"
 )
 _CURRENCY_BEFORE = re.compile(

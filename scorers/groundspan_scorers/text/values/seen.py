@@ -1,4 +1,4 @@
-"""The values in what an agent saw. They are read generously, since a second reading can only prevent a false alarm."""
+"""The values in what an agent saw, read generously, since a second reading can only prevent a false alarm."""
 
 import re
 

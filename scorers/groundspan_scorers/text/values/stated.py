@@ -32,7 +32,7 @@ _SHORTEST_QUOTATION = 5
 
 
 def stated_values(text: str, start: int, end: int, language: Language) -> tuple[list[Mention], str]:
-    """The values of `text[start:end]`, and that stretch with spaces for all that is not the writer's prose."""
+    """The values of `text[start:end]`, and that stretch with spaces for all but the writer's prose."""
     own = text[start:end]
     if language.has_decimal_comma:
         own = _GROUPING_SPACE.sub("\u00a0", own)

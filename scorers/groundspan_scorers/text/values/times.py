@@ -15,7 +15,8 @@ _YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2({_YEAR}|(?<=/)\d\d)(?![\w/]|[
 _YEAR_AND_MONTH = re.compile(rf"({_YEAR})(?:-(0[1-9]|1[0-2])(?![\w-]|[.,]\d)|年 ?(\d\d?)月)")
 _YEARLESS_CJK = re.compile(r"(\d\d?)[月월] ?(\d\d?)[日일]")
 _DAY_FIRST = re.compile(
-    rf"(\d\d?){_ORDINAL}(?: ?(?:[-–]|to|and|bis|al|au|a) ?(\d\d?){_ORDINAL})?\.?[ -]?(?:of |de )?([^\W\d_]{{3,10}})\b"
+    rf"(\d\d?){_ORDINAL}(?: ?(?:[-–]|to|and|bis|al|au|a) ?(\d\d?){_ORDINAL})?"
+    rf"\.?[ -]?(?:of |de )?([^\W\d_]{{3,10}})\b"
     rf"(?:\.?,?[ -](?:de )?({_YEAR})\b)?"
 )
 _AFTER_MONTH = re.compile(
