@@ -260,3 +260,8 @@ def test_another_spelling_of_the_answer_is_pointed_out():
     coverage = Coverage(load_contract({"rules": [{"name": "r", "before": "Answer", "require": "get_order"}]}))
     coverage.add(Run(tools=[tool("get_order", order_id="string")]).build())
     assert coverage.warnings()[0].endswith("The final answer is `before: answer`.")
+
+
+def test_the_request_shown_to_a_second_agent_is_no_confirmation():
+    run = Run("Refund A-1.", agent="desk").say("Shall I refund A-1?").as_agent("clerk").user("Refund A-1.")
+    assert breaches(run.call("refund", A, "ok"), rule(confirm=True)) == SKIPPED
