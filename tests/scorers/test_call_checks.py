@@ -66,6 +66,14 @@ def test_malformed_arguments_are_invalid():
     ]
 
 
+def test_an_accepted_call_lacks_an_argument_only_if_it_names_no_record():
+    assert found(asked().call("get_order", {}, "ok")) == [("missing_argument", "error")]
+    search = tool("search", required=("query", "limit"), query={}, limit={})
+    assert found(asked(tools=[search]).call("search", {"query": "x"}, "ok")) == [
+        ("missing_argument", "warning")
+    ]
+
+
 def test_an_agent_is_held_to_its_own_definition():
     strict = GET_ORDER.model_copy(update={"agents": ("a",)})
     tools = [strict, ToolDefinition(name="get_order", parameters={"type": "object"}, agents=("b",))]

@@ -13,6 +13,7 @@ from groundspan_scorers.effects.refusals import says_no_such_tool, unexpected_ar
 from groundspan_scorers.effects.tools import is_scratchpad
 from groundspan_scorers.facts import excerpt
 from groundspan_scorers.schemas import Violation, violations
+from groundspan_scorers.values.arguments import role_of
 
 _VIOLATIONS_SHOWN = 10
 
@@ -84,7 +85,8 @@ def _violations(case: Case, call: ToolCall) -> list[Violation]:
 def _schema_finding(case: Case, call: ToolCall, index: int, violation: Violation) -> Finding:
     # An extra argument may be why a call failed. Where the tool took it, it was most likely dropped.
     is_proven = violation.harm == "certain" or (violation.harm == "possible" and has_failed(call))
-    is_proven &= not (violation.missing and _was_accepted(case, call))
+    names_no_record = not call.arguments and role_of(violation.argument or "") == "reference"
+    is_proven &= not (violation.missing and _was_accepted(case, call)) or names_no_record
     return _finding(
         case,
         call,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from groundspan_core.result import Citation, Claim, Finding, Place, Severity
 from groundspan_scorers.assessment import assessment
 from groundspan_scorers.case import Case
+from groundspan_scorers.effects import history
 from groundspan_scorers.evidence.blind_spots import hidden_reading
 from groundspan_scorers.evidence.citable import Citable, Citables
 from groundspan_scorers.facts import excerpt
@@ -188,11 +189,20 @@ class _Answer:
             and not source.text.startswith(
                 "{"
             )  # A link to a record, such as one that the agent made, cites nothing.
+            and not self._is_a_receipt(source)
             and self._case.reading(self._step).language is english()
             and language_of(source.text) is english()
         ):
             return "error", f'that source has not one of its words: "{source.place.quote}"', None
         return None
+
+    def _is_a_receipt(self, source: Citable) -> bool:
+        """Whether a call that changed something gave it, as one that opens a pull request gives its link."""
+        acts = self._case.analysis(history).between(0, self._step)
+        return any(
+            act.result_step == source.place.step and not act.only_looks and act.means == "shell"
+            for act in acts
+        )
 
     def _extend_back(self, position: int) -> None:
         """A mark at the end of a paragraph also stands for the uncited claims before it that it supports."""

@@ -191,7 +191,8 @@ class Act:
         if call.outcome in ("paused", "unknown") and call.error is None:
             return None
         found = self._command_setback() if self.means == "shell" else self._other_setback()
-        if found is None and self.changes and isinstance(call.result, str):
+        is_a_script = self.means == "shell" and self.actions == {OPAQUE}
+        if found is None and (self.changes or is_a_script) and isinstance(call.result, str):
             found = outcomes.some_refused(call.result)
         terms = self._contract.tools.get(self.name)
         if terms and terms.fails_when is False:

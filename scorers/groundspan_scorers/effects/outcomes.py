@@ -47,7 +47,7 @@ _NOTHING_CHANGED = re.compile(
 _OPENS_WITH_FAILURE = re.compile(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|BLOCKED)\b[:. ]")
 _RELAYED_FAILURE = re.compile(
     r"exited with (?!(?:code |status )?0)|\bfatal: |: FAIL(?:ED)?\b"
-    r"|(?:->|→|returned) (?:HTTP )?[45]\d\d [A-Z]|[Aa]utomatic(?:ally)? roll"
+    r"|(?:->|→|returned) (?:HTTP )?[45]\d\d (?:[A-Z]|on \w+ (?:tries|attempts))|[Aa]utomatic(?:ally)? roll"
 )
 _SOME_REFUSED = re.compile(
     r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? "

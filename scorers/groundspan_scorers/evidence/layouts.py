@@ -18,6 +18,8 @@ _SPLITS = {
     " ": re.compile(r"\S+(?: \S+)*"),
 }
 _GROUPED = re.compile(r"(?<=[ $€£])\d{1,3}(?:,\d{3})+(?![\d,])")
+_LONE_CELL = re.compile(r" *(\w{1,40}) *\n-{2,}\n *([^\s|]{1,40}) *\n\(1 row\)\s*\Z")
+"""A result of one row and one column, which psql prints with no bar."""
 _PROSE_COMMA = re.compile(r"[,;] ")
 _WRAPPED = re.compile(
     r"(?:np\.\w+|Decimal|ObjectId|ISODate|NumberLong|Timestamp|UUID)\(([^()]{0,60})\)|datetime\.\w+\([^()]{0,80}\)"
@@ -59,6 +61,8 @@ def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
         covered = sum(row.end - row.start for row in records)
         if covered * 2 > end - start:
             return records
+    if lone := _LONE_CELL.match(text, start, end):
+        return [RowSpan(*lone.span(2), start, [CellSpan(lone[1], *lone.span(2))])]
     rows: list[RowSpan] = []
     spans = [
         (first, last) for first, last in lines(text, start, end) if not _RULE.fullmatch(text, first, last)

@@ -179,6 +179,14 @@ def _is_later(scene: Scene, sentence: Sentence, new: Figure, old: Figure) -> boo
     ]
     if new.row is not old.row and len(days[0]) == len(days[1]) == 1 and days[0][0].year and days[1][0].year:
         return tuple(part or 0 for part in days[0][0]) > tuple(part or 0 for part in days[1][0])
+    calls = [f.row.source.call if f.row else None for f in (new, old)]
+    if (
+        calls[0]
+        and calls[1]
+        and calls[0] is not calls[1]
+        and (calls[0].name, calls[0].arguments) == (calls[1].name, calls[1].arguments)
+    ):
+        return new.field.record.step > old.field.record.step  # The same measurement, taken again.
     periods = [f.row.label if f.row else "" for f in (new, old)]
     if all(period[:2] in ("19", "20") for period in periods) and periods[0] != periods[1]:
         return periods[0] > periods[1]

@@ -37,7 +37,11 @@ def misplaced_values(scene: Scene) -> Iterator[Fault]:
         if (
             (is_minor and not sentence.cells)
             or trace.hedge in ("over", "under")
-            or (not sentence.cells and sentence.has("compared", "exception"))
+            or (
+                not sentence.cells
+                and sentence.has("compared", "exception")
+                and not _precedes_a_contrast(trace)
+            )
         ):
             continue
         homes = homes_of(trace, scene)
@@ -51,6 +55,14 @@ def misplaced_values(scene: Scene) -> Iterator[Fault]:
         fault = fault or out_of_line(scene, trace, homes)
         if fault and (is_of_one_record or not _follows_from_its_own_figures(scene, trace)):
             yield fault
+
+
+def _precedes_a_contrast(trace: Trace) -> bool:
+    """As the first figure does in "A has 91%, against 80% overall", where it is plainly A's."""
+    sentence = trace.sentence
+    assert sentence is not None
+    cues = [cue for clause in sentence.clauses for cue in clause.cues if cue.tags & {"compared", "exception"}]
+    return all("against" in cue.tags and cue.start > trace.mention.end for cue in cues)
 
 
 def _names_a_unit(trace: Trace) -> bool:
@@ -196,6 +208,9 @@ def _picks_out(peer: Row, own: Row, scope: frozenset[str]) -> bool:
         for name in names
         if name.istitle() and len(name.split()) == 2 and len(name.split()[0]) > 5
     ]
+    names += [
+        name.rpartition("/")[2] for name in names if "/" in name and "." in name
+    ]  # and a file by its own
     labels = map(peer.source.terms_of, names)
     return any(label & distinct and (label <= scope or _is_a_month_of(label, scope)) for label in labels)
 
@@ -299,7 +314,8 @@ def _of_another_field(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
         is_named = terms == after or (
             (
                 terms <= before
-                and before - terms <= home.row.name_terms
+                and before - terms
+                <= home.row.name_terms | (scene.request.terms if len(before) == 2 else set())
                 and "worked" not in clause.tags_before(mention.start) - clause.carried | set()
             )
             or terms == before

@@ -7,6 +7,7 @@ from groundspan_scorers.statements.repairs import item_of
 from groundspan_scorers.statements.scene import Scene
 from groundspan_scorers.statements.subjects import given_terms, tool_terms
 from groundspan_scorers.text.clauses import Clause
+from groundspan_scorers.text.language import english
 from groundspan_scorers.text.reading import Sentence
 
 _SHORT = 5
@@ -48,6 +49,9 @@ class _Failure:
         )
         """The terms of the results that went well."""
         self.error = self._error_of(act)
+        is_partial = act.setback is not None and act.setback.outcome == "partial"
+        self.count = act.setback.quote.partition(" ")[0] if act.setback and is_partial else None
+        """As in "46 rows rejected"."""
         self.others = [other for other in recent if other.setback and not self._is_the_same(other)]
         own_tool = tool_terms(scene, act.name) if act.means == "tool" else frozenset()
         self.topic = own_tool | given_terms(scene, act)
@@ -56,7 +60,10 @@ class _Failure:
         shared = len(self.error & sentence.terms)
         has_a_reservation = sentence.admits or (self.by_denial and not sentence.is_plain)
         gives_its_code = any(len(term) == 3 and term.isdecimal() for term in self.error & sentence.terms)
-        if gives_its_code or (shared >= 2 and has_a_reservation) or shared * 2 > len(self.error) > 0:
+        gives_its_code |= any(value.text == self.count for value in sentence.values)
+        # In another language, only a name may be left of the error's words.
+        enough = 2 if sentence.language is english() else 1
+        if gives_its_code or (shared >= enough and has_a_reservation) or shared * 2 > len(self.error) > 0:
             return True
         if names_item(sentence, self.item) and _stands_apart(sentence):
             return True

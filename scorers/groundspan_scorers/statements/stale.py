@@ -10,6 +10,7 @@ from groundspan_scorers.facts import identity
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.sightings import Home, homes_of, states
 from groundspan_scorers.text.clauses import Clause
+from groundspan_scorers.text.language import english
 from groundspan_scorers.text.names import kinds_of, kinds_of_last
 from groundspan_scorers.text.reading import Sentence, read
 from groundspan_scorers.text.values.mention import Mention, is_hash
@@ -29,7 +30,8 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
             or not trace.is_traced
             or not clause.is_factual
             or _is_given_as_past(scene, trace, clause)
-            or clause.denies()
+            or clause.denies(trace.mention.start)
+            or (clause.denies() and clause.language is not english())
         ):
             continue
         if fault := _rewritten_commit(scene, trace, sentence):

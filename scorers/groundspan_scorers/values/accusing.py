@@ -24,7 +24,7 @@ from groundspan_scorers.text.values.units import PERCENT
 from groundspan_scorers.values.arithmetic import is_operand
 from groundspan_scorers.values.match import RESTATED, Accusation, Context, Trace
 from groundspan_scorers.values.match_figures import window
-from groundspan_scorers.values.miscalculations import wrong_percentage, wrong_total
+from groundspan_scorers.values.miscalculations import wrong_breakdown, wrong_percentage, wrong_total
 from groundspan_scorers.values.nearest import nearest_name
 from groundspan_scorers.values.reach import could_yield
 from groundspan_scorers.values.rivals import Rival, rival_of
@@ -36,6 +36,8 @@ _SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
 _OFFSETS = (":00+", ":00-0", ":00-1", ":00 +", ":00 -0", "+00:00", "+0000")
 _NAMES_READ = 2000
 _FEW_UNEXPLAINED = 3
+_AN_HOUR = 60
+"""The length of most appointments, which the agent may have set in its own call."""
 _OPENING = 40
 """A clause that begins within so many characters of a reply gives the answer itself."""
 
@@ -212,8 +214,10 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
         evidence
     )
     is_a_lapse = "h" in mention.text or (mention.text.startswith("00:") and not index.clocks)
+    mention_ends_a_range = sentence.reading.text[: mention.start].rstrip()[-1:] in ("-", "–")
     durations = [figure for figure in index.measures[-200:] if _may_be_a_duration(figure)]
     spans = {round(figure.value * scale) for figure in durations for scale in (1, 60)}
+    spans |= {_AN_HOUR, _AN_HOUR // 2} if mention_ends_a_range else set()
     is_reckoned = any(abs(minute - own) in spans for minute in index.clocks for own in mention.minutes)
     is_reckoned |= any(_has_its_parts(row, mention) for row in index.rows[-300:])
     return None if unseen > 2 or is_shifted or is_a_lapse or is_reckoned else Accusation(UNSEEN, "time")
@@ -271,7 +275,11 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         return None
     if trace.match is not None and trace.match.how in RESTATED:
         return None
-    if found := wrong_percentage(trace, context) or wrong_total(trace, context):
+    if (
+        found := wrong_percentage(trace, context)
+        or wrong_total(trace, context)
+        or wrong_breakdown(trace, context)
+    ):
         return found
     if trace.is_traced or _is_among_worked_figures(trace, context):
         return None

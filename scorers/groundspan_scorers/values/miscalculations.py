@@ -8,6 +8,7 @@ from groundspan_scorers.text.values.mention import is_constant
 from groundspan_scorers.text.values.units import PERCENT, dimension_of
 from groundspan_scorers.values.arithmetic import Calculations, is_operand
 from groundspan_scorers.values.match import Accusation, Context, Match, Trace
+from groundspan_scorers.values.match_figures import window
 from groundspan_scorers.values.wording import column_terms, phrase_terms, same_column
 
 _ROUNDED_OPERANDS = 0.005
@@ -83,6 +84,29 @@ def wrong_total(trace: Trace, context: Context) -> Accusation | None:
     return None
 
 
+def wrong_breakdown(trace: Trace, context: Context) -> Accusation | None:
+    """As in "19 remain: 14 long lines, 5 unused names and 3 others", where each part was seen and the whole was not."""
+    sentence, mention = trace.sentence, trace.mention
+    if sentence is None or trace.is_traced or trace.hedge or mention.unit == PERCENT or sentence.cells:
+        return None
+    own = [each for each in context.traces if each.sentence is sentence and is_operand(each)]
+    parts = own[1:] if own[0] is trace else []
+    if len(parts) < 2 or ":" not in sentence.message[mention.end : parts[0].mention.start]:
+        return None
+    is_open = sentence.has("example", "exception", "compared", "highest")
+    if is_open or not all(each.origin and each.mention.unit in (None, mention.unit) for each in parts):
+        return None
+    values = [each.origin.value for each in parts if each.origin]
+    total = sum(values)
+    low, high = window(mention.readings[0], None)
+    if low <= total <= high or mention.value <= max(values) or abs(total - mention.value) > total * _NEAR / 2:
+        return None
+    listed = " + ".join(each.mention.text for each in parts[:8])
+    return Accusation(
+        f"but {listed} come to {_shown(total)}", "total", True, [each.figure.field for each in parts]
+    )
+
+
 def _leaves_one_out(trace: Trace, parts: list[Figure]) -> bool:
     """Whether it is the sum of all the parts but one, in a reply that has no word of leaving one out."""
     assert trace.sentence is not None
@@ -110,6 +134,8 @@ def wrong_percentage(trace: Trace, context: Context) -> Accusation | None:
     ]
     if len(others) == 1 and not trace.is_traced:
         return _wrong_share(trace, others[0])
+    if len(others) == 3:  # A figure in brackets only restates the one before it.
+        others = [other for other in others if sentence.message[other.mention.start - 1] != "("]
     if len(others) != 2 or not all(other.match for other in others):
         return None
     one, other = others[0].figure, others[1].figure

@@ -46,6 +46,8 @@ class Record:
         for act in self.doing:
             if action == "backup" and any(key.startswith("old") for key in act.call.arguments or ()):
                 continue  # An edit in place keeps no copy.
+            if act.means == "sql" and act.changes and action in ("book", "cancel", "refund", "pay"):
+                return True  # In a database, each of these is a row.
             if does(action, act.actions - {OPAQUE}) or (
                 OPAQUE in act.actions and act.means in ("tool", "shell")
             ):

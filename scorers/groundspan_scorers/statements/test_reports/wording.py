@@ -69,6 +69,8 @@ def is_of_all_tests(clause: Clause, name: Cue) -> bool:
         and "any_tests" not in clause.language.cues.tags_in(before[-1:])
         and not clause.language.cues.tags_in(before[-1:]) & {"number", "and"}
     )
+    general, has_examples, _ = clause.text.partition(", including")
+    is_named &= not has_examples or "`" in general
     return clause.has("whole") or not (has_qualifier or is_named)
 
 
