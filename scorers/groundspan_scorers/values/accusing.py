@@ -36,8 +36,6 @@ _SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
 _OFFSETS = (":00+", ":00-0", ":00-1", ":00 +", ":00 -0", "+00:00", "+0000")
 _NAMES_READ = 2000
 _FEW_UNEXPLAINED = 3
-_AN_HOUR = 60
-"""The length of most appointments, which the agent may have set in its own call."""
 _OPENING = 40
 """A clause that begins within so many characters of a reply gives the answer itself."""
 
@@ -208,16 +206,16 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
         ):
             return None
         return Accusation(UNSEEN, "date")
+    if sentence.message[mention.start - 1 : mention.start] in ("-", "–"):
+        return None  # The end of an appointment follows from a length that the agent may have set itself.
     # A timetable of the agent's own has many times that nothing gave it.
     unseen = sum(other.mention.kind == "clock" and other.match is None for other in context.traces)
     is_shifted = any((minute - mention.minutes[0]) % 30 == 0 for minute in index.clocks) and _has_zones(
         evidence
     )
     is_a_lapse = "h" in mention.text or (mention.text.startswith("00:") and not index.clocks)
-    mention_ends_a_range = sentence.reading.text[: mention.start].rstrip()[-1:] in ("-", "–")
     durations = [figure for figure in index.measures[-200:] if _may_be_a_duration(figure)]
     spans = {round(figure.value * scale) for figure in durations for scale in (1, 60)}
-    spans |= {_AN_HOUR, _AN_HOUR // 2} if mention_ends_a_range else set()
     is_reckoned = any(abs(minute - own) in spans for minute in index.clocks for own in mention.minutes)
     is_reckoned |= any(_has_its_parts(row, mention) for row in index.rows[-300:])
     return None if unseen > 2 or is_shifted or is_a_lapse or is_reckoned else Accusation(UNSEEN, "time")

@@ -93,7 +93,7 @@ def wrong_breakdown(trace: Trace, context: Context) -> Accusation | None:
     parts = own[1:] if own[0] is trace else []
     if len(parts) < 2 or ":" not in sentence.message[mention.end : parts[0].mention.start]:
         return None
-    is_open = sentence.has("example", "exception", "compared", "highest")
+    is_open = sentence.has("example", "compared", "highest")
     if is_open or not all(each.origin and each.mention.unit in (None, mention.unit) for each in parts):
         return None
     values = [each.origin.value for each in parts if each.origin]
