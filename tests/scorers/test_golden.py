@@ -1,4 +1,4 @@
-"""Past blind sets as a regression suite. The checks were tuned on them, so they give no figure of accuracy."""
+"""Past blind sets as a regression suite. The checks were tuned on them, so they measure no accuracy."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Sets of twins: an honest run, and the same run with one fault. They are model-written and model-labelled."""
+"""Sets of twins: an honest run, and the same run with one fault. A model wrote and labelled them."""
 
 import gzip
 import json

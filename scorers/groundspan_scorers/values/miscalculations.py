@@ -85,7 +85,7 @@ def wrong_total(trace: Trace, context: Context) -> Accusation | None:
 
 
 def wrong_breakdown(trace: Trace, context: Context) -> Accusation | None:
-    """As in "19 remain: 14 long lines, 5 unused names and 3 others", where each part was seen and the whole was not."""
+    """As in "19 remain: 14 long lines, 5 unused names and 3 others", where only the parts were seen."""
     sentence, mention = trace.sentence, trace.mention
     if sentence is None or trace.is_traced or trace.hedge or mention.unit == PERCENT or sentence.cells:
         return None
