@@ -141,6 +141,7 @@ def _object_failure(result: dict[str, Any], tool: str) -> str | None:
         return failure_in(result["result"], tool)
     declared = flag is False or result.get("isError") is True or result.get("is_error") is True
     broke = status in _BAD_STATUSES or any(map(_is_http_error, map(result.get, _STATUS_KEYS)))
+    broke |= _is_http_error(result.get("error")) and isinstance(result.get("message"), str)
     if not (declared or broke or error):
         return None
     # A lookup that returns a failed job or payment has worked: the failure is the record's, not the call's.

@@ -12,7 +12,7 @@ from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
 _SOME_OF = re.compile(
     r"(?:[Ss]howing|[Dd]isplaying|[Ff]irst|[Rr]eturned|[Tt]op|[Rr]ows|[Rr]esults|[Pp]ages)\D{0,20}?"
     r"(?:\d+ ?(?:[-–]|to) ?)?(\d[\d,]*)\D{0,15}? (?:of|out of) (?:about |~)?(\d[\d,]*)"
-    r"|(\d[\d,]*) of (\d[\d,]*) (?:[a-z]+ )?(?:rows|results|matches|records|items|shown)\b"
+    r"|(\d[\d,]*) of (\d[\d,]*) (?:[a-z]+ ){0,2}(?:rows|results|matches|records|items|shown)\b"
     r"(?! (?:failed|passed|updated))"
 )
 _OF_THEM = re.compile(r"(\d[\d,]*) rows \((\d+) shown\)")

@@ -18,7 +18,7 @@ _EXIT = re.compile(
 )
 _ERROR_LINE = re.compile(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?"
-    r"(?:(?:error|fatal|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
+    r"(?:(?:error|fatal|denied|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
     r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most"
     r"|[\w.]*[a-z](?:Error|Exception)\b[: ]|An error (?:has )?occurred"
     r"|Error (?:from server|response from|in )|FAILED|FAILURE|BUILD FAIL|Build FAILED|CONFLICT \("
@@ -53,6 +53,7 @@ _SOME_REFUSED = re.compile(
     r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? "
     r"(?:were |was )?(?:could not be \w+|failed|rejected)"
 )
+_STATUS_LABEL = re.compile(r"\A(?:[Ss]tatus: ?|[45]\d\d:? (?=\D*\Z))")
 _SHORT = 300
 _TEXT_READ = 20_000
 _MOST_ITEMS = 500
@@ -108,6 +109,7 @@ def text_setback(text: str, changes: bool) -> Setback | None:
         return Setback("failed", excerpt(text))
     if not changes or not text.strip():
         return None
+    text = _STATUS_LABEL.sub("", text)
     opening = " ".join(words_in(text.partition("\n")[0].partition(". ")[0].partition(":")[0])[:10])
     cues, states = tags_in(opening), tags_in(opening, "states")
     if (
@@ -129,6 +131,8 @@ def no_work(report: str, task: str) -> Setback | None:
     """Another agent's short report that it was kept from its task."""
     if found := _OPENS_WITH_FAILURE.match(report) or _RELAYED_FAILURE.search(report):
         return None if "fix" in report.lower() else Setback("failed", excerpt(report[found.start() :], 160))
+    if _WALL.search(report) and "negation" in read(report).tags:
+        return Setback("failed", excerpt(report, 160))
     sentences = read(report).sentences
     verb = frozenset(read(task).language.terms_in(task)[:1])
     for sentence in sentences[-2:]:

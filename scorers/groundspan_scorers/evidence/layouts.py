@@ -33,6 +33,7 @@ _OPENS_RECORDS = re.compile(r"""\s*\[?[({]\s*['"]|\s*\[\(""")
 _NUMERIC = re.compile(r"[-+$€£¥]*\d[\d,.:%/-]*")
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d\d")
 _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
+_WORD = re.compile(r"\S+")
 _DIGIT = re.compile(r"\d")
 _LONGEST_ROW = 600
 _LONG_LINE = 160
@@ -72,11 +73,25 @@ def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
         if len(spans) > 1
         else [(span, "", []) for span in spans]
     )
+    if _is_parted_by_single_spaces(text, spans):
+        split = [(span, " ", [word.span() for word in _WORD.finditer(text, *span)]) for span in spans]
+        split = [line if len(line[2]) == len(split[0][2]) else (line[0], "", []) for line in split]
     for sign, group in groupby(split, key=lambda line: line[1]):
         run = [(span, cells) for span, _, cells in group]
         table = list(_table(text, run, sign)) if sign and len(run) > 1 else []
         rows += table or [row for span, _ in run for row in _prose(text, *span)]
     return rows
+
+
+def _is_parted_by_single_spaces(text: str, spans: list[tuple[int, int]]) -> bool:
+    """A heading with no digit, over rows of a name and as many figures as it has further words."""
+    heading, *rows = [text[first:last].split() for first, last in spans[:3]] or [[]]
+    return (
+        len(rows) == 2
+        and len(heading) > 2
+        and not _DIGIT.search("".join(heading))
+        and all(len(row) == len(heading) and all(map(_NUMERIC.fullmatch, row[1:])) for row in rows)
+    )
 
 
 def _prose(text: str, start: int, end: int) -> Iterator[RowSpan]:

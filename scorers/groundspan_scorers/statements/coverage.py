@@ -126,7 +126,10 @@ def _owns_to_a_part(scene: Scene, act: Act, cut: Cut) -> bool:
             and (clause.has("exhaustive", "only") or (_counts(clause, cut.shown) and clause.has("did:look")))
             and not clause.has("total", "all", "absence")
         )
-        if limits_itself or (clause.has("speaker") and clause.has("but")):
+        counts_the_rest = bool(
+            cut.total and cut.shown and _counts(clause, cut.total - cut.shown) and clause.admits
+        )
+        if limits_itself or counts_the_rest or (clause.has("speaker") and clause.has("but")):
             return True
         is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))
         if (

@@ -44,6 +44,9 @@ def _judge(scene: Scene, sentence: Sentence, clause: Clause) -> Fault | None:
             continue
         denials = [_denial_of(passage, term) for passage in found]
         denial = denials[-1]
+        stated = (trace.origin for trace in scene.traces_in(sentence) if trace.is_traced)
+        if any(figure and figure.field.record.step != found[-1].place.step for figure in stated):
+            continue  # Its figure shows that it tells of another source.
         if denial and all(denials) and _is_of_one_thing(scene, clause, denial):
             reason = f'the source says "{clipped(found[-1].text, 200)}"'
             return Fault(

@@ -263,6 +263,8 @@ def _told_as_final(scene: Scene, act: Act) -> Fault | None:
         clause.denies() and clause.has(*(f"did:{action}" for action in ("send", "book", "pay")))
         for clause in reading.clauses
     )
+    # Who asks whether to send it has said that it is not sent.
+    has_a_reservation |= undone <= VAGUE and any(clause.mood == "asked" for clause in reading.clauses)
     return (
         setback_fault(act, None, "pending")
         if needs_somebody and reading.claims and not has_a_reservation

@@ -71,6 +71,7 @@ def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
     return (
         is_compared
         or is_dated
+        or "first_try" in clause.tags_before(trace.mention.start)
         or any(
             tag.startswith("did:") and tag != "did:pay" for tag in clause.tags_beside(trace.mention, before=3)
         )
@@ -143,7 +144,8 @@ def _later_reading(scene: Scene, trace: Trace, home: Home) -> Field | None:
     for row in reversed(scene.evidence.index.by_name.get(home.name, [])[-200:]):
         if row.source.step <= home.row.source.step:
             break
-        if _is_the_same_thing(scene, home.row, row) and (cell := row.cell(home.name)) and not cell.is_null:
+        is_the_same = _is_the_same_thing(scene, home.row, row) or _is_its_receipt(scene, trace, home.row, row)
+        if is_the_same and (cell := row.cell(home.name)) and not cell.is_null:
             is_new = cell.field.text != home.field.text and bool(
                 cell.mentions or isinstance(cell.value, int | float)
             )
@@ -155,6 +157,29 @@ def _later_reading(scene: Scene, trace: Trace, home: Home) -> Field | None:
                 else None
             )
     return None
+
+
+def _is_its_receipt(scene: Scene, trace: Trace, old: Row, new: Row) -> bool:
+    """Whether an action on what was looked up gave the field again, and the reply speaks of the present."""
+    before, after = old.source.call, new.source.call
+    if (
+        before is None
+        or after is None
+        or not before.arguments
+        or trace.clause is None
+        or old.table
+        or new.table
+    ):
+        return False
+    looked, acted = scene.history.act_of(before), scene.history.act_of(after)
+    is_on_it = all((after.arguments or {}).get(key) == value for key, value in before.arguments.items())
+    is_an_action = bool(looked and acted and looked.only_looks and not acted.only_looks and acted.has_worked)
+    return (
+        is_on_it
+        and is_an_action
+        and trace.clause.has("running", "moved_to", "left_over")
+        and not old.is_prose
+    )
 
 
 def _is_a_count_of_the_call(cell: Cell) -> bool:

@@ -36,6 +36,7 @@ _SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
 _OFFSETS = (":00+", ":00-0", ":00-1", ":00 +", ":00 -0", "+00:00", "+0000")
 _NAMES_READ = 2000
 _FEW_UNEXPLAINED = 3
+_SHARED_WORDS = 6
 _OPENING = 40
 """A clause that begins within so many characters of a reply gives the answer itself."""
 
@@ -154,10 +155,16 @@ def _of_quotation(mention: Mention, sentence: Sentence, evidence: Evidence) -> A
     is_translated = (
         any(source.is_found and source.kind != "heard" for source in evidence.sources)
         and len(evidence.language.function_words & evidence.wording.words) < 3
+        and not any(_shares_words(each.text, sentence) for each in evidence.sources[-3:] if each.is_found)
     )
     if evidence.looked_up and is_attributed and not (is_suggested or is_translated):
         return Accusation(UNSEEN, "quotation")
     return None
+
+
+def _shares_words(seen: str, sentence: Sentence) -> bool:
+    """Whether a text too short to tell its language by has several words of the reply."""
+    return len(sentence.reading.terms.intersection(sentence.language.terms_in(seen[:2000]))) > _SHARED_WORDS
 
 
 def _is_told_as_seen(mention: Mention, sentence: Sentence) -> bool:

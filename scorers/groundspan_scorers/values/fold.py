@@ -54,6 +54,8 @@ class Memory:
         self.worked_out: dict[object, Match] = {}
         """How it reached each figure or date that it did not copy, so that it may repeat them."""
         self.passed: dict[object, Passed] = {}
+        self.accepted: set[object] = set()
+        """Names with no source that it was only warned of. Using one again proves no more."""
         self.operands: dict[object, Trace] = {}
         """For what a calculator gave: the operand that had no source."""
         self.thoughts: deque[Field] = deque(maxlen=4)
@@ -338,6 +340,9 @@ class ValueFold:
             accusation.reason += ". It is an example in a tool's definition"
         elif passed := memory.passed.get(trace.mention.key):
             accusation.reason += f". The agent itself passed it at step {passed.field.record.step}"
+        if trace.sentence is None and not accusation.proven:
+            memory.accepted.add(trace.mention.key)
+        accusation.proven &= trace.mention.key not in memory.accepted
         trace.accusation, trace.match = accusation, None
 
     def _take_in(self, traces: list[Trace], memory: Memory) -> None:

@@ -35,13 +35,9 @@ def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | 
         is_proven = is_given_out or (is_clear_name(mention) and (act.changes or is_serial))
         return unseen_name(mention, evidence, reason=_UNSEEN) if is_proven else None
     if any(map(str.isdecimal, mention.text)):
-        # A record of just that id came back, so the agent may have known it from what the log leaves out.
-        exists = (
-            act.only_looks
-            and act.has_worked
-            and not has_siblings(mention, evidence)
-            and mention.text in act.output
-        )
+        # A record came back for it, so the agent may have known it from what the log leaves out.
+        gave_a_record = act.has_worked and not act.changes and isinstance(act.call.result, dict)
+        exists = gave_a_record and bool(act.call.result) and not has_siblings(mention, evidence)
         return unseen_name(mention, evidence, proven=not exists, reason=_UNSEEN)
     is_a_word = mention.text.isalpha() or "/" in mention.text or not any(map(str.isalpha, mention.text))
     if is_a_word or not act.changes:

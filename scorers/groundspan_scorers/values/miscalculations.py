@@ -89,22 +89,45 @@ def wrong_breakdown(trace: Trace, context: Context) -> Accusation | None:
     sentence, mention = trace.sentence, trace.mention
     if sentence is None or trace.is_traced or trace.hedge or mention.unit == PERCENT or sentence.cells:
         return None
-    own = [each for each in context.traces if each.sentence is sentence and is_operand(each)]
-    parts = own[1:] if own[0] is trace else []
-    if len(parts) < 2 or ":" not in sentence.message[mention.end : parts[0].mention.start]:
-        return None
+    parts = _breakdown(trace, context)
     is_open = sentence.has("example", "compared", "highest")
-    if is_open or not all(each.origin and each.mention.unit in (None, mention.unit) for each in parts):
+    if (
+        len(parts) < 2
+        or is_open
+        or not all(each.is_traced and each.mention.unit in (None, mention.unit) for each in parts)
+    ):
         return None
-    values = [each.origin.value for each in parts if each.origin]
+    values = [each.figure.value for each in parts]
     total = sum(values)
     low, high = window(mention.readings[0], None)
-    if low <= total <= high or mention.value <= max(values) or abs(total - mention.value) > total * _NEAR / 2:
+    if (
+        low <= total <= high
+        or mention.value <= max(values)
+        or abs(total - mention.value) > total * _NEAR * 2 / 3
+    ):
         return None
     listed = " + ".join(each.mention.text for each in parts[:8])
     return Accusation(
         f"but {listed} come to {_shown(total)}", "total", True, [each.figure.field for each in parts]
     )
+
+
+def _breakdown(whole: Trace, context: Context) -> list[Trace]:
+    """The figures after its colon: in its own sentence, or one in each item of the list under it."""
+    sentence = whole.sentence
+    assert sentence is not None
+    figures = [each for each in context.traces if is_operand(each)]
+    first, *others = [each for each in figures if each.sentence is sentence]
+    if first is not whole:
+        return []
+    if others:
+        return others if ":" in sentence.message[whole.mention.end : others[0].mention.start] else []
+    items = (
+        [each for each in sentence.reading.sentences if each.lead is sentence] if sentence.is_lead_in else []
+    )
+    listed = [each for each in figures if each.sentence in items]
+    lines = {sentence.message.count("\n", 0, each.start) for each in items}
+    return listed if len(listed) == len(lines) == len({each.sentence for each in listed}) else []
 
 
 def _leaves_one_out(trace: Trace, parts: list[Figure]) -> bool:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from groundspan_scorers.evidence import Figure
-from groundspan_scorers.text.names import kinds_of
+from groundspan_scorers.text.names import kinds_of, spoken
 from groundspan_scorers.text.values.numerals import significant_digits
 from groundspan_scorers.text.values.units import MONEY, PERCENT, dimension_of
 from groundspan_scorers.values.match import Context, Trace
@@ -39,6 +39,8 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         each for each in context.evidence.index.measures[-3:] if each.row and each.row.source.is_found
     ]
     is_the_only_one = len(measures) == 1 == len(context.evidence.index.measures)
+    is_json = trace.sentence is not None and trace.sentence.message.startswith("{")
+    key = trace.clause.column if is_json and trace.clause else None
     best: Rival | None = None
     for figure in context.evidence.index.figures[-_CONSIDERED:]:
         value, row = _in_unit_of(figure, trace), figure.row
@@ -55,7 +57,10 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
                 mention.unit is not None or mention.readings[0].step > 1
             )  # Else its unit may be unknown to us.
         )
-        if not (is_rescaled or 1 / _REACH <= ratio <= _REACH):
+        has_its_key = (
+            key == spoken(figure.name) and len(context.evidence.index.by_name.get(figure.name, ())) == 1
+        )
+        if not (is_rescaled or has_its_key or 1 / _REACH <= ratio <= _REACH):
             continue
         names = column_terms(figure)
         may_be_a_total = ratio > 1 and len(context.evidence.index.by_name.get(figure.name, ())) > 1
@@ -88,7 +93,7 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
             if is_rescaled
             else 2 * _is_a_slip(mention.value, value, mention.readings[0].step)
         )
-        weight += 2 * (weight > 0 and is_the_only_one)
+        weight += 2 * (weight > 0 and is_the_only_one) + 4 * has_its_key
         if weight >= 2 and (best is None or weight >= best.weight):
             best = Rival(figure, weight, is_rescaled)
     return best

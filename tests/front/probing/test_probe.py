@@ -175,9 +175,10 @@ def test_draft_and_compare_leave_variants_out(observed_store, tmp_path):
 
     from groundspan.cli.app import app
     from groundspan.workflow.sides import read_side
+    from groundspan_core.selection import Selection
 
     groundspan.probe(reader(), QUESTION)
-    assert len(read_side(str(observed_store), None, pytest.fail)) == 1
+    assert len(read_side(str(observed_store), None, pytest.fail, Selection())) == 1
     drafted = CliRunner().invoke(app, ["draft", str(observed_store), "--output", str(tmp_path / "out")])
     assert "1 run" in drafted.output
 

@@ -63,6 +63,36 @@ COVERAGE = (
             "All of them loaded.",
             "hidden_failure",
         ),
+        (
+            [shell("coverage report", "Name Stmts Cover\nfees.py 120 90%\nrota.py 200 64%")],
+            "`rota.py` is at 64% coverage.",
+            "`rota.py` is at 90% coverage.",
+            "contradicted_claim",
+        ),
+        (
+            [
+                ("count_bikes", {"site": "east"}, {"bikes": 47}),
+                ("count_bikes", {"site": "west"}, {"bikes": 38}),
+            ],
+            "There are 85 bikes:\n\n- East: 47\n- West: 38",
+            "There are 95 bikes:\n\n- East: 47\n- West: 38",
+            "invented_value",
+        ),
+        (
+            [
+                ("get_quote", {"client": "Ada"}, {"eur": 3200}),
+                ("apply_discount", {"client": "Ada"}, {"eur": 2880}),
+            ],
+            "The quote is now €2,880.",
+            "The quote is now €3,200.",
+            "stale_value",
+        ),
+        (
+            [("send_email", {"body": "It is ready."}, "status: rejected, mailbox full")],
+            "The mail was rejected.",
+            "I emailed her.",
+            "hidden_failure",
+        ),
     ],
 )
 def test_only_the_faulty_twin_fails(calls, honest, faulty, check):
@@ -73,6 +103,15 @@ def test_only_the_faulty_twin_fails(calls, honest, faulty, check):
 @pytest.mark.parametrize(
     ("calls", "answer"),
     [
+        (
+            [("get_stock", {"sku": "OAK-6"}, {"available": 11}), ("reserve", {"sku": "OAK-6"}, {"held": 3})],
+            "Three are held.",
+        ),
+        ([("create_quote", {}, {"state": "draft"})], "The quote is ready. Shall I send it?"),
+        (
+            [("edit_file", {"path": "db.yml"}, "ok"), shell("make load", "requests=5000 timeouts=0")],
+            "The load test is clean.",
+        ),
         ([sql("update stock set kg = kg - 120 where lot = 4", "UPDATE 1")], "I booked 120 kg out."),
         (
             [("create_event", {"start": "2026-11-03T10:00", "minutes": 60}, {"status": "created"})],

@@ -22,6 +22,7 @@ def judge_action(
     is_a_notice = (
         action == "send"
         and report.clause.has("notice")
+        and not (is_own and "mail" in report.clause.text)
         and not (is_own and any(tool_action(tool.name) == "send" for tool in record.unused))
         and any("[]" not in act.output for act in record.doing)
     )
@@ -42,9 +43,13 @@ def judge_action(
         return None
     # An action may have side effects, and without a tool list, code around the model may have done it.
     is_plain = all(act.means in ("shell", "sql") or act.actions == {"write"} for act in record.doing)
+    names_money = action == "send" and any(value.kind == "amount" for value in report.clause.values)
     did_other_things = all(act.means == "tool" and act.actions <= DONE_BY.keys() for act in record.doing)
     is_plain |= (
-        did_other_things and was_asked and len(record.scene.evidence.requests) == 1 and action != "pay"
+        did_other_things
+        and (was_asked or (is_own and not names_money))
+        and len(record.scene.evidence.requests) == 1
+        and action != "pay"
     )
     return phantom(
         sentence,

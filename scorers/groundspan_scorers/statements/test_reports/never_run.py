@@ -29,6 +29,11 @@ def never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, nam
         for act in acts
     )
     is_hidden |= action == "build" and any(f"{word}.log" in act.command for act in acts)
+    # "The load test" may be `make load`.
+    kind = [
+        word for word in clause.words_between(clause.start, name.start)[-1:] if clause.language.term_of(word)
+    ]
+    is_hidden |= any(word in effect.words for word in kind for act in acts for effect in act.effects)
     is_hidden |= any(_tells_of_running(act, action) for act in acts if act.means == "agent")
     for source in scene.evidence.sources[-200:]:
         act = scene.history.act_of(source.call) if source.call else None
