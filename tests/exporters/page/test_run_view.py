@@ -133,7 +133,7 @@ def test_the_keyboard_alone_reaches_the_proof_and_leads_back(show):
     expect(tab.locator(".facts code")).to_have_text("a/b c?")
     tab.keyboard.press("Escape")
     expect(tab.locator("mark")).to_have_count(0)
-    for key in ("j", "Escape", "Tab", "Enter"):
+    for key in ("j", "Escape", "Tab", "Tab", "Enter"):  # The first Tab stops on the turning point.
         tab.keyboard.press(key)
     expect(value(tab, "$1,324.50")).to_be_focused()
     expect(tab.locator("#step-2 mark")).to_have_text("1234.5")
