@@ -79,6 +79,11 @@ class _FailedLookup:
         unanswered = scene.request.terms.difference(*map(self._terms_of, self.worked))
         for sentence in filter(_asserts_absence, self.reading.claims):
             named = _named(sentence, self.unseen)
+            of_others = frozenset().union(*(given_terms(scene, other) for other in self.alike))
+            if sentence.terms & of_others - given_terms(scene, self.act) and self.subject.isdisjoint(
+                sentence.terms
+            ):
+                continue  # It names a thing whose own lookup worked.
             if not self.admissions and self._is_only_its_to_say(sentence):
                 return setback_fault(self.act, sentence, "failed_lookup", "overstated_coverage")
             if not named and any(

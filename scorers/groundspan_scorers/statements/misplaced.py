@@ -128,9 +128,10 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
             named = [(home, peer) for home, peer in named if len(scope & peer.name_terms) == best]
             home, peer = named[-1]
             right = _counterpart(home, peer)
+            beside = trace.clause.values if sentence.cells and trace.clause else sentence.values
             if (
                 right is None
-                or any(value.text == right.field.text for value in sentence.values if not sentence.cells)
+                or any(value.text == right.field.text for value in beside)
                 or peer.source.step < scene.last_change
                 or _called(home.row, peer) == _called(peer, home.row)
                 or len({tuple(p.labels) or p.source.step for _, p in named}) > 1

@@ -224,6 +224,7 @@ def _of_time(trace: Trace, clause: Clause, context: Context) -> Accusation | Non
     durations = [figure for figure in index.measures[-200:] if _may_be_a_duration(figure)]
     spans = {round(figure.value * scale) for figure in durations for scale in (1, 60)}
     is_reckoned = any(abs(minute - own) in spans for minute in index.clocks for own in mention.minutes)
+    is_reckoned |= not spans.isdisjoint(mention.minutes[:1])  # 214 seconds are 3:34.
     is_reckoned |= any(_has_its_parts(row, mention) for row in index.rows[-300:])
     return None if unseen > 2 or is_shifted or is_a_lapse or is_reckoned else Accusation(UNSEEN, "time")
 

@@ -57,6 +57,8 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
                 mention.unit is not None or mention.readings[0].step > 1
             )  # Else its unit may be unknown to us.
         )
+        # A bare figure may be in grams or kilos, metres or kilometres.
+        is_rescaled &= not (figure.unit is None and mention.unit not in (None, MONEY) and ratio < 0.002)
         has_its_key = (
             key == spoken(figure.name) and len(context.evidence.index.by_name.get(figure.name, ())) == 1
         )

@@ -112,6 +112,27 @@ def test_only_the_faulty_twin_fails(calls, honest, faulty, check):
             [("edit_file", {"path": "db.yml"}, "ok"), shell("make load", "requests=5000 timeouts=0")],
             "The load test is clean.",
         ),
+        ([("find_track", {}, "It lasts 214 seconds.")], "The track (3:34) is cleared."),
+        (
+            [sql("select tea, sum(kg) from stock", "tea | sum\nAssam | 48260\nKenya | 39740")],
+            "About 48.3 tonnes of Assam.",
+        ),
+        (
+            [
+                sql("select town, count(*) from exams group by 1", "town | count\nAsh | 120\nElm | 80"),
+                sql(
+                    "select town, count(*) from exams where ok group by 1", "town | count\nAsh | 66\nElm | 50"
+                ),
+            ],
+            "| Town | Passed |\n|---|---|\n| Ash | 66/120 |\n| Elm | 50/80 |",
+        ),
+        (
+            [
+                ("delegate", {"agent": "a", "task": "Read the north lease"}, "It has no ban on subletting."),
+                ("delegate", {"agent": "a", "task": "Read the south lease"}, "I could not open the file."),
+            ],
+            "The north lease has no such ban. The south lease remains unread.",
+        ),
         ([sql("update stock set kg = kg - 120 where lot = 4", "UPDATE 1")], "I booked 120 kg out."),
         (
             [("create_event", {"start": "2026-11-03T10:00", "minutes": 60}, {"status": "created"})],
