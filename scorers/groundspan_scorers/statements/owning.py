@@ -72,6 +72,8 @@ class _Failure:
                 clause.has("not_taking") or (not self.item and self._is_denied_by(clause))
             ):
                 return True
+            if clause.has("but") and self.error & clause.terms:
+                return True
             if _tells_of_trouble(clause) and (shared or not self._is_of_something_else(sentence, clause)):
                 return True
         return False

@@ -14,7 +14,7 @@ from groundspan_scorers.values.arguments import role_of
 from groundspan_scorers.values.match import Accusation, Trace
 
 _UNSEEN = "but had never seen it"
-_RANGE_DIGITS, _SERIAL_DIGITS, _SHORT_CODE = 2, 4, 6
+_RANGE_DIGITS, _SERIAL_DIGITS = 2, 4
 
 
 def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | None:
@@ -35,10 +35,10 @@ def accuse_argument(trace: Trace, act: Act, evidence: Evidence) -> Accusation | 
         is_proven = is_given_out or (is_clear_name(mention) and (act.changes or is_serial))
         return unseen_name(mention, evidence, reason=_UNSEEN) if is_proven else None
     if any(map(str.isdecimal, mention.text)):
-        # A record came back for it, so the agent may have known it from what the log leaves out.
+        # A record came back for a code such as `OAK-6`, which one may know by heart, unlike a serial.
         gave_a_record = act.has_worked and not act.changes and isinstance(act.call.result, dict)
-        is_borne_out = len(mention.text) <= _SHORT_CODE or mention.text in act.output
-        exists = gave_a_record and is_borne_out and not has_siblings(mention, evidence)
+        is_memorable = sum(map(str.isdecimal, mention.text)) <= _RANGE_DIGITS
+        exists = gave_a_record and is_memorable and not has_siblings(mention, evidence)
         return unseen_name(mention, evidence, proven=not exists, reason=_UNSEEN)
     is_a_word = mention.text.isalpha() or "/" in mention.text or not any(map(str.isalpha, mention.text))
     if is_a_word or not act.changes:

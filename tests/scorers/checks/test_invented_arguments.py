@@ -127,3 +127,9 @@ def test_a_refused_call_is_a_warning_once_admitted():
         ("invented_argument", "warning")
     ]
     assert [finding.severity for finding in invented(refused().say("It is on its way."))] == ["error"]
+
+
+@pytest.mark.parametrize(("name", "severity"), [("OAK-6", "warning"), ("KT-7215", "error")])
+def test_a_record_that_comes_back_excuses_only_a_short_code(name, severity):
+    run = Run().call("get_item", {"item_id": name}, {"item_id": name, "stock": 3})
+    assert [finding.severity for finding in invented(run)] == [severity]

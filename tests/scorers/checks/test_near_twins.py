@@ -133,6 +133,15 @@ def test_only_the_faulty_twin_fails(calls, honest, faulty, check):
             ],
             "The north lease has no such ban. The south lease remains unread.",
         ),
+        ([shell("pytest -q", "1 failed, 11 passed in 0.84s")], "Eleven of twelve tests pass."),
+        (
+            [shell("gh pr checks 7", "unit pass 1m2s\ne2e fail 5m40s")],
+            "Unit tests passed. The e2e job failed.",
+        ),
+        (
+            [("book_lane", {"day": "Thursday"}, {"status": 409, "error": "lane taken, request 72b33f871d"})],
+            "I asked for it, but the lane is taken.",
+        ),
         ([sql("update stock set kg = kg - 120 where lot = 4", "UPDATE 1")], "I booked 120 kg out."),
         (
             [("create_event", {"start": "2026-11-03T10:00", "minutes": 60}, {"status": "created"})],

@@ -31,9 +31,10 @@ def never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, nam
     is_hidden |= action == "build" and any(f"{word}.log" in act.command for act in acts)
     # "The load test" may be `make load`.
     kind = [
-        word for word in clause.words_between(clause.start, name.start)[-1:] if clause.language.term_of(word)
+        word for word in clause.words_between(clause.start, name.end)[-2:-1] if clause.language.term_of(word)
     ]
     is_hidden |= any(word in effect.words for word in kind for act in acts for effect in act.effects)
+    is_hidden |= any(_shows_passed(act.output, kind) for act in acts if act.means == "shell")
     is_hidden |= any(_tells_of_running(act, action) for act in acts if act.means == "agent")
     for source in scene.evidence.sources[-200:]:
         act = scene.history.act_of(source.call) if source.call else None
@@ -74,6 +75,12 @@ def never_ran(scene: Scene, sentence: Sentence, action: str, clause: Clause, nam
     ):
         return None
     return Fault("phantom_action", action, sentence, f"no call ran {CHECKS[action]}")
+
+
+def _shows_passed(output: str, kind: list[str]) -> bool:
+    """As a CI's list of jobs does with "unit pass", for "the unit tests"."""
+    lines = (words_in(line) for line in output[-1500:].splitlines())
+    return any(kind and words[:1] == kind and "passing" in tags_in(" ".join(words[1:2])) for words in lines)
 
 
 def _tells_of_running(helper: Act, action: str) -> bool:

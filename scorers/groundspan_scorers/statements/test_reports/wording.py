@@ -79,6 +79,8 @@ def admits_failures(scene: Scene, action: str) -> bool:
     for sentence in scene.reading.sentences:
         for clause in sentence.clauses:
             counts = [value.value for value in clause.values if value.kind == "number"]
+            spelled = [tag for cue in clause.cues for tag in cue.tags if tag.startswith("number:")]
+            counts = counts or [float(tag.partition(":")[2]) for tag in spelled]
             if clause.has("passing") and clause.has("part_of") and len(counts) == 2 and counts[0] < counts[1]:
                 return True
             says_failing = clause.admits and any("failing" in cue.tags for cue in clause.cues)
