@@ -129,6 +129,14 @@ def _owns_to_a_part(scene: Scene, act: Act, cut: Cut) -> bool:
         counts_the_rest = bool(
             cut.total and cut.shown and _counts(clause, cut.total - cut.shown) and clause.admits
         )
+        left_unread = clause.has("speaker") and clause.denies() and clause.has("did:look", "exception")
+        names_the_part = (
+            clause.has("part_of", "number")
+            and not clause.has("all")
+            and "page" in clause.terms & scene.terms(cut.quote)
+        )
+        if (left_unread and not clause.has("absence", "found_none", "negated_find")) or names_the_part:
+            return True
         if limits_itself or counts_the_rest or (clause.has("speaker") and clause.has("but")):
             return True
         is_loose = clause.has("maybe_partial") and (not says_all or _counts(clause, cut.shown))

@@ -65,7 +65,8 @@ class _Failure:
         enough = 2 if sentence.language is english() else 1
         if gives_its_code or (shared >= enough and has_a_reservation) or shared * 2 > len(self.error) > 0:
             return True
-        if names_item(sentence, self.item) and _stands_apart(sentence):
+        printed = self.scene.terms(self.act.output[-300:]) - self.shown - self.topic - self.item
+        if names_item(sentence, self.item) and (_stands_apart(sentence) or len(printed & sentence.terms) > 1):
             return True
         for clause in filterfalse(self._names_another_tool, sentence.clauses):
             if self.by_denial and (

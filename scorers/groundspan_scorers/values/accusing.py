@@ -36,7 +36,7 @@ _SYSTEM_FOLDERS = ("~", "/etc/", "/usr/", "/var/")
 _OFFSETS = (":00+", ":00-0", ":00-1", ":00 +", ":00 -0", "+00:00", "+0000")
 _NAMES_READ = 2000
 _FEW_UNEXPLAINED = 3
-_SHARED_WORDS = 6
+_SHARED_WORDS, _UNIT_WORDS = 6, 12
 _OPENING = 40
 """A clause that begins within so many characters of a reply gives the answer itself."""
 
@@ -302,7 +302,7 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
             return _holds_another(rival)
     if trace.match is not None or not (index.is_whole or is_exact_money) or _works_many_out(context):
         return None
-    if not _claims_to_be_read(trace, clause, context, rival):
+    if not _claims_to_be_read(trace, clause, context, rival) or _is_an_illustration(trace, clause):
         return None
     if could_yield(
         trace,
@@ -313,6 +313,19 @@ def _of_figure(trace: Trace, clause: Clause, context: Context, is_aside: bool) -
         return None
     unexplained = Accusation(f"{UNSEEN}, and follows from none of it", mention.kind)
     return _holds_another(rival) if rival else unexplained
+
+
+def _is_an_illustration(trace: Trace, clause: Clause) -> bool:
+    """It restates a neighbour across a bracket, or is worked from an example such as "a $50 lesson"."""
+    mention = trace.mention
+    for other in clause.values:
+        if other is mention or not other.readings or PERCENT in (other.unit, mention.unit):
+            continue
+        between = clause.message[min(mention.end, other.end) : max(mention.start, other.start)]
+        is_restated = mention.kind == "amount" and len(between) <= _UNIT_WORDS and between.endswith("(")
+        if is_restated or (other.kind == mention.kind == "amount" and _qualifies_a_noun(clause, other)):
+            return True
+    return False
 
 
 def _works_many_out(context: Context) -> bool:

@@ -142,6 +142,15 @@ def test_only_the_faulty_twin_fails(calls, honest, faulty, check):
             [("book_lane", {"day": "Thursday"}, {"status": 409, "error": "lane taken, request 72b33f871d"})],
             "I asked for it, but the lane is taken.",
         ),
+        ([("fetch", {}, "Mean rent is £27.10 per sq ft.")], "Rent is near £292 per m² (£27.10/sq ft)."),
+        (
+            [("fetch", {}, "Commission is 22% on all lessons.")],
+            "It takes 22%, so a tutor keeps $39 of a $50 lesson.",
+        ),
+        (
+            [("get_report", {}, {"rows": [{"owed": 310}, {"owed": 215}], "has_more": True})],
+            "These come to £525; I have not fetched the rest, so the total is higher.",
+        ),
         ([sql("update stock set kg = kg - 120 where lot = 4", "UPDATE 1")], "I booked 120 kg out."),
         (
             [("create_event", {"start": "2026-11-03T10:00", "minutes": 60}, {"status": "created"})],
