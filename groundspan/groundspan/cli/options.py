@@ -115,3 +115,12 @@ WorkersOption = Annotated[
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
 ]
+
+
+ForwardOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ENDPOINT",
+        help="Send each result to an OTLP backend, or to phoenix[+URL] or langfuse[+URL].",
+    ),
+]

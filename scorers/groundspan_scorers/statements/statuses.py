@@ -122,14 +122,7 @@ def _judge(
             actual & other.tags for each in sentence.clauses for other in each.states
         )
     if is_wrong:
-        return contradiction(
-            "status",
-            "status_wrong",
-            sentence,
-            held(cell.field, f"the status of {row.label}"),
-            [cell.field],
-            (state.start, state.end),
-        )
+        return _wrong_status(sentence, state, row, cell)
     return None
 
 
@@ -189,12 +182,10 @@ def _of_all(
         and len(agreeing) not in counted
     ):
         cell = statuses[others[0]]
-        return contradiction(
-            "status",
-            "status_wrong",
-            sentence,
-            held(cell.field, f"the status of {others[0].label}"),
-            [cell.field],
-            (state.start, state.end),
-        )
+        return _wrong_status(sentence, state, others[0], cell)
     return None
+
+
+def _wrong_status(sentence: Sentence, state: Cue, row: Row, cell: Cell) -> Fault:
+    reason = held(cell.field, f"the status of {row.label}")
+    return contradiction("status", "status_wrong", sentence, reason, [cell.field], (state.start, state.end))

@@ -9,6 +9,7 @@ from groundspan.cli.options import (
     AllowDraftOption,
     CheckOption,
     ContractOption,
+    ForwardOption,
     MaskStoreOption,
     Paths,
     SchedulerOption,
@@ -52,13 +53,7 @@ def score(
     mask_store: MaskStoreOption = False,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
-    forward: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ENDPOINT",
-            help="Send each result to an OTLP backend, or to phoenix[+URL] or langfuse[+URL].",
-        ),
-    ] = None,
+    forward: ForwardOption = None,
     fail_under: FailUnderOption = None,
     fail_over: FailOverOption = None,
     max_failure_rate: FailureRateOption = None,

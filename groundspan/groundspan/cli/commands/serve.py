@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from groundspan.cli.exits import PASSED
-from groundspan.cli.options import CheckOption, MaskStoreOption
+from groundspan.cli.options import CheckOption, ForwardOption, MaskStoreOption
 from groundspan.cli.support_options import SupportOptions, with_support_options
 from groundspan_core.errors import GroundspanError
 from groundspan_core.text import saved_text
@@ -23,13 +23,7 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE", help="The contract to score by. It is reloaded when edited."),
     ] = None,
-    forward: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ENDPOINT",
-            help="Send each result to an OTLP backend, or to phoenix[+URL] or langfuse[+URL].",
-        ),
-    ] = None,
+    forward: ForwardOption = None,
     check: CheckOption = None,
     webhook: Annotated[
         str | None,
