@@ -1,8 +1,9 @@
 """Runs that keep arriving in one trace, as under a batch job's span, are each read and scored once."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import blake2b
 
 from groundspan.pipeline.grouping import Group
 from groundspan.pipeline.index import Index
@@ -20,7 +21,7 @@ _ALL_TIME = (0, (1 << 63) - 1)
 
 
 @dataclass
-class _Scored:
+class Scored:
     """What the stored results of a trace have seen."""
 
     files: set[IndexedFile] = field(default_factory=set)
@@ -46,24 +47,30 @@ class _Scored:
         self.spans.update((span.span_id, _hash(span)) for span in spans)
 
 
+def as_scored(index: Index, group: Group) -> Scored | None:
+    """What to `note` of a whole trace that is about to be scored, if several runs share it."""
+    spans = [span for span in group.records if isinstance(span, Span)]
+    if sum(RUN_ID in span.attributes for span in spans) < 2:
+        return None
+    scored = Scored(set(index.files(SPANS, [group.id])))
+    scored.add(spans)
+    return scored
+
+
 class SharedTraces:
     """Only a short cut: whatever it has forgotten, or can't vouch for, is scored as a whole trace."""
 
     def __init__(self) -> None:
-        self._scored: OrderedDict[str, _Scored] = OrderedDict()
-        self._in_round: dict[str, _Scored] = {}
+        self._scored: OrderedDict[str, Scored] = OrderedDict()
+        self._in_round: dict[str, Scored] = {}
         self._spans = 0
 
     def begin_round(self) -> None:
         """A round that failed has stored nothing."""
         self._in_round.clear()
 
-    def note(self, index: Index, group: Group) -> None:
-        """A whole trace is about to be scored."""
-        spans = [span for span in group.records if isinstance(span, Span)]
-        if sum(RUN_ID in span.attributes for span in spans) > 1:
-            self._in_round[group.id] = scored = _Scored(set(index.files(SPANS, [group.id])))
-            scored.add(spans)
+    def note(self, whole_traces: Mapping[str, Scored]) -> None:
+        self._in_round.update(whole_traces)
 
     def new_runs(self, index: Index, trace_id: str) -> list[Span] | None:
         """The spans of the runs that have come since, provided that no other run is changed by them."""
@@ -94,13 +101,13 @@ class SharedTraces:
         while self._spans > _MOST_SPANS:
             self._take(next(iter(self._scored)))
 
-    def _take(self, trace_id: str) -> _Scored | None:
+    def _take(self, trace_id: str) -> Scored | None:
         scored = self._scored.pop(trace_id, None)
         self._spans -= len(scored.spans) if scored else 0
         return scored
 
 
-def _whole_new_runs(fresh: list[Span], scored: _Scored) -> list[Span] | None:
+def _whole_new_runs(fresh: list[Span], scored: Scored) -> list[Span] | None:
     ids = {span.span_id for span in fresh}
     roots = [span for span in fresh if RUN_ID in span.attributes]
     if not ids.isdisjoint(scored.spans) or any(str(root.attributes[RUN_ID]) in scored.runs for root in roots):
@@ -120,4 +127,5 @@ def _joins_a_conversation(index: Index, spans: list[Span]) -> bool:
 
 
 def _hash(span: Span) -> int:
-    return hash(repr(span))
+    """The same in every process, as `hash` is not."""
+    return int.from_bytes(blake2b(repr(span).encode(), digest_size=7).digest())

@@ -73,15 +73,19 @@ class Work:
 
     def traces(self, items: Iterable[Item], emit: Emit) -> Generator[Done, None, None]:
         """A run with a conversation id goes to `emit`, to be sorted for `conversations`."""
-        return self._finish(self._turns(items, emit))
+        return self.groups(unpack_groups(items, self._on_error), emit)
+
+    def groups(self, groups: Iterable[Group], emit: Emit) -> Generator[Done, None, None]:
+        """As `traces`, for a caller that has unpacked them."""
+        return self._finish(self._turns(groups, emit))
 
     def conversations(self, items: Iterable[Item]) -> Generator[Done, None, None]:
         return self._finish(_stages(joined_turns(items, self._job.earlier)))
 
-    def _turns(self, items: Iterable[Item], emit: Emit) -> Iterator[list[Turn]]:
-        for groups in _stages(unpack_groups(items, self._on_error)):
+    def _turns(self, groups: Iterable[Group], emit: Emit) -> Iterator[list[Turn]]:
+        for stage in _stages(groups):
             ready = []
-            for turn in chain.from_iterable(map(self._turns_of, groups)):
+            for turn in chain.from_iterable(map(self._turns_of, stage)):
                 if turn.run.conversation_id is None or turn.run.trace_id is None:
                     ready.append(turn)
                 else:

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from groundspan_core.errors import GroundspanError
 from groundspan_exporters.text import inert
 
 log = logging.getLogger("groundspan.server")
@@ -30,6 +31,10 @@ class _Handler(logging.StreamHandler):  # type: ignore[type-arg]
 
     def format(self, record: logging.LogRecord) -> str:
         return "groundspan: " + "\n  ".join(map(inert, super().format(record).split("\n")))
+
+
+def report(error: GroundspanError) -> None:
+    log.warning("%s", error)
 
 
 def show_messages() -> None:

@@ -102,6 +102,8 @@ def _check(settings: Settings) -> None:
         from groundspan.pipeline.support import load_support
 
         load_support(settings.scoring.support, **settings.scoring.support_options)
+    if settings.scoring.support == "model" and settings.scoring.workers > 1:
+        log.warning("--support model scores in one process, whatever --workers says")
     if settings.scoring.forward is not None:
         from groundspan_exporters.forwarding import check_endpoint
 

@@ -19,6 +19,7 @@ class Scoring(Struct, frozen=True, kw_only=True):
     support_options: dict[str, Any] = field(default_factory=dict)
     """The arguments of `model_tier` or `judge_tier`."""
     checks: tuple[str, ...] = ()
+    workers: int = 1
     forward: str | None = None
     quiet: float = 2
     timeout: float = 300

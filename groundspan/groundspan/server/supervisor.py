@@ -1,5 +1,7 @@
 """Keeps a scoring process running beside intake, and tells intake when it is too far behind."""
 
+import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -78,3 +80,6 @@ def _end(process: "subprocess.Popen[bytes] | None") -> None:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_DRAIN_SECONDS)
             process.kill()
+        if sys.platform != "win32":  # Its workers follow it, but not from inside C code that hangs.
+            with suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)

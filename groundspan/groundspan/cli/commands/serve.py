@@ -23,6 +23,10 @@ def serve(
         Path | None,
         typer.Option(metavar="FILE", help="The contract to score by. It is reloaded when edited."),
     ] = None,
+    workers: Annotated[
+        int,
+        typer.Option(min=1, max=64, metavar="N", help="How many processes score. Up to one a core helps."),
+    ] = 1,
     forward: ForwardOption = None,
     check: CheckOption = None,
     webhook: Annotated[
@@ -91,6 +95,7 @@ def serve(
         support=support.support.value,
         support_options=support.for_tier,
         checks=tuple(map(str, check or ())),
+        workers=workers,
         forward=forward,
         quiet=quiet_period,
         timeout=max(run_timeout, quiet_period),

@@ -42,20 +42,20 @@ class Pending:
         with self.database:
             self.add(dict.fromkeys(traces, _USUAL_RECORDS))
 
-    def take(self, early: bool = False) -> list[Waiting]:
+    def take(self, early: bool = False, workers: int = 1) -> list[Waiting]:
         """A round of due traces, longest due first. `early` doesn't wait for them to be quiet.
 
         A trace whose last round never ended comes alone, to find the one that ends the process.
         """
-        now = time.time()
+        now, size = time.time(), workers * _ROUND_RECORDS
         rows = self.database.execute(
             "SELECT subject, first, attempts, records FROM pending WHERE due <= ? ORDER BY due LIMIT ?",
-            [now + self.quiet * early, _ROUND_RECORDS // 4],
+            [now + self.quiet * early, size // 4],
         ).fetchall()
         taken: list[Waiting] = []
-        room = _ROUND_RECORDS
+        room = size
         for trace_id, first, attempts, records in rows:
-            room -= _ROUND_RECORDS if attempts else records
+            room -= size if attempts else records
             if taken and room < 0:
                 break
             taken.append(Waiting(trace_id, now - first, attempts))

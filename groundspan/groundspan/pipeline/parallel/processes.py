@@ -1,15 +1,12 @@
 """A pool of processes on this machine. Items pass between them through files in one temporary folder."""
 
-import multiprocessing
 import os
 import pickle
 import shutil
 import signal
-import sys
 import tempfile
-import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import groupby
@@ -19,7 +16,7 @@ from typing import IO, Any, NamedTuple
 from groundspan.pipeline.grouping import Item, Sorter
 from groundspan.pipeline.grouping.stretches import Entry, Extent, merge_indexes, read_extent, temporary_room
 from groundspan.pipeline.input_pieces import Piece
-from groundspan.pipeline.machine import collect_seldom
+from groundspan.pipeline.parallel.pool import pool_size, process_pool
 from groundspan.pipeline.parallel.workers import Outcome, Step, in_order, perform
 from groundspan.pipeline.work import Job
 from groundspan_core.errors import GroundspanError
@@ -27,7 +24,6 @@ from groundspan_core.errors import GroundspanError
 _LEAST_TASK_BYTES = 128 << 10
 _MOST_PIECE_BYTES = 20 << 20
 _MOST_TASK_BYTES = 8 << 20
-_MOST_ON_WINDOWS = 61
 
 
 class _Emitted(NamedTuple):
@@ -44,14 +40,12 @@ class _Share(NamedTuple):
 class Processes:
     def __init__(self, job: Job, workers: int) -> None:
         self._job = pickle.dumps(job)
-        self._workers = min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers
+        self._workers = pool_size(workers)
         self._emitted: list[_Emitted] = []
         with temporary_room():
             self._folder = Path(tempfile.mkdtemp(prefix="groundspan-"))
-        # A fork saves each worker its imports, but is safe only where no other thread could hold a lock.
-        forks = sys.platform == "linux" and threading.active_count() == 1
-        context = multiprocessing.get_context("fork" if forks else "spawn")
-        self._pool = ProcessPoolExecutor(self._workers, context, _start_worker, (self._folder,))
+        clear_up = partial(shutil.rmtree, self._folder, ignore_errors=True)
+        self._pool = process_pool(workers, _Interruption.expect, clear_up)
 
     @property
     def emitted_bytes(self) -> int:
@@ -124,24 +118,14 @@ class _Interruption:
     has_come = False
 
     @classmethod
+    def expect(cls) -> None:
+        signal.signal(signal.SIGINT, cls.note)
+
+    @classmethod
     def note(cls, *_: object) -> None:
         cls.has_come = True
         if cls.is_busy:
             raise KeyboardInterrupt
-
-
-def _start_worker(folder: Path) -> None:
-    signal.signal(signal.SIGINT, _Interruption.note)
-    threading.Thread(target=_end_with_parent, args=(folder,), daemon=True).start()
-    collect_seldom()
-
-
-def _end_with_parent(folder: Path) -> None:
-    """A parent that is killed can neither stop its workers nor clear up."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        shutil.rmtree(folder, ignore_errors=True)
-        os._exit(1)
 
 
 def _task(job: bytes, folder: Path, step: Step, part: list[Piece] | _Share) -> tuple[Outcome, _Emitted]:
