@@ -2,17 +2,18 @@
 
 import json
 import math
-import re
 from dataclasses import is_dataclass
 from typing import Any
 
 import msgspec
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from groundspan_core.patterns import lazy_pattern
+
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _MOST_BITS = 14_000  # Python neither prints nor parses an integer of more than 4,300 digits
 _MOST_DEPTH = 200
 # Legal in a JSON string, but they end a line for some readers, or steer a terminal.
-_UNSAFE_IN_A_LINE = re.compile("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
+_UNSAFE_IN_A_LINE = lazy_pattern("[\x80-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def fields_of(model: Any) -> dict[str, Any]:

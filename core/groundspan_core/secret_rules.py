@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
+
 Stretch = tuple[int, int]
 
 # A key may follow an escaped line break, as in a repr or JSON.
@@ -53,7 +55,7 @@ _ISSUED = {
     "PRIVATE KEY": r"-----BEGIN[ A-Z]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=[^\"']{0,200}?[A-Za-z0-9+/]{12})"
     r"(?:[\w\s+/=:,.]|\\++[nrt/]|-(?!----))*+(?:-----END[ A-Z]{0,20}PRIVATE KEY(?: BLOCK)?-----)?",
 }
-_ISSUED_RULES = {hint: re.compile(_STARTS + shape, re.ASCII) for hint, shape in _ISSUED.items()}
+_ISSUED_RULES = {hint: lazy_pattern(_STARTS + shape, re.ASCII) for hint, shape in _ISSUED.items()}
 
 _PLACED = {
     "://": r"://[^\s/:@\"'\\]{0,128}+:([^\s/\"'\\]{1,128})@(?=[\w\[])",
@@ -66,7 +68,7 @@ _PLACED = {
     "hooks.slack.com": r"hooks\.slack\.com/services/\w++/\w++/(\w{20,}+)",
     "/api/webhooks/": r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]{40,}+)",
 }
-_PLACED_RULES = {hint: re.compile(shape, re.ASCII | re.IGNORECASE) for hint, shape in _PLACED.items()}
+_PLACED_RULES = {hint: lazy_pattern(shape, re.ASCII | re.IGNORECASE) for hint, shape in _PLACED.items()}
 
 _SURE = (
     r"pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret"
@@ -77,15 +79,15 @@ _SURE = (
 _UNSURE = r"token|authorization|credentials?|pwd"
 _NAME = rf"(?P<name>(?P<sure>{_SURE})|{_UNSURE})"
 _NAME_HINTS = ("pass", "pwd", "secret", "key", "token", "authorization", "credential")
-_NAMES = re.compile(rf"{_NAME}(?![a-z])", re.IGNORECASE)
-_FIELD = re.compile(rf"{_NAME}\Z", re.IGNORECASE)
-_HARMLESS = re.compile(
+_NAMES = lazy_pattern(rf"{_NAME}(?![a-z])", re.IGNORECASE)
+_FIELD = lazy_pattern(rf"{_NAME}\Z", re.IGNORECASE)
+_HARMLESS = lazy_pattern(
     r"(?:(?:page|next|prev|previous|continuation|cursor|sync|pagination|idempotency|client|resume)[_ -]?token"
     r"|(?:boarding|day|season|first|second|last|forward|backward|tests?|to)[_-]pass)\Z",
     re.IGNORECASE,
 )
 _QUOTE = r"\\{0,7}[\"']"
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     rf"""{_NAME}(?:
         (?:{_QUOTE})?,?(?:\s|\\{{1,8}}n){{0,40}}(?:{_QUOTE})?(?<![a-mo-z_])value(?:{_QUOTE})?:[ ]?
         | (?P<closed>{_QUOTE})?\]?(?:\*\*)?[ \t]{{0,40}}(?::=|=>|[:=])(?:\*\*)?[ \t]{{0,40}}
@@ -93,18 +95,18 @@ _LABEL = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_QUOTED = re.compile(r"(?:\[\s{0,40})?[bru]?(\\{0,7}[\"'`])((?:(?!\1)(?:\\.|[^\\\n])){1,4096}?)\1")
-_NEXT_QUOTED = re.compile(r",\s{0,40}" + _QUOTED.pattern)
+_QUOTED = lazy_pattern(r"(?:\[\s{0,40})?[bru]?(\\{0,7}[\"'`])((?:(?!\1)(?:\\.|[^\\\n])){1,4096}?)\1")
+_NEXT_QUOTED = lazy_pattern(r",\s{0,40}" + _QUOTED.pattern)
 # A separator belongs to the value unless another setting follows it.
-_BARE = re.compile(r"(?:[^\s\"'`\\&,;<]|[&,;](?![\w.-]{1,40}[=:]|[\s\"'\\]|\Z)){4,4096}+")
-_STAND_IN = re.compile(
+_BARE = lazy_pattern(r"(?:[^\s\"'`\\&,;<]|[&,;](?![\w.-]{1,40}[=:]|[\s\"'\\]|\Z)){4,4096}+")
+_STAND_IN = lazy_pattern(
     r"\A(?:[$%]\(?[A-Z_{(]|\$[a-z_]+\Z|[<\[{]|~?\.{0,2}/[\w.-]+/|https?://|0x[0-9a-f]{40}\Z)"
     r"|(?i:\A(?:none|null|true|false|string|required|optional|missing|invalid|password|secret|(?:not.?)?set)\Z"
     r"|your[_-]|[_-]here\Z|placeholder|redacted|masked|x{5})|\*{3}|\.{3}|…|•"
     r"|\A[A-Z]+(?:_[A-Z0-9]+)+\Z|\A\d{4}-\d\d-\d\d"
 )
-_CODE = re.compile(r"\A[A-Za-z_][\w.]*[(\[]|\A[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z|\A[a-z]+(?:_[a-z]+)+\d?\Z")
-_WORDS = re.compile(r"[a-z]{4,}(?: [a-z]{4,}){2,}")
+_CODE = lazy_pattern(r"\A[A-Za-z_][\w.]*[(\[]|\A[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\Z|\A[a-z]+(?:_[a-z]+)+\d?\Z")
+_WORDS = lazy_pattern(r"[a-z]{4,}(?: [a-z]{4,}){2,}")
 
 
 def may_hold_secret(data: bytes) -> bool:

@@ -13,12 +13,13 @@ from string import ascii_lowercase
 from typing import Any
 
 from groundspan_core import secret_rules as rules
+from groundspan_core.patterns import lazy_pattern
 
 PLACEHOLDER = re.compile(r"masked-(?:key|secret)-[a-z]{6}")
 
-_ESCAPES = re.compile(r"\\+[nrt]|[\\\s]+")
-_TOKEN = re.compile(r"\\+[nrt]|(\w+)")
-_CANDIDATE = re.compile(r"""\\+[nrt]|([^\s"'`\\(\[*][^\s"'`\\]{5,127})""")
+_ESCAPES = lazy_pattern(r"\\+[nrt]|[\\\s]+")
+_TOKEN = lazy_pattern(r"\\+[nrt]|(\w+)")
+_CANDIDATE = lazy_pattern(r"""\\+[nrt]|([^\s"'`\\(\[*][^\s"'`\\]{5,127})""")
 _MAX_DEPTH = 200
 
 

@@ -6,6 +6,8 @@ from typing import Any, Final, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from groundspan_core.field_docs import describe_fields
+
 SCHEMA_VERSION: Final = 1
 
 ANSWER_TOOLS: Final = ("final_answer", "final_output", "final_result", "set_model_response")
@@ -18,7 +20,12 @@ GapKind = Literal[
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(defer_build=True, json_schema_extra=describe_fields)
+
+
+def _describe_part(schema: dict[str, Any], part: type) -> None:
+    schema["description"] = getdoc(part)
+    describe_fields(schema, part)
 
 
 class _Light:
@@ -28,10 +35,7 @@ class _Light:
     """
 
     __slots__ = ()
-    __pydantic_config__ = ConfigDict(
-        use_attribute_docstrings=True,
-        json_schema_extra=lambda schema, part: schema.update(description=getdoc(part)),
-    )
+    __pydantic_config__ = ConfigDict(json_schema_extra=_describe_part)
 
 
 class ToolDefinition(_Model):

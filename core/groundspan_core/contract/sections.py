@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from groundspan_core.field_docs import describe_fields
 from groundspan_core.instants import cutoff
 
 ANSWER: Final = "answer"
@@ -59,11 +60,15 @@ def spelt(*keys: str, **options: Any) -> Any:
     return Field(validation_alias=AliasChoices(*keys), **options)
 
 
+def _describe(schema: dict[str, Any], section: type[BaseModel]) -> None:
+    describe_fields(schema, section, keys_of(section))
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_describe,
         defer_build=True,
         serialize_by_alias=True,
         hide_input_in_errors=True,

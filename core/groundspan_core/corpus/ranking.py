@@ -1,16 +1,17 @@
 """Ranks artifacts by the words that they share with a query (BM25)."""
 
 import math
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
+
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
+_WORD = lazy_pattern(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_ACCENT = lazy_pattern("[\u0300-\u036f]")
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 _SHORTEST_PLURAL = 4
 

@@ -1,5 +1,5 @@
 """The command line: `commands/`, and what they share."""
 
-from groundspan.cli.app import main
+from groundspan.cli.launch import main
 
 __all__ = ["main"]

@@ -24,3 +24,4 @@ def collect_seldom() -> None:
     """For a process that is ours alone, once its imports are done."""
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()

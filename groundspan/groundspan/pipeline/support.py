@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from groundspan_core.errors import GroundspanError
-from groundspan_core.model_client import ModelClient
 from groundspan_core.result import Tier
 from groundspan_scorers.case import Support
 
 if TYPE_CHECKING:
     from groundspan.providers.batch import BatchFiles
+    from groundspan_core.model_client import ModelClient
     from groundspan_scorers.judge.tier import Judge, When
     from groundspan_scorers.model_cache import Cache
 
@@ -57,7 +57,7 @@ def model_tier(
 
 
 def judge_tier(
-    model: str | ModelClient | None = None,
+    model: "str | ModelClient | None" = None,
     *,
     base_url: str | None = None,
     max_calls: int | None = None,

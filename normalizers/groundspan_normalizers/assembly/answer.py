@@ -2,24 +2,25 @@
 
 import re
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.trajectory import ANSWER_TOOLS, Step
 from groundspan_normalizers.assembly.calls import Call
 from groundspan_normalizers.content.parts import Request, Text
 from groundspan_normalizers.content.values import as_text
 from groundspan_normalizers.dialects import Activity
 
-_ASKS_FOR_A_LABEL = re.compile(
+_ASKS_FOR_A_LABEL = lazy_pattern(
     r"\b(?:title|summary|summari[sz]e)\b[^.\n]{0,60}\b(?:conversation|chat|thread|session)\b"
     r"|\b(?:conversation|chat|thread|session) (?:title|summary)\b",
     re.IGNORECASE,
 )
 # After a compaction the input opens with a summary, and asks for none.
-_ASKS = re.compile(
+_ASKS = lazy_pattern(
     r"\b(?:generat|writ|creat|giv|provid|produc|mak|suggest|propos|summari[sz])(?:e|es|s|ing)?\b"
     r"|\b(?:come up with|return|respond with|reply with)\b|^title\b",
     re.IGNORECASE,
 )
-_GIVES_A_SUMMARY = re.compile(
+_GIVES_A_SUMMARY = lazy_pattern(
     r"\b(?:here is|here's|below is|following is|this is) (?:a|the) summary\b|\bsummary of [^.\n]{0,60}:\s*\n"
     r"|\bcontinued from a previous\b",
     re.IGNORECASE,

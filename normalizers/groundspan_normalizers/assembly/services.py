@@ -1,7 +1,6 @@
 """Signs that a service did part of a run's work, out of its telemetry's sight."""
 
-import re
-
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.parts import Request, Response, Text
 from groundspan_normalizers.content.tools import slug
 from groundspan_normalizers.content.values import first_of
@@ -16,9 +15,9 @@ _REQUESTS = (
     *("llm.invocation_parameters", "input.value", "gen_ai.prompt", "mlflow.spanInputs"),
     *("langfuse.observation.input", "langfuse.observation.model.parameters"),
 )
-_NAMES_PREVIOUS = re.compile(r'"(?:previous_response_id|previousResponseId)": ?"\w|"conversation": ?"conv_')
+_NAMES_PREVIOUS = lazy_pattern(r'"(?:previous_response_id|previousResponseId)": ?"\w|"conversation": ?"conv_')
 _FINISH_REASONS = ("ai.response.finishReason", "ai.result.finishReason", "gen_ai.response.finish_reasons")
-_HOSTED = re.compile(r"web_search(?:_preview)?(?:_\d+)*|file_search|code_interpreter|google_search")
+_HOSTED = lazy_pattern(r"web_search(?:_preview)?(?:_\d+)*|file_search|code_interpreter|google_search")
 
 
 def is_remote(agent: Activity) -> bool:

@@ -3,12 +3,13 @@
 import re
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.values import as_text, decoded, first_of
 
 _MAX_MESSAGE_CHARS = 2000
 _SHORT_TEXT_CHARS = 300
 
-_OPENS_AS_FAILURE = re.compile(
+_OPENS_AS_FAILURE = lazy_pattern(
     r"""\W{0,4}(?:
         (?:(?:tool|api|http|server|internal|validation|fatal|mcp|unexpected)[ _]){0,2}
         (?:error|exception|failure|failed)(?:\ code:?)?(?:\ ?\(?-?\d{3,5}\)?)?(?:\s?[:\]>!]|\ -\ |\.?\s*$)
@@ -22,7 +23,7 @@ _OPENS_AS_FAILURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # An article may open with these words too, so they count only in a text of a line or two.
-_SHORT_FAILURE = re.compile(
+_SHORT_FAILURE = lazy_pattern(
     r"""(?:
         (?:failed|unable)\ to\ \w | could\ not\ (?!find)\w | error\ \w+ing\b[^:\n]{0,80}:
       | (?:http\ ?|error\ )?[45]\d\d[\ :-]{1,3}
@@ -36,7 +37,7 @@ _SHORT_FAILURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # What frameworks show the model in place of a result, when a person or a policy withheld leave for the call.
-_REFUSAL = re.compile(
+_REFUSAL = lazy_pattern(
     r"""\W{0,2}(?:
         (?:th(?:e|is)\ )?(?:tool|function|call|command|action|operation)
         (?:\ (?:call|use|execution|invocation))?\ (?:was\ |has\ been\ )?
@@ -54,7 +55,7 @@ _REFUSAL = re.compile(
 )
 _DENIAL_KEYS = frozenset({"denied", "reason"})
 _RETRY_PROMPT = "Fix the errors and try again."  # How Pydantic AI ends the text of a failed call.
-_NO_SUCH_TOOL = re.compile(
+_NO_SUCH_TOOL = lazy_pattern(
     r"""(?:error:?\ )?(?:
         (?:unknown|no\ such|invalid|unrecogni[sz]ed)\ (?:tool|function)(?:\ name)?(?::|\ ['"`]|\ \w+_\w|\.?$)
       | unknown\ action:?\ ['"`]?\w+_\w
@@ -64,7 +65,7 @@ _NO_SUCH_TOOL = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_READS = re.compile(
+_READS = lazy_pattern(
     r"(?:^|[_.\- ])(?:get|list|read|search|find|check|fetch|look_?up|query|describe|status)", re.I
 )
 

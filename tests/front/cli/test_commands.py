@@ -175,13 +175,45 @@ def test_version():
     assert cli("--version").stdout == f"groundspan {version('groundspan')}\n"
 
 
+def after_running(arguments, expression):
+    """The value of an expression once the program has ended."""
+    code = f"""
+import gc, json, sys
+from groundspan.cli import main
+try:
+    main()
+finally:
+    print(json.dumps({expression}))
+"""
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+HEAVY = {
+    "pyarrow",
+    "rich",
+    "grpc",
+    "google.protobuf",
+    "opentelemetry",
+    "requests",
+    "starlette",
+    "ruamel.yaml",
+}
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["--help"], {"pydantic", "pyarrow", "rich", "grpc"}), (["score", "good.jsonl", *JSONL], {"pyarrow"})],
+    [
+        (["--help"], {*HEAVY, "pydantic", "groundspan_scorers"}),
+        (["score", "good.jsonl", *JSONL], {*HEAVY, "jsonschema", "groundspan.cli.commands.serve"}),
+    ],
 )
 def test_only_what_is_needed_is_imported(arguments, unwanted):
-    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "typer" in imported
+    imported = set(after_running(arguments, "list(sys.modules)"))
+    assert {"typer", "groundspan.cli.commands.score"} <= imported
     assert not imported & unwanted
+
+
+@pytest.mark.parametrize("command", ["score", "normalize"])
+def test_a_batch_turns_the_collector_on_again(command):
+    assert after_running([command, "good.jsonl"], "gc.isenabled()") is True
