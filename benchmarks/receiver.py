@@ -1,8 +1,10 @@
-"""How fast `groundspan serve` takes and scores spans, in how much memory, and how quick its API then is.
+"""How fast `groundspan serve` scores spans beside a batch, in how much memory, and how quick its API is.
 
-    python benchmarks/receiver.py [--spans 1000000] [--transport protobuf|json|grpc]
+    python benchmarks/receiver.py [--spans 100000] [--workers 1 2] [--rounds 1]
+                                  [--transport protobuf|json|grpc]
 
-It needs Linux, whose /proc gives each process's CPU time and memory.
+The server is timed from its first span to its last result, and `groundspan score` on the same spans as
+OTLP/JSON. Both leave out start-up. It needs Linux, whose /proc gives each process's CPU time and memory.
 """
 
 import argparse
@@ -11,6 +13,7 @@ import json
 import os
 import random
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -20,7 +23,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.request import ProxyHandler, Request, build_opener
 
 import grpc
@@ -31,9 +34,20 @@ RUNS_A_BATCH, SPANS_A_RUN, SENDERS = 50, 10, 2
 MARK = b"\xfa\xce\xb0\x0c" * 2  # Begins each trace id, and is replaced by the batch's number.
 TOOLS = {"find_booking": "booking", "find_guest": "guest", "find_bill": "bill", "find_room": "room"}
 WORDS = "quiet wing late arrival breakfast included view harbour cot requested paid deposit stairs".split()  # noqa: SIM905
+GROUNDSPAN = [sys.executable, "-m", "groundspan"]
 QUERIES = ["runs", "runs?verdict=fail", "runs?q=BK-100007", "runs?q=booking", "counts", "counts?q=booking"]
 
 fetch = build_opener(ProxyHandler({})).open
+
+
+class Rate(NamedTuple):
+    """Spans for each second."""
+
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:,.0f} spans/s wall, {self.cpu:,.0f} spans per CPU s"
 
 
 def run_spans(number: int, encode_id: Callable[[bytes], str]) -> list[dict[str, Any]]:
@@ -96,14 +110,20 @@ def batches(transport: str) -> Callable[[int], bytes]:
     return lambda number: data.replace(MARK, number.to_bytes(8))
 
 
-def usage(process: int) -> tuple[float, int]:
+def usage(processes: list[int]) -> tuple[float, int]:
     """CPU seconds so far, and resident MiB now."""
-    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    cpu = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    return cpu, int(fields[21]) * os.sysconf("SC_PAGE_SIZE") >> 20
+    rows = [Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split() for each in processes]
+    cpu = sum(int(fields[11]) + int(fields[12]) for fields in rows) / os.sysconf("SC_CLK_TCK")
+    return cpu, sum(int(fields[21]) for fields in rows) * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
-def measure(intake: int, url: str, grpc_address: str, spans: int, transport: str) -> None:
+def descendants(process: int) -> list[int]:
+    lists = Path(f"/proc/{process}/task").glob("*/children")
+    children = [int(id_) for path in lists for id_ in path.read_text().split()]
+    return [*children, *(each for child in children for each in descendants(child))]
+
+
+def measure(intake: int, url: str, grpc_address: str, spans: int, transport: str) -> Rate:
     batch, count = batches(transport), spans // (RUNS_A_BATCH * SPANS_A_RUN)
     channel = grpc.insecure_channel(grpc_address)
     export = channel.unary_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")
@@ -118,41 +138,39 @@ def measure(intake: int, url: str, grpc_address: str, spans: int, transport: str
     def wait_for(runs: int) -> None:
         pattern = rb"groundspan_runs_total\S+ (\d+)"
         while sum(map(int, re.findall(pattern, fetch(f"{url}/metrics").read()))) < runs:
-            time.sleep(0.5)
+            time.sleep(0.2)
 
-    send(0)  # Both processes finish their imports.
+    send(0)  # The processes finish their imports.
     wait_for(RUNS_A_BATCH)
-    [scorer] = [
-        int(id_)
-        for path in Path(f"/proc/{intake}/task").glob("*/children")
-        for id_ in path.read_text().split()
-    ]
-    memory: dict[int, list[int]] = {intake: [], scorer: []}
-    watched, before, start = [intake, scorer], {each: usage(each)[0] for each in memory}, time.monotonic()
+    stages = {"acknowledged": [intake], "scored": descendants(intake)}
+    memory: dict[str, list[int]] = {what: [] for what in stages}
+    before = {what: usage(processes)[0] for what, processes in stages.items()}
+    watched, start = list(stages), time.monotonic()
 
     def watch() -> None:
         while watched:
-            for process in list(watched):
-                memory[process].append(usage(process)[1])
+            for what in list(watched):
+                memory[what].append(usage(stages[what])[1])
             time.sleep(0.05)
 
-    def report(what: str, process: int) -> None:
-        watched.remove(process)
-        wall, cpu, samples = time.monotonic() - start, usage(process)[0] - before[process], memory[process]
+    def report(what: str) -> Rate:
+        watched.remove(what)
+        wall, cpu, samples = time.monotonic() - start, usage(stages[what])[0] - before[what], memory[what]
         peaks = [max(samples[len(samples) * i // 5 : len(samples) * (i + 1) // 5 + 1]) for i in range(5)]
-        print(f"{what}: {spans / wall:,.0f} spans/s wall, {spans / cpu:,.0f} spans per CPU s")
-        print(f"  peak MiB in each fifth of that time: {peaks}", flush=True)
+        print(f"  {what}: {(rate := Rate(spans / wall, spans / cpu))}")
+        print(f"    peak MiB in each fifth of that time: {peaks}", flush=True)
+        return rate
 
-    print(f"{spans:,} spans over {transport}, {len(batch(0)) / 1e6:.1f} MB a batch, {SENDERS} senders")
+    print(f"  {spans:,} spans over {transport}, {len(batch(0)) / 1e6:.1f} MB a batch, {SENDERS} senders")
     threading.Thread(target=watch, daemon=True).start()
     with ThreadPoolExecutor(SENDERS) as senders:
         list(senders.map(send, range(1, count + 1)))
-    report("acknowledged", intake)
+    report("acknowledged")
     wait_for((count + 1) * RUNS_A_BATCH)
-    report("scored", scorer)
+    scored = report("scored")
 
     counts = json.load(fetch(f"{url}/api/counts"))
-    print(f"{counts['runs']:,} runs, of which {counts['fail']:,} failed; the API's median of 5:")
+    print(f"  {counts['runs']:,} runs, of which {counts['fail']:,} failed; the API's median of 5:")
     for query in [*QUERIES, f"runs/{1:016x}{1:016x}"]:
         times = []
         for _ in range(5):
@@ -160,30 +178,88 @@ def measure(intake: int, url: str, grpc_address: str, spans: int, transport: str
             fetch(f"{url}/api/{query}").read()
             times.append(time.monotonic() - asked)
         print(f"  {statistics.median(times) * 1e3:6.0f} ms  /api/{query}")
+    return scored
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--spans", type=int, default=1_000_000)
-    parser.add_argument("--transport", choices=["protobuf", "json", "grpc"], default="protobuf")
-    options = parser.parse_args()
-    size = RUNS_A_BATCH * SPANS_A_RUN
-    with tempfile.TemporaryDirectory(dir=".", prefix=".benchmark-") as store:  # /tmp may not be a disk
-        command = [sys.executable, "-m", "groundspan", "serve", "--store", store]
-        command += ["--http-port", "0", "--grpc-port", "0"]
+def served(spans: int, workers: int, transport: str) -> Rate:
+    print(f"serve --workers {workers}")
+    with scratch() as store:
+        command = [*GROUNDSPAN, "serve", "--store", store, "--workers", str(workers)]
+        # Each request holds whole traces, and a wait for more would only be counted as slowness.
+        command += ["--http-port", "0", "--grpc-port", "0", "--quiet-period", "0"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 line = server.stderr.readline()
                 if not (found := re.search(r"at (\S+) and, over gRPC, (\S+), into", line)):
                     sys.exit(line)
-                measure(
-                    server.pid, found[1], found[2], max(size, options.spans // size * size), options.transport
-                )
+                rate = measure(server.pid, found[1], found[2], spans, transport)
             finally:
                 server.terminate()
                 print(server.stderr.read(), end="", file=sys.stderr)
         files = [path for path in Path(store).rglob("*") if path.is_file()]
-        print(f"the store: {len(files)} files, {sum(path.stat().st_size for path in files) >> 20} MiB")
+        print(f"  the store: {len(files)} files, {sum(path.stat().st_size for path in files) >> 20} MiB")
+    return rate
+
+
+def batched(spans: int, workers: int) -> Rate:
+    """Less the cost of the one batch that a server is warmed up with."""
+    batch = batches("json")
+
+    def cost(count: int) -> tuple[float, float]:
+        with scratch() as folder:
+            with (dump := Path(folder, "dump.jsonl")).open("wb") as file:
+                file.writelines(batch(number) + b"\n" for number in range(count))
+            command = [*GROUNDSPAN, "score", dump, "--workers", str(workers), "--format", "jsonl"]
+            start, cpu = time.monotonic(), children_cpu()
+            done = subprocess.run(command, capture_output=True, check=False)
+            if done.stdout.count(b"\n") != count * RUNS_A_BATCH:
+                sys.exit(done.stderr.decode())
+            return time.monotonic() - start, children_cpu() - cpu
+
+    whole, start_up = cost(1 + spans // (RUNS_A_BATCH * SPANS_A_RUN)), cost(1)
+    rate = Rate(*(spans / (seconds - less) for seconds, less in zip(whole, start_up, strict=True)))
+    print(f"score --workers {workers}\n  scored: {rate}", flush=True)
+    return rate
+
+
+def children_cpu() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def scratch() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(dir=".", prefix=".benchmark-")  # /tmp may not be a disk
+
+
+def best(rates: list[Rate]) -> Rate:
+    return Rate(*map(max, zip(*rates, strict=True)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--spans", type=int, default=100_000)
+    parser.add_argument("--workers", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=1, help="take the best of so many")
+    parser.add_argument("--transport", choices=["protobuf", "json", "grpc"], default="protobuf")
+    options = parser.parse_args()
+    size = RUNS_A_BATCH * SPANS_A_RUN
+    spans = max(size, options.spans // size * size)
+    batch: dict[int, list[Rate]] = {workers: [] for workers in sorted({1, *options.workers})}
+    server: dict[int, list[Rate]] = {workers: [] for workers in options.workers}
+    for _ in range(options.rounds):
+        for workers, rates in batch.items():
+            rates.append(batched(spans, workers))
+            if workers in server:
+                server[workers].append(served(spans, workers, options.transport))
+
+    alone = best(batch[1])
+    print("\n| workers | `serve`, spans/s | `score` | ratio | against one process's `score` | that by CPU |")
+    print("|---" * 6 + "|")
+    for workers, rates in server.items():
+        ours, theirs = best(rates), best(batch[workers])
+        ratios = ours.wall / theirs.wall, ours.wall / alone.wall, ours.cpu / alone.cpu
+        cells = [workers, f"{ours.wall:,.0f}", f"{theirs.wall:,.0f}", *(f"{each:.2f}×" for each in ratios)]
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import sys
 import threading
 from queue import SimpleQueue
 
+import pytest
+
 import groundspan
 from groundspan.pipeline.review_queue import DueReview, ReviewQueue
 from groundspan_core.result import Result
@@ -79,7 +81,8 @@ def test_a_script_that_ends_waits_for_its_review(tmp_path):
     assert verdicts(tmp_path) == ["fail"]
 
 
-def test_a_server_shows_the_rules_verdict_and_then_the_judges(tmp_path):
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_server_shows_the_rules_verdict_and_then_the_judges(tmp_path, workers):
     def last_answer_is_a_breach(body):
         heading, words = log_of(body).rpartition(": agent says\n")[::2]
         return says(finding(int(heading.split()[-1]), words.splitlines()[0], "broken_rule", rule="silence"))
@@ -88,6 +91,7 @@ def test_a_server_shows_the_rules_verdict_and_then_the_judges(tmp_path):
     release, reply = held(last_answer_is_a_breach)
     with model_server(reply) as model:
         flags = ["--support", "judge", "--support-model", "scripted", "--judge-url", model.url, "--no-cache"]
+        flags += ["--workers", workers]
         with serving(tmp_path / "store", "--contract", tmp_path / "contract.yaml", *flags) as server:
             for number in (1, 2):
                 assert server.send(otlp_trace(number, agent_spans(SEEN))) == 200

@@ -16,6 +16,7 @@ from support.dumps import INVENTED, SEEN, agent_spans, otlp_trace, write_lines
 from support.otlp_backend import http_backend
 from support.serving import JSON, eventually, one_request, serving
 
+ONE_OR_TWO = pytest.mark.parametrize("workers", ["1", pytest.param("2", marks=pytest.mark.soak)])
 STRICT = "contract: 1\nrules:\n  - {name: who asks, before: get_order, require: verify_user}\n"
 
 
@@ -50,10 +51,11 @@ def test_what_was_acknowledged_survives_a_kill_and_counts_once(tmp_path):
     assert sorted(int(log.trace_id.hex(), 16) for log in verdicts) == list(range(1, 11))
 
 
-def test_the_contract_follows_its_file(tmp_path):
+@ONE_OR_TWO
+def test_the_contract_follows_its_file(tmp_path, workers):
     contract = tmp_path / "contract.yaml"
     contract.write_text("contract: 1\n")
-    with serving(tmp_path / "store", "--contract", contract) as server:
+    with serving(tmp_path / "store", "--contract", contract, "--workers", workers) as server:
 
         def verdict(number):
             assert server.send(otlp_trace(number)) == 200
@@ -82,7 +84,8 @@ def test_a_full_disk_is_retryable_and_damages_nothing(tmp_path):
         eventually(lambda: server.result(1) and server.result(2))
 
 
-def test_a_run_that_ends_the_scoring_process_costs_only_itself(tmp_path):
+@ONE_OR_TWO
+def test_a_run_that_ends_the_scoring_process_costs_only_itself(tmp_path, workers):
     (tmp_path / "sitecustomize.py").write_text(f"""
 import os, sys
 if "groundspan.server.worker" in sys.orig_argv:
@@ -92,7 +95,7 @@ if "groundspan.server.worker" in sys.orig_argv:
         return os._exit(9) if any(run.run_id == "{2:032x}" for run in runs) else score(runs, *rest)
     groundspan_scorers.score_each = deadly
 """)
-    with serving(tmp_path / "store", env={"PYTHONPATH": str(tmp_path)}) as server:
+    with serving(tmp_path / "store", "--workers", workers, env={"PYTHONPATH": str(tmp_path)}) as server:
         assert server.send(traces([1, 2, 3])) == 200
         verdicts = [eventually(lambda n=n: server.result(n))["verdict"] for n in (1, 2, 3)]
         assert verdicts == ["pass", "unscored", "fail"]
