@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import filterfalse, islice
 
 from groundspan_core.result import Result
 from groundspan_exporters.titles import check_title, problem_title
@@ -29,7 +29,9 @@ def run_words(prompt: str | None, answer: str | None, calls: Iterable[tuple[str,
     names, arguments, results = list(zip(*calls, strict=True)) or ((), (), ())
     tails = [text[_SEARCHED_CHARACTERS - 80 :] for text in (prompt, answer) if text]
     scanned = " ".join(text[:_SCANNED_CHARACTERS] for text in (*arguments, *tails, *results))
-    ids = islice(dict.fromkeys(_ID.findall(scanned, 0, _SCANNED_CHARACTERS)), _MOST_IDS)
+    # Most words are only letters, and dropping them is quicker than trying the pattern on them.
+    words = dict.fromkeys(filterfalse(str.isalpha, scanned[:_SCANNED_CHARACTERS].split()))
+    ids = islice(dict.fromkeys(_ID.findall(" ".join(words))), _MOST_IDS)
     return _lines(prompt, answer, " ".join(dict.fromkeys(names))) + " ".join(ids).casefold() + "\n"
 
 
