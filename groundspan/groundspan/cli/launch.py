@@ -70,6 +70,13 @@ def _options(
     """Tells you whether an AI agent earned its answer."""
 
 
+def _spare_a_batch() -> None:
+    """No agent runs in its process, so these are ours to set."""
+    gc.disable()  # Imports make many objects and little garbage. `collect_seldom` turns it on again.
+    atexit.register(gc.freeze)  # Python would search them all for cycles on its way out.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # Logfire's would import all of Logfire.
+
+
 def main() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # the caller closed it
@@ -78,6 +85,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a trace may hold more than the locale can
     names = COMMANDS.keys() & sys.argv[1:2] or COMMANDS
     if _BATCHES.issuperset(names):
-        gc.disable()  # Imports make many objects and little garbage. `collect_seldom` turns it on again.
-        atexit.register(gc.freeze)  # Python would search them all for cycles on its way out.
+        _spare_a_batch()
     app_with(names)(prog_name="groundspan")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from groundspan_core.attributes import LABEL_PREFIX
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Span
 from groundspan_normalizers.content.values import as_text, decoded, first_of, label, object_in
 
@@ -21,7 +22,7 @@ _PREFIXES = (
     *("ai.settings.context.", "mlflow.trace.tag."),
 )
 # What frameworks put beside the app's own metadata, which includes their settings.
-_FRAMEWORKS_OWN = re.compile(
+_FRAMEWORKS_OWN = lazy_pattern(
     r"_|(?:ls|lc|langgraph|langsmith|langchain|langfuse|checkpoint|mlflow)[_.]|(?:thread|session)_?id$"
     r"|langfuse[A-Z]",
     re.IGNORECASE,

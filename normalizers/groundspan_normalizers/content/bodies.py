@@ -1,8 +1,8 @@
 """Whole requests, replies and states, recorded as a function's input or output."""
 
-import re
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.history import read_inputs, read_messages
 from groundspan_normalizers.content.masks import is_placeholder
 from groundspan_normalizers.content.messages import is_message, parse_messages
@@ -26,7 +26,7 @@ _ANSWER_KEYS = (
     *("final_answer", "final_output", "answer", "raw", "output", "outputs", "generation", "response"),
     *("result", "messages", "choices", "message", "_value"),
 )
-_OBJECT_REPR = re.compile(r"\[?(?:<[\w.]+[ (]|[A-Z][\w.]*\((?:\w+=|\)))|\w+=['\"\[]")
+_OBJECT_REPR = lazy_pattern(r"\[?(?:<[\w.]+[ (]|[A-Z][\w.]*\((?:\w+=|\)))|\w+=['\"\[]")
 
 
 def read_request(value: Any) -> tuple[Messages | None, Toolset | None]:

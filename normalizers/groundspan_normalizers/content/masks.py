@@ -2,6 +2,8 @@
 
 import re
 
+from groundspan_core.patterns import lazy_pattern
+
 _WORDS = r"redacted|elided|omitted|masked|hidden|truncated|filtered|scrubbed"
 _PLACEHOLDER = re.compile(
     rf"[<\[_*]{{1,3}}(?:(?:content|fully|pii)[ _])?(?:{_WORDS}"
@@ -15,7 +17,7 @@ _ENTITIES = r"EMAIL|PHONE|PERSON|NAME|ADDRESS|CARD|SSN|IBAN|ACCOUNT|NUMBER|ID|PI
 # Most texts are cleared by these, and quickly.
 _HINTS = ("***", "xxxx", "███", "redacted", "masked", "scrubbed")
 _CAPITALS = re.compile(r"[<\[{][A-Z]")
-_MASK = re.compile(
+_MASK = lazy_pattern(
     r"[<\[{_](?i:(?:\w{1,20}[ _])?(?:redacted|masked|scrubbed))[^<>\[\]\n]{0,40}[>\]}_]|\bREDACTED\b"
     rf"|[<\[{{](?:[A-Z]{{1,20}}_){{0,2}}(?:{_ENTITIES})(?:_[A-Z\d]{{1,20}}){{0,2}}[>\]}}]"
     r"|[A-Z\d]-(?:\*{3}|X{4})|\*{4}[ -]?\d|\w\*{3,40}@| \*{4,40}[ .,?]|█{3}"

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any, TypeGuard
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Text
 from groundspan_normalizers.content.tools import Toolset
 from groundspan_normalizers.content.values import label, object_in
 
-_OBSERVATION = re.compile(r"\s{0,9}Observation(?: \d{1,3})?:")
-_ACTION = re.compile(r"^Action(?: \d{1,3})?:", re.MULTILINE)
-_GOES_ON = re.compile(r"^(?:Thought|Action|(?:Final )?Answer):", re.MULTILINE)
-_NAME_AND_INPUT = re.compile(
+_OBSERVATION = lazy_pattern(r"\s{0,9}Observation(?: \d{1,3})?:")
+_ACTION = lazy_pattern(r"^Action(?: \d{1,3})?:", re.MULTILINE)
+_GOES_ON = lazy_pattern(r"^(?:Thought|Action|(?:Final )?Answer):", re.MULTILINE)
+_NAME_AND_INPUT = lazy_pattern(
     r"([\w. -]{1,100}?) *(?:\n+Action Input(?: \d{1,3})?:(.*)|[\[(](.*)[\])]|:(.*))", re.DOTALL
 )
 

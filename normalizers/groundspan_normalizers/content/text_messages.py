@@ -4,14 +4,15 @@ import re
 from typing import Any
 
 from groundspan_core.limits import MAX_REPR_CHARS
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.parts import Document, Part, Request, Response, Text
 from groundspan_normalizers.content.values import parse_objects
 
-_MESSAGE_REPR = re.compile(r"\w{0,40}Message\(_?role=")
-_BODY_REPR = re.compile(r"Request\(model=|Response\(\s*(?:message|text)=")
-_SPEAKER = re.compile(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
-_STEP_OUTPUT = re.compile(r"(?:Call id: \S+\n)?Observation:\n|Call id: \S+\nError:\n")
-_AGNO_OUTCOME = re.compile(
+_MESSAGE_REPR = lazy_pattern(r"\w{0,40}Message\(_?role=")
+_BODY_REPR = lazy_pattern(r"Request\(model=|Response\(\s*(?:message|text)=")
+_SPEAKER = lazy_pattern(r"^(system|developer|user|assistant|tool): ", re.MULTILINE)
+_STEP_OUTPUT = lazy_pattern(r"(?:Call id: \S+\n)?Observation:\n|Call id: \S+\nError:\n")
+_AGNO_OUTCOME = lazy_pattern(
     r"status='(?:success|failure)' result=(.*) error=(None|['\"].*?['\"])(?= \w+=|$)", re.DOTALL
 )
 _OBSERVATION = "Observation:"

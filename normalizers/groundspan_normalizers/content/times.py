@@ -1,12 +1,13 @@
 """Times and durations, in the many spellings that exports give them."""
 
-import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-_NUMBER = re.compile(r"(\d{1,20})(?:\.(\d{0,30}))?")
-_FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
-_ISO_DURATION = re.compile(r"PT(?:(\d{1,6})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d+)?)S)?")
+from groundspan_core.patterns import lazy_pattern
+
+_NUMBER = lazy_pattern(r"(\d{1,20})(?:\.(\d{0,30}))?")
+_FRACTION = lazy_pattern(r"(?<=:\d\d)[.,](\d+)")
+_ISO_DURATION = lazy_pattern(r"PT(?:(\d{1,6})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d+)?)S)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 NO_VALUE = frozenset({"", "none", "null", "nan", "nat", "undefined"})
 SECOND, MILLISECOND, MICROSECOND = 10**9, 10**6, 10**3

@@ -10,6 +10,7 @@ from pydantic_core import from_json
 
 from groundspan_core.lenient_json import loads, plain
 from groundspan_core.limits import MAX_REPR_CHARS
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.masks import is_placeholder
 
 MEDIA_TYPES = frozenset(
@@ -30,9 +31,9 @@ _MCP_KEYS = frozenset(
     {"content", "structuredContent", "structured_content", "isError", "is_error", "_meta", "meta"}
 )
 _CUT_MARK = re.compile(r"(?:[<\[(]|\.\.\.|…)[^<\[(\n]{0,30}truncated[^\n]{0,40}\s*$", re.IGNORECASE)
-_HUNK = re.compile(r"^@@ -\d+(?:,\d+)? \+\d", re.MULTILINE)
+_HUNK = lazy_pattern(r"^@@ -\d+(?:,\d+)? \+\d", re.MULTILINE)
 # A string is matched whole, so that only an enum member or an opaque object outside one is rewritten.
-_IN_ANGLES = re.compile(
+_IN_ANGLES = lazy_pattern(
     r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?)|<[\w.]{1,80}: ('[\w-]{1,80}')>"""
     r"""|<[^'"\n]{1,200}? at 0x\w+>|<\w{1,40}: \d+ \w{1,20}>"""
 )

@@ -3,16 +3,17 @@
 import re
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_normalizers.content.parts import Part, Request, Text
 from groundspan_normalizers.content.values import label, parse_objects, parse_structure
 
 _CALL_TYPES = frozenset({"tool_call", "tool_use", "function_call", "tool-call"})
 _BARE_CALL_KEYS = frozenset({"name", "arguments", "args", "id", "call_id", "type"})
-_CALL_CLASS = re.compile(r"\[?\w{0,60}(?:ToolCall|ToolUseBlock|FunctionCall)\(")
+_CALL_CLASS = lazy_pattern(r"\[?\w{0,60}(?:ToolCall|ToolUseBlock|FunctionCall)\(")
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
-_REACT_ACTION = re.compile(r"^Action: *([\w. -]{1,100})\n+Action Input:", re.MULTILINE)
-_REACT_OBSERVATION = re.compile(r"^Observation:", re.MULTILINE)
-_REACT_ANSWER = re.compile(r"^(?:Final )?Answer:", re.MULTILINE)
+_REACT_ACTION = lazy_pattern(r"^Action: *([\w. -]{1,100})\n+Action Input:", re.MULTILINE)
+_REACT_OBSERVATION = lazy_pattern(r"^Observation:", re.MULTILINE)
+_REACT_ANSWER = lazy_pattern(r"^(?:Final )?Answer:", re.MULTILINE)
 
 
 def written_message(text: str) -> dict[str, Any] | None:

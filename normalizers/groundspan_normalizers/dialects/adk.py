@@ -1,8 +1,8 @@
 """Google's Agent Development Kit, which keeps Gemini's request and reply in attributes of its own."""
 
-import re
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Span
 from groundspan_normalizers.content.bodies import read_reply, read_request
 from groundspan_normalizers.content.history import HistoryReader
@@ -12,8 +12,8 @@ from groundspan_normalizers.dialects import genai
 from groundspan_normalizers.dialects.activity import Activity, Dialect
 
 _PREFIX = "gcp.vertex.agent."
-_QUOTE_MARK = re.compile(r"<<<(?:BEGIN|END)_QUOTED_AGENT_CONTENT>>>")
-_RETOLD = re.compile(r"\[[\w -]{1,100}\] (said:|called tool |`[^`\n]{1,100}` tool returned result:)")
+_QUOTE_MARK = lazy_pattern(r"<<<(?:BEGIN|END)_QUOTED_AGENT_CONTENT>>>")
+_RETOLD = lazy_pattern(r"\[[\w -]{1,100}\] (said:|called tool |`[^`\n]{1,100}` tool returned result:)")
 
 
 def read(span: Span, histories: HistoryReader) -> Activity | None:

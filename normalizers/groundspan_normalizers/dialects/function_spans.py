@@ -1,8 +1,8 @@
 """What the dialects share that record each function's input and output as it was, whatever the function."""
 
-import re
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Span
 from groundspan_normalizers.content.bodies import read_answer, read_question, read_reply, read_request
 from groundspan_normalizers.content.framework_messages import with_role
@@ -13,7 +13,7 @@ from groundspan_normalizers.dialects.status import read_status
 
 _CALL_FRAME = frozenset({"args", "kwargs", "sanitize_inputs_outputs"})
 _LOOP_NODES = ("agent", "model", "tools", "__start__")
-_NO_REQUEST = re.compile(r"\._(?:prepare|validate|get)_\w+$|\.get_tool_calls_from_response$")
+_NO_REQUEST = lazy_pattern(r"\._(?:prepare|validate|get)_\w+$|\.get_tool_calls_from_response$")
 
 
 def traced(kind: Kind, span: Span, given: Any, returned: Any, switch: str) -> Activity:

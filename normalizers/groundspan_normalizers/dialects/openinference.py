@@ -1,8 +1,8 @@
 """OpenInference, as Arize's instrumentors and Phoenix write it."""
 
-import re
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Span
 from groundspan_normalizers.content.bodies import OWN_LOOP_KEYS
 from groundspan_normalizers.content.history import HistoryReader, read_messages
@@ -33,8 +33,8 @@ _KINDS: dict[str, Kind] = {
 _SWITCH = (
     "unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ settings"
 )
-_DSPY_METHOD = re.compile(r"\.(?:__call__|acall)$")
-_LLAMA_AGENT = re.compile(r"current_agent_name='([^']+)'")
+_DSPY_METHOD = lazy_pattern(r"\.(?:__call__|acall)$")
+_LLAMA_AGENT = lazy_pattern(r"current_agent_name='([^']+)'")
 
 
 def read(span: Span, histories: HistoryReader) -> Activity | None:

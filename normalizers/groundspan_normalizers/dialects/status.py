@@ -1,17 +1,16 @@
 """How a span ended. Its status misleads in both directions, so the exception's type is read too."""
 
-import re
-
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import STATUS_ERROR
 from groundspan_normalizers.content.failures import error_text
 from groundspan_normalizers.content.values import label
 from groundspan_normalizers.dialects.activity import Activity
 
 # Frameworks raise these to steer a run.
-_PAUSE = re.compile(
+_PAUSE = lazy_pattern(
     r"(?:\w+\.)*(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b|[(\[]Interrupt\(value="
 )
-_HANDOFF = re.compile(r"(?:\w+\.)*(?:ParentCommand\b|Command\((?:graph|update|goto)=)")
+_HANDOFF = lazy_pattern(r"(?:\w+\.)*(?:ParentCommand\b|Command\((?:graph|update|goto)=)")
 
 
 def read_status(activity: Activity) -> None:

@@ -11,6 +11,7 @@ from groundspan_core.otlp.batch import (
     check_span,
     enum_number,
 )
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import STATUS_ERROR, STATUS_OK, Span, SpanEvent, SpanLink
 from groundspan_normalizers.content.times import (
     MICROSECOND,
@@ -43,14 +44,14 @@ ATTRIBUTES = ("attributes", "spanattributes", "attrs", "attributesjson", "tags")
 _END = _with_units("endtime", "end", "endtimestamp", "endedat")
 _DURATION = _with_units("duration", "latency")
 _PARENT = ("parentspanid", "parentid", "parent", "parentspancontext", "parentcontext")
-_ATTRIBUTE_COLUMN = re.compile(r"(?:span[._]?)?attributes\.(.+)", re.IGNORECASE)
-_OWN_COLUMN = re.compile(r"(?:context|status|resource|scope|parent|events|links)\.", re.IGNORECASE)
+_ATTRIBUTE_COLUMN = lazy_pattern(r"(?:span[._]?)?attributes\.(.+)", re.IGNORECASE)
+_OWN_COLUMN = lazy_pattern(r"(?:context|status|resource|scope|parent|events|links)\.", re.IGNORECASE)
 _OPENINFERENCE_KINDS = frozenset(
     {"LLM", "TOOL", "CHAIN", "AGENT", "RETRIEVER", "RERANKER", "EMBEDDING", "GUARDRAIL", "EVALUATOR"}
 )
 _MASTRA_FIELDS = ("spantype", "entityid", "entityname", "threadid", "input", "output", "error")
 # Zipkin has only a text for an event. Exporters write `name: {…}`, `"name":{…}` or `name|{…}|0`.
-_ANNOTATION = re.compile(r'"?([^"{|:]+)"?[:|] ?(\{.*\})(?:\|\d+)?', re.DOTALL)
+_ANNOTATION = lazy_pattern(r'"?([^"{|:]+)"?[:|] ?(\{.*\})(?:\|\d+)?', re.DOTALL)
 
 
 def ids_of(fields: Fields) -> tuple[str, str]:

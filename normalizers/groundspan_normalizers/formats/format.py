@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from io import BufferedReader
 from typing import Any
 
@@ -22,8 +21,7 @@ class PastLimitError(Exception):
     """The rest of the input is refused."""
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(msgspec.Struct, frozen=True):
     """A kind of object, whether it is a line, an item, a whole document or a table's row."""
 
     claims: Callable[[dict[str, Any]], object]
@@ -34,8 +32,7 @@ class Shape:
     """A quicker way for text that begins with `opening`. It raises GroundspanError to decline."""
 
 
-@dataclass(frozen=True)
-class Log:
+class Log(msgspec.Struct, frozen=True):
     """A kind of log whose entries make sense only together. They are read once their file has ended."""
 
     claims: Callable[[dict[str, Any]], object]
@@ -45,16 +42,14 @@ class Log:
     """Tells its lesser entries, which may stand before any that it claims."""
 
 
-@dataclass(frozen=True)
-class Container:
+class Container(msgspec.Struct, frozen=True):
     """A kind of file, told by its first bytes. The objects in it go to the shapes."""
 
     claims: Callable[[bytes], object]
     read: Callable[[BufferedReader, tuple[Shape, ...], Report], Iterable[Record]]
 
 
-@dataclass(frozen=True)
-class Wrapping:
+class Wrapping(msgspec.Struct, frozen=True):
     """A compression round a container, told by its first bytes."""
 
     mark: re.Pattern[bytes]

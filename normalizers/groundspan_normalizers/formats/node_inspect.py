@@ -5,9 +5,10 @@ import re
 from typing import Any
 
 from groundspan_core.lenient_json import loads
+from groundspan_core.patterns import lazy_pattern
 
 _STRING = "|".join(rf"{quote}(?:[^{quote}\\\n]|\\.)*+{quote}" for quote in "'\"`")
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     rf"""\s*+(?:
       (?P<text>{_STRING})(?P<cut>\.\.\.\ \d+\ more\ characters?)?(?P<continued>\s*+\+)?
     | (?P<hidden>\[(?:Object|Array|Getter|Circular|Function)[^\]\n]{{0,80}}\]|\.\.\.\ \d+\ more\ items?)
@@ -17,7 +18,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_ESCAPE = re.compile(r"\\(x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|.)")
+_ESCAPE = lazy_pattern(r"\\(x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
 _CUT = "...[truncated]"
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Record
 from groundspan_normalizers.assembly.shown_in_text import leaves_of
 from groundspan_normalizers.content.values import first_of, label, object_in
@@ -17,9 +18,9 @@ from groundspan_normalizers.formats.agents.transcript import (
 from groundspan_normalizers.formats.format import Log
 
 _DELEGATING_TOOLS = ("Task", "Agent")
-_INJECTED = re.compile(r"\s*<(?:system-reminder|ide_\w+|session-start-hook|local-command-\w+|tick|goal)>")
-_SHOWN = re.compile(r"\s*<(?:bash-\w+|task-notification)>")
-_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_INJECTED = lazy_pattern(r"\s*<(?:system-reminder|ide_\w+|session-start-hook|local-command-\w+|tick|goal)>")
+_SHOWN = lazy_pattern(r"\s*<(?:bash-\w+|task-notification)>")
+_COMMAND = lazy_pattern(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
 _INTERRUPTED = "[Request interrupted by user"
 _SURROUNDINGS = ("cwd", "gitBranch")
 

@@ -1,9 +1,9 @@
 """Codex's rollouts, old and new, and what `codex exec --json` prints."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Record
 from groundspan_normalizers.content import hosted
 from groundspan_normalizers.content.values import as_text, first_of, label, object_in
@@ -19,7 +19,7 @@ from groundspan_normalizers.formats.format import Log
 
 _LINES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _PRINTED = ("thread.started", "turn.started", "item.completed")
-_INJECTED = re.compile(r"\s*(?:<(?:[a-z]+[_ ][a-z_ ]+|skill)[ >]|# AGENTS\.md instructions)")
+_INJECTED = lazy_pattern(r"\s*(?:<(?:[a-z]+[_ ][a-z_ ]+|skill)[ >]|# AGENTS\.md instructions)")
 _SILENT = ("reasoning", "ghost_snapshot", "todo_list", "error", "other", None)
 _COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
 

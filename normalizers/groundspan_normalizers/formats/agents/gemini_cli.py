@@ -1,9 +1,9 @@
 """Gemini CLI's sessions: one document, or lines that each add or change a message."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Record
 from groundspan_normalizers.content.values import label, object_in
 from groundspan_normalizers.formats.agents.transcript import (
@@ -17,7 +17,7 @@ from groundspan_normalizers.formats.agents.transcript import (
 )
 from groundspan_normalizers.formats.format import Log
 
-_INJECTED = re.compile(r"\s*(?:<(?:session|hook)_context>|<state_snapshot>|/[a-z]+(?:\s|$)|\?$)")
+_INJECTED = lazy_pattern(r"\s*(?:<(?:session|hook)_context>|<state_snapshot>|/[a-z]+(?:\s|$)|\?$)")
 
 _Messages = dict[Any, Entry]
 

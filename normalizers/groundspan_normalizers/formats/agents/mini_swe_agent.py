@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.span import Record
 from groundspan_normalizers.content.values import first_of, label, object_in
 from groundspan_normalizers.formats.agents.transcript import (
@@ -17,10 +18,10 @@ from groundspan_normalizers.formats.agents.transcript import (
 )
 from groundspan_normalizers.formats.format import Reject, Shape
 
-_COMMAND = re.compile(
+_COMMAND = lazy_pattern(
     r"```(?:mswea_bash_command|bash)\s*\n(.*?)\n```|<(mswea_bash_command|bash_code)>(.*?)</\2>", re.DOTALL
 )
-_OUTPUT = re.compile(r"\s*(?:<exception>[^<]*</exception>\s*)?<returncode>")
+_OUTPUT = lazy_pattern(r"\s*(?:<exception>[^<]*</exception>\s*)?<returncode>")
 _KEPT = ("tools", "version", "model", "time", "labels")
 
 
