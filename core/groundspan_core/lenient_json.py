@@ -1,5 +1,6 @@
 """JSON as producers really write it, read into values that can always be written again."""
 
+import gc
 import json
 from typing import Any
 
@@ -28,7 +29,7 @@ def loads(text: str | bytes) -> Any:
             raise json.JSONDecodeError("Extra data", text, end) from None
     else:
         if len(text) > 2 * MAX_NESTING:
-            _check_nesting(text, value)
+            _check_nesting(value)
     return value
 
 
@@ -60,18 +61,11 @@ def plain(value: Any, depth: int = 0) -> Any:
     return str(value)
 
 
-def _check_nesting(text: Any, value: Any) -> None:
-    square, curly = ("[", "{") if isinstance(text, str) else (b"[", b"{")
-    if text.count(square) + text.count(curly) <= MAX_NESTING:
-        return
-    level = [value] if isinstance(value, dict | list) else []
+def _check_nesting(value: Any) -> None:
+    level = [value]
     for _ in range(MAX_NESTING):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
+        level = gc.get_referents(*level)  # The items of all its lists and objects, with no loop in Python.
         if not level:
             return
-    raise ValueError(TOO_DEEP)
+    if any(isinstance(item, dict | list) for item in level):
+        raise ValueError(TOO_DEEP)

@@ -48,7 +48,7 @@ def read_tree(spans: list[Span]) -> list[Activity]:
         _nest(activity, parent)
         if activity.kind == "model" or activity.kind in CALLS:
             twin = None
-            if span.start_ns <= latest_end or (parent is not None and parent.kind == activity.kind):
+            if span.start_ns < latest_end or (parent is not None and parent.kind == activity.kind):
                 twin = _twin(activity, recent, wrapped, layers.get(span.parent_id))
             if twin is not None:
                 _merge(twin, activity)

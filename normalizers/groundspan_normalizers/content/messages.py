@@ -11,6 +11,7 @@ from groundspan_normalizers.content.values import MEDIA_TYPES, as_text, decoded,
 from groundspan_normalizers.content.written_calls import react_step, written_message
 
 _PAIR_ROLES = tuple(SPEAKERS)
+_USUAL_SPEAKERS = ("assistant", "user", "system")
 _TEXT_TYPES = frozenset({"text", "input_text", "output_text", "refusal", None})
 _ARGUMENT_KEYS = ("input", "args", "server_tool_call")
 _RESULT_KEYS = ("result", "content", "output", "server_tool_call_response")
@@ -61,12 +62,13 @@ def parse_messages(messages: Any, default_role: Role = "user") -> list[Part]:
     for message in messages if isinstance(messages, list) else [messages]:
         if not isinstance(message, dict) or message.get("role") is None:
             _add_without_role(parts, message, default_role)
-            continue
-        if (part := _single_part(message)) is not None:
+        elif (text := _only_text(message)) is not None:
+            _add_text(parts, [text], SPEAKERS[message["role"]], False)
+        elif (part := _single_part(message)) is not None:
             parts.append(part)
-            continue
-        whole = framework_messages.with_extras(message) if "additional_kwargs" in message else message
-        _add_message(parts, whole, default_role)
+        else:
+            whole = framework_messages.with_extras(message) if "additional_kwargs" in message else message
+            _add_message(parts, whole, default_role)
     return parts
 
 
@@ -152,8 +154,20 @@ def _calls_under_tool_role(message: dict[str, Any]) -> dict[str, Any] | None:
     return written_message(message["content"]) if is_calls else None
 
 
+def _only_text(message: dict[str, Any]) -> str | None:
+    """A short cut for a speaker's message that holds one text and nothing else."""
+    if message["role"] not in _USUAL_SPEAKERS or len(message) - ("finish_reason" in message) != 2:
+        return None
+    text, blocks = message.get("content"), message.get("parts")
+    if type(blocks) is list and len(blocks) == 1 and type(block := blocks[0]) is dict:
+        text = block.get("content") if len(block) == 2 and block.get("type") == "text" else None
+    return text if type(text) is str and text else None
+
+
 def _single_part(message: dict[str, Any]) -> Part | None:
     """A short cut for the commonest messages in spans: one call, or one result, in the conventions' form."""
+    if "parts" not in message:
+        return None
     try:
         (block,) = message["parts"]
         kind, call_id = block["type"], block["id"]
