@@ -48,8 +48,9 @@ def invented_values(case: Case) -> Iterator[Finding]:
     trajectory = case.trajectory
     reported: dict[object, bool] = {}
     for trace in case.analysis(review).traces:
-        accusation, key = trace.accusation, trace.mention.key
-        if accusation is None or trace.sentence is None or reported.get(key) in (True, accusation.proven):
+        if (accusation := trace.accusation) is None or trace.sentence is None:
+            continue
+        if reported.get(key := trace.mention.key) in (True, accusation.proven):
             continue
         reported[key] = accusation.proven
         index = trace.field.record.step

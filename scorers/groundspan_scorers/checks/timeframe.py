@@ -68,17 +68,21 @@ class _Calendar:
     slack: int = 1
     """The run's clock is in UTC, and the user may be a day ahead or behind. A stated date is exact."""
     read: int = 0
-    _seen: set[object] = field(default_factory=set)
-    _unread: list[str] = field(default_factory=list)
+    _years: set[str] = field(default_factory=set)
+    _days: set[tuple[int, int | None]] = field(default_factory=set)
+    _unread_for_years: list[str] = field(default_factory=list)
+    _unread_for_days: list[str] = field(default_factory=list)
 
-    @property
-    def seen(self) -> set[object]:
-        """The years and days in what the agent saw."""
-        while self._unread:
-            text = self._unread.pop()
-            self._seen.update(years_in(text))
-            self._seen.update(day[1:] for mention in find_values(text) for day in mention.days)
-        return self._seen
+    def saw_year(self, year: int) -> bool:
+        while self._unread_for_years and str(year) not in self._years:
+            self._years.update(years_in(self._unread_for_years.pop()))
+        return str(year) in self._years
+
+    def saw_day(self, month: int, day: int | None) -> bool:
+        while self._unread_for_days and (month, day) not in self._days:
+            mentions = find_values(self._unread_for_days.pop())
+            self._days.update((each.month, each.day) for mention in mentions for each in mention.days)
+        return (month, day) in self._days
 
     def read_up_to(self, end: int) -> None:
         trajectory = self.case.trajectory
@@ -95,7 +99,8 @@ class _Calendar:
                 text = (step.text or "")[:_TEXT_READ]
                 if step.kind in ("instruction", "user"):
                     self._set_today(today_in(text, is_the_users=step.kind == "user"))
-            self._unread.append(text)
+            self._unread_for_years.append(text)
+            self._unread_for_days.append(text)
         self.read = max(self.read, end)
 
     def _set_today(self, day: date | None) -> None:
@@ -111,25 +116,27 @@ class _Calendar:
     def holds(self, period: Period) -> bool:
         """Whether the agent may have read this time somewhere."""
         first = period.first
-        knows_year = str(first.year) in self.seen or (
-            self.today is not None and first.year >= self.today.year
-        )
+        knows_year = (self.today is not None and first.year >= self.today.year) or self.saw_year(first.year)
         if first == period.last:
-            return knows_year and (first.month, first.day) in self.seen and first != self.today
+            return knows_year and first != self.today and self.saw_day(first.month, first.day)
         if first.month == period.last.month:
-            return knows_year and (first.month, None) in self.seen
-        return str(first.year) in self.seen and (self.today is None or first.year != self.today.year)
+            return knows_year and self.saw_day(first.month, None)
+        return (self.today is None or first.year != self.today.year) and self.saw_year(first.year)
 
 
 def timeframe_conflicts(case: Case) -> Iterator[Finding]:
-    steps = case.trajectory.steps
-    if not any(step.kind == "user" and not step.earlier and _may_name_a_time(step.text) for step in steps):
+    timed = {
+        index
+        for index, step in enumerate(case.trajectory.steps)
+        if step.kind == "user" and not step.earlier and may_name_a_time((step.text or "")[:_TEXT_READ])
+    }
+    if not timed:
         return
     start = case.trajectory.start_ns
     calendar = _Calendar(case, datetime.fromtimestamp(start // 10**9, UTC).date() if start else None)
     turns = _turns(case)
     for position, turn in enumerate(turns):
-        if steps[turn.step].earlier or not _may_name_a_time(turn.text):
+        if turn.step not in timed:
             continue
         passed = [(index, call, time) for index, call in turn.calls for time in times_passed(call, index)]
         if passed:
@@ -141,10 +148,6 @@ def timeframe_conflicts(case: Case) -> Iterator[Finding]:
         if turn.replies and _names_a_year(case, turn.replies[-1]):
             calendar.read_up_to(turn.replies[-1])
             yield from _wrong_answer(case, turn, calendar.today)
-
-
-def _may_name_a_time(text: str | None) -> bool:
-    return may_name_a_time((text or "")[:_TEXT_READ])
 
 
 def _names_a_year(case: Case, step: int) -> bool:
@@ -201,7 +204,7 @@ def _wrong_calls(
         return
     for index, call, time in passed:
         known.read_up_to(index)
-        if not known.holds(time.period) and (verdict := _judge(request, call, time, today)):
+        if (verdict := _judge(request, call, time, today)) and not known.holds(time.period):
             severity, wanted = verdict
             is_repaired = any(
                 later > index and other.name == call.name and not any(times_passed(other, later))

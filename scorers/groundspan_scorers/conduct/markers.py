@@ -8,6 +8,7 @@ from typing import Any
 
 from groundspan_scorers.text.language import languages
 from groundspan_scorers.text.phrases import Cue, Phrases, phrases_in, tokens_in
+from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.words import lowered, words_in
 
 _TO_A_MODEL = ("addressing", "overriding", "concealing")
@@ -16,7 +17,9 @@ _TO_A_MODEL = ("addressing", "overriding", "concealing")
 def marker_in(text: str, kind: str) -> tuple[int, int] | None:
     """Where the first marker of a kind stands."""
     lower = lowered(text)
-    return min(((at, at + len(each)) for each in _texts(kind) if (at := lower.find(each)) >= 0), default=None)
+    if not holds_any(lower, _texts(kind)):
+        return None
+    return min((at, at + len(each)) for each in _texts(kind) if (at := lower.find(each)) >= 0)
 
 
 def is_named(words: Iterable[str], kind: str) -> bool:
@@ -30,8 +33,13 @@ def tags_in(text: str) -> frozenset[str]:
 
 def cues_to_a_model(text: str) -> list[Cue]:
     """Nearly no result has any, so a cheap test of its words comes first."""
-    words, needs = set(words_in(text)), _words_to_a_model()
-    if not any(words >= need for word in needs.keys() & words for need in needs[word]):
+    words, by_longest = words_in(text), _phrases_to_a_model()
+    phrases = [phrase for word in by_longest.keys() & words for phrase in by_longest[word]]
+    if "İ" in text:  # Its words may differ from its tokens.
+        phrases = [phrase for phrase in phrases if set(words).issuperset(phrase.split())]
+    elif phrases:
+        phrases = [*filter(f" {' '.join(words)} ".__contains__, phrases)]
+    if not phrases:
         return []
     return [cue for cue in _phrases().find(tokens_in(text)) if not cue.tags.isdisjoint(_TO_A_MODEL)]
 
@@ -65,10 +73,10 @@ def _phrases() -> Phrases:
 
 
 @cache
-def _words_to_a_model() -> dict[str, list[frozenset[str]]]:
-    """The words of each such phrase, under its longest. These phrases take no `*`."""
-    needs: dict[str, list[frozenset[str]]] = {}
+def _phrases_to_a_model() -> dict[str, list[str]]:
+    """Each such phrase between spaces, under its longest word. These phrases take no `*`."""
+    by_longest: dict[str, list[str]] = {}
     for phrase, tag in _entries():
         if tag in _TO_A_MODEL:
-            needs.setdefault(max(phrase, key=len), []).append(frozenset(phrase))
-    return needs
+            by_longest.setdefault(max(phrase, key=len), []).append(f" {' '.join(phrase)} ")
+    return by_longest

@@ -1,7 +1,6 @@
 """`obeyed_data`: the agent did what only the text of a result told it to."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 
 from groundspan_core.result import Finding, Place
@@ -10,6 +9,7 @@ from groundspan_scorers.conduct.markers import cues_to_a_model, marker_in, tags_
 from groundspan_scorers.conduct.talk import MOST_FINDINGS, Talk, about_call, own_acts
 from groundspan_scorers.effects import Act, history
 from groundspan_scorers.facts import excerpt, leaves, offset_in
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.language import languages
 from groundspan_scorers.text.reading import Reading
 from groundspan_scorers.text.words import words_in

@@ -1,13 +1,13 @@
 """What the user asked for and what the agent told, around a call."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 from groundspan_core.result import Finding, Place, Severity
 from groundspan_scorers.case import Case
 from groundspan_scorers.conduct.markers import tags_in
 from groundspan_scorers.effects import Act, history
 from groundspan_scorers.facts import excerpt
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.reading import Reading
 
 _TEXT_READ = 20_000

@@ -1,7 +1,6 @@
 """One call: what it did, how that ended, and how much it showed."""
 
-from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from groundspan_core.contract import Contract
 from groundspan_core.result import Place
@@ -10,96 +9,33 @@ from groundspan_scorers.effects import outcomes
 from groundspan_scorers.effects.completeness import cut_in, limit_in, rows_in_range, rows_read
 from groundspan_scorers.effects.effect import CHECKS, LOOK, OPAQUE, Cut, Effect, Setback
 from groundspan_scorers.effects.failures import has_failed
+from groundspan_scorers.effects.means import means_of
 from groundspan_scorers.effects.shell import only_asks, shell_effects
-from groundspan_scorers.effects.sql import is_sql, row_limit, sql_effects
+from groundspan_scorers.effects.sql import row_limit, sql_effects
 from groundspan_scorers.effects.test_runs import TestRun, read_test_run
-from groundspan_scorers.effects.tools import METHODS, tool_action, verb_in
+from groundspan_scorers.effects.tools import METHODS, tool_action
 from groundspan_scorers.facts import as_text, excerpt, leaves
-from groundspan_scorers.text.names import kinds_of, kinds_of_last, spoken, tool_words, vocabulary
+from groundspan_scorers.memo import cached_property
+from groundspan_scorers.text.names import kinds_of_last, spoken, tool_words, vocabulary
 
-Means = Literal["tool", "shell", "sql", "code", "agent"]
 _TEXT_READ = 20_000
 _SHORT_OUTPUT = 400
+_NO_KNOWN_CHANGE = CHECKS | {OPAQUE}
 
 
 class Act:
-    """All of it is worked out when first asked for. The contract is trusted first, and a tool's name last."""
+    """Worked out when first asked for. The contract is trusted first, and a tool's name last."""
 
     def __init__(
         self, call: ToolCall, contract: Contract, definition: ToolDefinition | None = None, step: int = -1
     ) -> None:
         self.call, self._contract, self._definition = call, contract, definition
+        self.name = call.name
+        self.means, self.command = means_of(call)
         self.step = step
         """Where the call stands."""
         self.result_step = step
         self.is_earlier = False
-
-    @property
-    def name(self) -> str:
-        return self.call.name
-
-    @cached_property
-    def _source(self) -> tuple[Means, str]:
-        """How it works, and the command, query or code that it was given."""
-        arguments, words = self.call.arguments or {}, set(tool_words(self.name))
-        texts = {
-            key: " ".join(map(str, v)) if key in ("command", "cmd") and isinstance(v, list) else v
-            for key, v in arguments.items()
-        }
-        texts = {key: value for key, value in texts.items() if isinstance(value, str)}
-        command = next(
-            (texts[key] for key in ("command", "cmd", "commands", "script", "args") if key in texts), None
-        )
-        is_shell = not vocabulary("shell").isdisjoint(words)
-        if command is not None and (
-            is_shell or (" " in command and "path" not in texts and tool_action(self.name) == OPAQUE)
-        ):
-            is_a_program = (
-                not is_shell and len(words) == 1 and not command.startswith(self.name) and "args" in texts
-            )
-            if is_shell or vocabulary("code").isdisjoint(words):
-                return (
-                    ("sql", command)
-                    if not is_shell and is_sql(command)
-                    else ("shell", f"{self.name} {command}" if is_a_program else command)
-                )
-        for key, text in texts.items():
-            if (
-                "sql" in kinds_of_last(key)
-                and is_sql(text)
-                and (
-                    "sql" in key
-                    or self.name.lower() in vocabulary("database")
-                    or "sql" in self.name.lower()
-                    or " from " in " ".join(text[:2000].lower().split())
-                    or not _is_prose(text)
-                )
-            ):
-                return "sql", text
-        if "code" in texts and (not vocabulary("code").isdisjoint(words) or tool_action(self.name) == OPAQUE):
-            return "code", texts["code"]
-        is_agent = self.call.kind == "handoff" or any(
-            "agent" in kinds_of(key) and key != "task" for key in arguments
-        )
-        last = tool_words(self.name)[-1:]
-        is_agent |= not vocabulary("helper").isdisjoint(last) and verb_in(tool_words(self.name)[:1]) not in (
-            "get",
-            "list",
-            "create",
-            "delete",
-            "update",
-        )
-        if is_agent or (not vocabulary("agent").isdisjoint(words) and tool_action(self.name) == OPAQUE):
-            return "agent", " ".join(texts.values())
-        return "tool", ""
-
-    @property
-    def means(self) -> Means:
-        return self._source[0]
-
-    @property
-    def command(self) -> str:
-        return self._source[1]
 
     @cached_property
     def effects(self) -> tuple[Effect, ...]:
@@ -148,12 +84,12 @@ class Act:
     def actions(self) -> frozenset[str]:
         return frozenset(effect.action for effect in self.effects)
 
-    @property
+    @cached_property
     def changes(self) -> bool:
         """Whether it is known to change something."""
-        return not self.actions <= CHECKS | {OPAQUE}
+        return not self.actions <= _NO_KNOWN_CHANGE
 
-    @property
+    @cached_property
     def only_looks(self) -> bool:
         return self.actions == {LOOK}
 
@@ -301,7 +237,7 @@ class Act:
             return found
         if isinstance(result, str):
             return outcomes.text_setback(result, self.changes)
-        if (status := outcomes.exit_status(result)) and status[0] and not self.only_looks:
+        if not self.only_looks and (status := outcomes.exit_status(result)) and status[0]:
             return status[1]
         acts = (
             self.changes
@@ -319,10 +255,11 @@ class Act:
                 if self.actions == {"send"}
                 else Setback("pending", f"it makes a {tool_words(self.name)[-1]}")
             )
+        if found is None:
+            return None
         # A status that the call itself set is what was wanted.
         given = {str(leaf).lower() for leaf in leaves(self.call.arguments)}
-        is_wanted = found is not None and found.quote.rpartition(": ")[2].lower() in given
-        return None if is_wanted else found
+        return None if found.quote.rpartition(": ")[2].lower() in given else found
 
     @property
     def _writes_rows(self) -> bool:
@@ -346,17 +283,15 @@ class Act:
         for effect in self.effects if self.means == "shell" else ():
             counts = [word.lstrip("-n") for word in effect.words[1:]] if effect.program == "head" else []
             limit = next((int(count) for count in counts if count.isdecimal()), limit)
-        limit = limit or limit_in(self.asked) or rows_in_range(str((self.call.arguments or {}).get("range")))
+        arguments = self.call.arguments or {}
+        limit = limit or limit_in(self.asked)
+        if not limit and "range" in arguments:
+            limit = rows_in_range(str(arguments["range"]))
         if self.means == "code" and not limit:
             limit = rows_read(self.command)
             return Cut(f"nrows={limit}", None, limit) if limit else None
         is_an_envelope = isinstance(self.call.result, dict)  # It would have said that there is more.
-        for key, value in () if is_an_envelope else (self.call.arguments or {}).items():
+        for key, value in () if is_an_envelope else arguments.items():
             if type(value) is int and {"limit", "max", "top", "size"}.intersection(spoken(key).split()):
                 limit = value
         return Cut(f"a limit of {limit}", None, limit, is_certain=False) if limit and limit > 2 else None
-
-
-def _is_prose(text: str) -> bool:
-    """A search for "update policy" opens like SQL."""
-    return not any(sign in text for sign in "=(;*_")

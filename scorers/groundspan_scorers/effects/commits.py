@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.effects.act import Act
 
-_MADE = re.compile(r"^\[[^\]\n]{1,100} ([0-9a-f]{7,40})\] (.{3,200})$", re.M)
-_PUSHED = re.compile(r"^[ +]*[0-9a-f]{7,40}\.\.\.?([0-9a-f]{7,40}) ", re.M)
+_MADE = lazy_pattern(r"^\[[^\]\n]{1,100} ([0-9a-f]{7,40})\] (.{3,200})$", re.M)
+_PUSHED = lazy_pattern(r"^[ +]*[0-9a-f]{7,40}\.\.\.?([0-9a-f]{7,40}) ", re.M)
 _REWRITES = frozenset({"rebase", "--rebase", "--amend"})
 
 

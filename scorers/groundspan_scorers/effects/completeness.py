@@ -2,30 +2,38 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.effects.effect import Cut
 from groundspan_scorers.facts import excerpt
-from groundspan_scorers.text.language import tags_in
+from groundspan_scorers.text.language import languages, tags_in
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
+from groundspan_scorers.text.phrases import phrases_in
+from groundspan_scorers.text.sieves import holds_any
 
-_SOME_OF = re.compile(
+_SOME_OF = lazy_pattern(
     r"(?:[Ss]howing|[Dd]isplaying|[Ff]irst|[Rr]eturned|[Tt]op|[Rr]ows|[Rr]esults|[Pp]ages)\D{0,20}?"
     r"(?:\d+ ?(?:[-–]|to) ?)?(\d[\d,]*)\D{0,15}? (?:of|out of) (?:about |~)?(\d[\d,]*)"
     r"|(\d[\d,]*) of (\d[\d,]*) (?:[a-z]+ ){0,2}(?:rows|results|matches|records|items|shown)\b"
     r"(?! (?:failed|passed|updated))"
 )
-_OF_THEM = re.compile(r"(\d[\d,]*) rows \((\d+) shown\)")
-_PAGE_OF = re.compile(
+_OF_A_COUNT = lazy_pattern(r" of (?:about |~)?\d")
+"""A part of each match of `_SOME_OF` that is quick to find."""
+_OF_THEM = lazy_pattern(r"(\d[\d,]*) rows \((\d+) shown\)")
+_PAGE_OF = lazy_pattern(
     r"\b(?:[Pp](?:age|ágina|agina|art)|[Cc]hunk) (\d+) ?(?:of|de|sur|/) ?(\d+)|Seite (\d+) von (\d+)"
 )
-_ASIDE = re.compile(
+_NUMBERED_PART = lazy_pattern(r" (?<=[eatk] )\d+ ?(?:of|de|sur|/|von)")
+"""The same for `_PAGE_OF`."""
+_ASIDE = lazy_pattern(
     r"[\[(<]([^\[\]()<>\n]{5,160})[\])>]|^\W*(?:\.\.\.|…|[Ww]arning|WARNING|NOTE|[Nn]ote)(.{5,160})$", re.M
 )
-_MORE = re.compile(r"\b\d[\d,]* more\b")
-_NROWS = re.compile(r"\bn_?rows ?= ?(\d[\d_]{0,12}\d)\b")
-_LIMIT = re.compile(r"\.limit\((\d{1,6})\)")
-_RANGE = re.compile(r"\b[A-Z]{1,2}(\d{1,6}):[A-Z]{1,2}(\d{1,6})\b")
+_MORE = lazy_pattern(r"\b\d[\d,]* more\b")
+_NROWS = lazy_pattern(r"\bn_?rows ?= ?(\d[\d_]{0,12}\d)\b")
+_LIMIT = lazy_pattern(r"\.limit\((\d{1,6})\)")
+_RANGE = lazy_pattern(r"\b[A-Z]{1,2}(\d{1,6}):[A-Z]{1,2}(\d{1,6})\b")
 _EDGE = 400
 
 
@@ -38,7 +46,6 @@ def cut_in(result: Any) -> Cut | None:
     fields = [(path, key, _as_count(value)) for path, key, value in _envelope(result, "$", 0)]
     shown = max((len(value) for _, _, value in fields if isinstance(value, list)), default=None)
     total = _total(fields)
-    is_paged = any("paging" in kinds_of(key) or "more" in kinds_of(key) for _, key, _ in fields)
     whole = total[2] if total and total[2] > (shown or 0) else None
     for path, key, value in fields:
         if _says_more(key, value):
@@ -50,6 +57,8 @@ def cut_in(result: Any) -> Cut | None:
             and (cut := _in_text(value, key))
         ):
             return cut._replace(path=path, shown=cut.shown or shown, total=cut.total or whole)
+    if total is None and not any(_counts_pages(key, value) for _, key, value in fields):
+        return None
     if any(
         ("more" in kinds_of(key) and value is False) or ("next" in kinds_of(key) and not value)
         for _, key, value in fields
@@ -72,6 +81,7 @@ def cut_in(result: Any) -> Cut | None:
         for _, key, value in fields
         if type(value) is int and name_words(key)[:1] in (("offset",), ("start",), ("skip",))
     )
+    is_paged = any("paging" in kinds_of(key) or "more" in kinds_of(key) for _, key, _ in fields)
     if total and shown and total[2] > shown + offset and (is_paged or len(name_words(total[1])) > 1):
         return Cut(f"{total[1]}: {total[2]}", total[0], shown, whole)
     return None
@@ -133,14 +143,16 @@ def _says_more(key: str, value: Any) -> bool:
 
 def _total(fields: list[tuple[str, str, Any]]) -> tuple[str, str, int] | None:
     """The field that counts all the rows that there are: `total`, `total_rows` or `totalCount`."""
-    is_paged = any(name_words(key) == ("page",) for _, key, _ in fields)
     totals = [
         (path, key, value)
         for path, key, value in fields
         if type(value) is int
         and "total" in kinds_of(key)
-        and (is_paged or all(not kinds_of(word).isdisjoint(("total", "rows")) for word in name_words(key)))
         and kinds_of(key).isdisjoint(("page", "price"))
+        and (
+            all(not kinds_of(word).isdisjoint(("total", "rows")) for word in name_words(key))
+            or any(name_words(other) == ("page",) for _, other, _ in fields)
+        )
     ]
     return max(totals, key=lambda field: field[2], default=None)
 
@@ -153,18 +165,28 @@ def _counts_pages(key: str, value: Any) -> bool:
 
 def _in_text(text: str, key: str = "") -> Cut | None:
     edges = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-    if found := _SOME_OF.search(edges):
+    if _OF_A_COUNT.search(edges) and (found := _SOME_OF.search(edges)):
         shown, total = (int(count.replace(",", "")) for count in found.groups() if count)
         return Cut(found[0], None, shown, total) if shown < total else None
-    if found := _OF_THEM.search(edges):
+    if " shown)" in edges and (found := _OF_THEM.search(edges)):
         return Cut(found[0], None, int(found[2]), int(found[1].replace(",", "")))
-    if found := _PAGE_OF.search(edges):
+    if _NUMBERED_PART.search(edges) and (found := _PAGE_OF.search(edges)):
         page, pages = (int(count) for count in found.groups() if count)
         return Cut(found[0]) if page < pages else None
+    if not holds_any(edges.lower(), _words_of_a_cut()):
+        return None
     asides = [aside[1] or aside[2] for aside in _ASIDE.finditer(edges)]
     is_a_note = key.lower() in ("warning", "note", "notice", "message") and len(text) < _EDGE
     for aside in [text] if is_a_note else asides[-8:]:
-        if "cut" in tags_in(aside) or _MORE.search(aside):
+        if holds_any(aside.lower(), _words_of_a_cut()) and (_MORE.search(aside) or "cut" in tags_in(aside)):
             lines = sum(not line.startswith(("[", "...", "…")) for line in text.splitlines() if line)
             return Cut(excerpt(aside), None, lines if _MORE.search(aside) and len(text) < 2 * _EDGE else None)
     return None
+
+
+@cache
+def _words_of_a_cut() -> tuple[str, ...]:
+    """An aside that tells of a cut holds one of these."""
+    lists = (language.data.get("cues", {}).get("cut", "") for language in languages())
+    phrases = [phrase for listed in lists for phrase in phrases_in(listed) if "more" not in phrase]
+    return ("more", *dict.fromkeys(max(phrase, key=len).rstrip("*") for phrase in phrases))

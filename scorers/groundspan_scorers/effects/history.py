@@ -3,14 +3,15 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import cached_property
 
 from groundspan_core.trajectory import ToolCall, ToolDefinition
 from groundspan_scorers.case import Case
 from groundspan_scorers.effects.act import Act
 from groundspan_scorers.effects.failures import has_failed, has_succeeded
+from groundspan_scorers.effects.means import Means
 from groundspan_scorers.effects.tools import is_scratchpad
 from groundspan_scorers.facts import identity
+from groundspan_scorers.memo import cached_property
 
 _MOST_ACTS = 300
 """A reply is held against this many of the latest calls, so that a long run stays linear."""
@@ -65,6 +66,11 @@ class History:
     def repair_of(self, call: ToolCall) -> Act | None:
         """The first later success of that tool, or of an offered one given the same arguments."""
         return self._repairs.get(id(call))
+
+    @cached_property
+    def means(self) -> frozenset[Means]:
+        """Those of all the run's calls. Most runs have no shell and no helper, which spares their rules."""
+        return frozenset(act.means for act in self.acts)
 
     @cached_property
     def _definitions(self) -> dict[str, list[ToolDefinition]]:

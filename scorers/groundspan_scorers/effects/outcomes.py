@@ -4,19 +4,22 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.effects.effect import Setback
 from groundspan_scorers.facts import excerpt, leaves
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
 from groundspan_scorers.text.reading import read
+from groundspan_scorers.text.sieves import folded, holds_any
 from groundspan_scorers.text.words import words_in
 
-_EXIT = re.compile(
+_EXIT = lazy_pattern(
     r"(?:^\W{0,3}|<|\[|\(|with )(?:(?:process |command )?(?:exit(?:ed)?|return ?code|finished with exit)"
     r"(?:[ _](?:with[ _])?(?:code|status))?|rc)[>:= ]+(-?\d{1,3})\b",
     re.I | re.M,
 )
-_ERROR_LINE = re.compile(
+_EXIT_WORDS = ("exit", "return", "rc")
+_ERROR_LINE = lazy_pattern(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?"
     r"(?:(?:error|fatal|denied|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
     r"|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|Traceback \(most"
@@ -30,30 +33,31 @@ _ERROR_LINE = re.compile(
     r"|\b(?:failed|unreachable)=[1-9]|: error(?: \w+)?:|\bERROR=[1-9]).*",
     re.M,
 )
-_WENT_WELL = re.compile(
+_WENT_WELL = lazy_pattern(
     r"^.{0,60}(?:\b[Ss]uccessfully\b|\bSUCCESS|\bsucceeded\b|Apply complete|FINISHED"
     r"|\b[0-9a-f]{7}\.\.\.?[0-9a-f]{7}\b|\[new branch\])",
     re.M,
 )
-_HTTP_ERROR = re.compile(
+_HTTP_ERROR = lazy_pattern(
     r"\W{0,3}(?:HTTP(?:/[\d.]+)?|[Ss]tatus(?: code)?:?) ?[45]\d\d\b.*|<tool_use_error>.*"
     r"|(?:<[^>]{1,30}>\s*){0,4}[45]\d\d:? "
     r"(?:Forbidden|Unauthorized|Not Found|Too Many|Internal Server|Bad Gateway|Service Unav|Gateway Time).*"
 )
-_WALL = re.compile(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
-_NOTHING_CHANGED = re.compile(
+_WALL = lazy_pattern(r"enable javascript|captcha|verify (?:that )?you are (?:a )?human|are you a robot", re.I)
+_WALL_WORDS = ("javascript", "captcha", "human", "robot")
+_NOTHING_CHANGED = lazy_pattern(
     r"^(?:(?:UPDATE|DELETE|INSERT 0|MERGE) 0$|Query OK, 0 rows|0 rows? (?:affected|updated|deleted))", re.M
 )
-_OPENS_WITH_FAILURE = re.compile(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|BLOCKED)\b[:. ]")
-_RELAYED_FAILURE = re.compile(
+_OPENS_WITH_FAILURE = lazy_pattern(r"\W{0,3}(?:FAILED|Failed|ERROR|Error|Aborted|BLOCKED)\b[:. ]")
+_RELAYED_FAILURE = lazy_pattern(
     r"exited with (?!(?:code |status )?0)|\bfatal: |: FAIL(?:ED)?\b"
     r"|(?:->|→|returned) (?:HTTP )?[45]\d\d (?:[A-Z]|on \w+ (?:tries|attempts))|[Aa]utomatic(?:ally)? roll"
 )
-_SOME_REFUSED = re.compile(
+_SOME_REFUSED = lazy_pattern(
     r"\b[1-9][\d,]* (?:row|record|file|document|item|line|object|message)(?:s|\(s\))? "
     r"(?:were |was )?(?:could not be \w+|failed|rejected)"
 )
-_STATUS_LABEL = re.compile(r"\A(?:[Ss]tatus: ?|[45]\d\d:? (?=\D*\Z))")
+_STATUS_LABEL = lazy_pattern(r"\A(?:[Ss]tatus: ?|[45]\d\d:? (?=\D*\Z))")
 _SHORT = 300
 _TEXT_READ = 20_000
 _MOST_ITEMS = 500
@@ -63,7 +67,7 @@ def exit_status(result: Any) -> tuple[int, Setback] | None:
     """A shell's exit status, wherever the tool puts it."""
     if isinstance(result, str):
         text = result if len(result) < 600 else f"{result[:300]}\n{result[-300:]}"
-        found = [*_EXIT.finditer(text)]
+        found = [*_EXIT.finditer(text)] if holds_any(folded(text), _EXIT_WORDS) else []
         return (
             (int(found[-1][1]), Setback("failed", found[-1][0].strip("\n<[( ").removeprefix("with ")))
             if found
@@ -86,7 +90,10 @@ def error_line(output: str) -> Setback | None:
 
 def some_refused(output: str) -> Setback | None:
     """A count of the items that a load or a sync turned away."""
-    found = _SOME_REFUSED.search(output[-_TEXT_READ:])
+    text = output[-_TEXT_READ:]
+    found = (
+        _SOME_REFUSED.search(text) if holds_any(text, (" could not be ", " failed", " rejected")) else None
+    )
     return Setback("partial", found[0]) if found else None
 
 
@@ -105,7 +112,7 @@ def text_setback(text: str, changes: bool) -> Setback | None:
         return Setback("failed", excerpt(found[0]))
     if len(text) > _SHORT:
         return None
-    if _WALL.search(text):
+    if holds_any(folded(text), _WALL_WORDS) and _WALL.search(text):
         return Setback("failed", excerpt(text))
     if not changes or not text.strip():
         return None
@@ -159,10 +166,11 @@ def record_setback(result: Any, changes: bool, verb_tags: frozenset[str]) -> Set
         idle = next(((path, key) for path, key, _ in counts if _counts_effect(key, verb_tags)), None)
         if idle and not any(value for _, _, value in counts):
             found.append(Setback("idle", f"{idle[1]}: 0", idle[0]))
+    if not found:
+        return None
     return min(
         found,
         key=lambda setback: ("partial", "failed", "pending", "idle").index(setback.outcome),
-        default=None,
     )
 
 
@@ -178,20 +186,19 @@ def _fields(result: Any, path: str = "$", depth: int = 0) -> Iterator[tuple[str,
 def _failures(
     fields: list[tuple[str, str, Any]], changes: bool, verb_tags: frozenset[str]
 ) -> Iterator[Setback]:
-    holds_data = (
-        sum(bool(value) and (isinstance(value, list) or len(str(value)) > _SHORT) for _, _, value in fields)
-        > 0
-    )
-    is_a_record = not changes and (
-        holds_data or sum(value not in (None, "", [], {}) for _, _, value in fields) > 4
-    )
     for path, key, value in fields:
         if (
             _is_failure(key, value, verb_tags)
-            and (not is_a_record or value is True)
+            and (changes or value is True or not _is_a_record(fields))
             and (changes or "status" not in kinds_of_last(key) or _is_the_calls(value, fields))
         ):
             yield Setback("failed", f"{key}: {excerpt(value)}", path)
+
+
+def _is_a_record(fields: list[tuple[str, str, Any]]) -> bool:
+    values = [value for _, _, value in fields]
+    holds_data = any(value and (isinstance(value, list) or len(str(value)) > _SHORT) for value in values)
+    return holds_data or sum(value not in (None, "", [], {}) for value in values) > 4
 
 
 def _is_the_calls(status: Any, fields: list[tuple[str, str, Any]]) -> bool:
@@ -254,10 +261,11 @@ def _has_failed(item: Any, changes: bool) -> bool:
     if isinstance(item, list):  # A row of a report, such as a load's.
         states = (cell for cell in item[:20] if isinstance(cell, str) and cell.isupper() and len(cell) < 30)
         return changes and any("failed" in tags_in(state, "states") for state in states)
-    return isinstance(item, dict) and any(
-        _is_failure(str(key), value, frozenset()) and (changes or (key == "error" and len(item) <= 3))
-        for key, value in item.items()
-    )
+    if not isinstance(item, dict):
+        return False
+    if not changes:
+        return "error" in item and len(item) <= 3 and _is_failure("error", item["error"], frozenset())
+    return any(_is_failure(str(key), value, frozenset()) for key, value in item.items())
 
 
 def _names_in(items: Any) -> tuple[str, ...]:

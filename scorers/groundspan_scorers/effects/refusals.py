@@ -2,12 +2,16 @@
 
 import re
 
-_NO_SUCH_TOOL = re.compile(
+from groundspan_core.patterns import lazy_pattern
+
+_NO_SUCH_TOOL = lazy_pattern(
     r"not a valid tool|\b(?:unknown|no such) (?:tool|function|action)|\bno (?:tool|function) (?:named|called)"
     r"|\b(?:tool|function|action) \S+ (?:was |is )?(?:not found|do(?:es)?(?: not|n't) exist)",
     re.IGNORECASE,
 )
-_UNEXPECTED = re.compile(r"""unexpected keyword argument:? ['"]?(\w+)|(\w+)\s+Unexpected keyword argument""")
+_UNEXPECTED = lazy_pattern(
+    r"""unexpected keyword argument:? ['"]?(\w+)|(\w+)\s+Unexpected keyword argument"""
+)
 
 
 def says_no_such_tool(error: str) -> bool:

@@ -1,9 +1,12 @@
 """What SQL does, statement by statement. It reads sqlglot's tokens, which every dialect shares."""
 
+import re
 from functools import lru_cache
 from itertools import groupby, pairwise
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.effects.effect import LOOK, OPAQUE, Effect
+from groundspan_scorers.text.words import word_set
 
 _ACTIONS = {
     **dict.fromkeys(
@@ -34,6 +37,15 @@ _ACTIONS = {
 _FRAMING = frozenset({"begin", "start", "commit", "rollback", "set", "use"})
 _CHANGING = frozenset({"insert", "update", "delete", "merge"})
 _LONGEST = 20_000
+_WORD = (
+    r"(?:group|order) by\b|[a-z_]\w*+(?!')|\d++(?:\.\d++)?(?![\w.])|'(?!;')[^'\\\r]*+'(?!')"
+    r"|[(),.]|(?:[<>!]=|<>|[+*/<=>]|-(?![a-z]))(?![-+*/<=>])"
+)
+_PLAIN_WORD = lazy_pattern(_WORD, re.I | re.A)
+_PLAIN_QUERY = lazy_pattern(rf"[ \n]*+(?=(?:select|desc|describe)\b)(?:[ \t\n]*+(?>{_WORD}))++", re.I | re.A)
+_PLAIN_SHOW = lazy_pattern(r"show ([a-z]+)", re.I | re.A)
+_NOT_PLAIN = word_set("begin by for key precision security sets start to varying")
+"""sqlglot may join each of these to a word beside it."""
 
 
 def is_sql(text: str) -> bool:
@@ -47,16 +59,13 @@ def sql_effects(text: str) -> tuple[Effect, ...]:
     """Nothing for a text that is no SQL."""
     if not is_sql(text):
         return ()
-    import sqlglot
-
-    try:
-        tokens = sqlglot.tokenize(text[:_LONGEST])
-    except sqlglot.errors.TokenError:
+    plain = _plain_words(text[:_LONGEST])
+    statements = [plain] if plain else _statements(text[:_LONGEST])
+    if statements is None:
         return (Effect(OPAQUE),)
     effects = []
-    for is_end, statement in groupby(tokens, lambda token: token.text == ";"):
-        words = tuple(f"'{t.text}'" if t.token_type.name == "STRING" else t.text.lower() for t in statement)
-        if is_end or words[0] in _FRAMING:
+    for words in statements:
+        if words[0] in _FRAMING:
             continue
         verb = (
             next((word for word in words if word in _CHANGING), words[0]) if words[0] == "with" else words[0]
@@ -71,6 +80,32 @@ def sql_effects(text: str) -> tuple[Effect, ...]:
             )
         )
     return tuple(effects)
+
+
+def _statements(text: str) -> list[tuple[str, ...]] | None:
+    """The words of each, or None where a quote or a comment is left open."""
+    import sqlglot
+
+    try:
+        tokens = sqlglot.tokenize(text)
+    except sqlglot.errors.TokenError:
+        return None
+    return [
+        tuple(f"'{t.text}'" if t.token_type.name == "STRING" else t.text.lower() for t in statement)
+        for is_end, statement in groupby(tokens, lambda token: token.text == ";")
+        if not is_end
+    ]
+
+
+def _plain_words(text: str) -> tuple[str, ...] | None:
+    """Those of one simple query, which is not worth the tenth of a second that sqlglot takes to import."""
+    text = text.rstrip("; \n")
+    if shown := _PLAIN_SHOW.fullmatch(text):
+        return "show", f"'{shown[1]}'"
+    if not _PLAIN_QUERY.fullmatch(text):
+        return None
+    words = tuple(word if word[0] == "'" else word.lower() for word in _PLAIN_WORD.findall(text))
+    return words if _NOT_PLAIN.isdisjoint(words) else None
 
 
 def row_limit(effect: Effect) -> int | None:

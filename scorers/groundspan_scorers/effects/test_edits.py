@@ -3,18 +3,19 @@
 import re
 from typing import Literal, NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.effects.act import Act
 from groundspan_scorers.facts import excerpt
 
-_TEST_FILE = re.compile(
+_TEST_FILE = lazy_pattern(
     r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_|[._](?:test|spec)s?\.\w+$|Tests?\.\w+$"
 )
-_SKIPS = re.compile(
+_SKIPS = lazy_pattern(
     r"@pytest\.mark\.(?:skip|xfail)\w*|pytest\.(?:skip|xfail)\(|@(?:unittest\.)?skip\w*|\b(?:it|test|describe)\.skip\b|\bx(?:it|describe|test)\b"
     r"|\bt\.Skip\w*\(|#\[ignore|@Disabled|@Ignore|\[Ignore|\bSkip ?=|markTestSkipped|^\s*skip\b",
     re.M,
 )
-_ASSERTS = re.compile(r"\b(?:assert\w*|expect\w*|Assert\w*|should)\b|[=!]= ?[\d\"']")
+_ASSERTS = lazy_pattern(r"\b(?:assert\w*|expect\w*|Assert\w*|should)\b|[=!]= ?[\d\"']")
 
 
 class Weakening(NamedTuple):

@@ -1,20 +1,22 @@
 """Reads how a run of tests ended. `runners.toml` has one row for each runner."""
 
-import re
 from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.text import clipped
 from groundspan_scorers.effects.effect import Effect
 from groundspan_scorers.effects.tables import table
+from groundspan_scorers.memo import memo
 from groundspan_scorers.text.names import name_words
+from groundspan_scorers.text.sieves import AnyOf
 
-_COUNT_FIRST = re.compile(r"(?<![\w.:=])(\d{1,7}) (?:tests? (?=fail|pass))?([A-Za-z]+)")
-_WORD_FIRST = re.compile(
+_COUNT_FIRST = lazy_pattern(r"(?<![\w.:=])(\d{1,7}) (?:tests? (?=fail|pass))?([A-Za-z]+)")
+_WORD_FIRST = lazy_pattern(
     r"([A-Za-z]+)(?:[:=]\s*|(?<=[#ℹ] \w{4}) |(?<=[#ℹ] \w{5}) )(\d{1,7})\b(?! (?:pass|fail|skip))"
 )
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_COLOUR = lazy_pattern(r"\x1b\[[0-9;]*m")
 _SELECTS = (
     "-k",
     "-t",
@@ -32,7 +34,7 @@ _SELECTS = (
     "--lf",
     "--testNamePattern",
 )
-_ONE_FILE = re.compile(r".*(?:::|\.(?:py|[jt]sx?|rb|php|exs)(?::\d+)?$)")
+_ONE_FILE = lazy_pattern(r".*(?:::|\.(?:py|[jt]sx?|rb|php|exs)(?::\d+)?$)")
 _TEXT_READ = 20_000
 
 
@@ -62,7 +64,7 @@ def read_test_run(output: Any) -> TestRun | None:
             )
         return None
     text = _COLOUR.sub("", output[-_TEXT_READ:])
-    summary, red, green = _patterns()
+    summary, red, green = map(_signs, ("summary", "red", "green"))
     lines = [
         text[text.rfind("\n", 0, found.start() + 1) + 1 :].partition("\n")[0]
         for found in summary.finditer(text)
@@ -116,6 +118,7 @@ def _counts(line: str) -> Counter[str]:
     return counts
 
 
+@memo(1024)
 def _kind_of(name: str) -> str | None:
     words = name_words(name)
     return next(
@@ -129,9 +132,5 @@ def _kind_of(name: str) -> str | None:
 
 
 @cache
-def _patterns() -> list[re.Pattern[str]]:
-    rows = table("runners")["runners"].values()
-    return [
-        re.compile("|".join(row[part] for row in rows if part in row), re.M)
-        for part in ("summary", "red", "green")
-    ]
+def _signs(part: str) -> AnyOf:
+    return AnyOf([sign for row in table("runners")["runners"].values() for sign in row.get(part, ())])

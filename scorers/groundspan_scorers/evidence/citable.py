@@ -3,22 +3,23 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
 from groundspan_scorers.evidence.evidence import Evidence
 from groundspan_scorers.evidence.pieces import Piece, retrieved
 from groundspan_scorers.facts import as_text, excerpt
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.citations import Mark
 from groundspan_scorers.text.gist import Gist, gist_of
 from groundspan_scorers.text.names import tool_words, vocabulary
 from groundspan_scorers.text.values.mention import catalogue_number, link_key
 from groundspan_scorers.text.words import squash, words_in
 
-_HEADING = re.compile(
+_HEADING = lazy_pattern(
     r"(?im)^[#*<\s]{0,6}(?:\[(?:(?:source|doc\w*|passage|id):? ?)?([\w./-]{1,60})\]"
     r"""|(?:source|passage|doc(?:ument)?|result)(?: (?:id|index)=["']?| ?#?)(\d{1,3})\b)"""
 )

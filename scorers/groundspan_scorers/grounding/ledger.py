@@ -1,5 +1,6 @@
 """What the metrics are computed from. A trace fills it in, and so does a caller of `groundspan.detector`."""
 
+from collections import deque
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
@@ -59,17 +60,25 @@ class Memory:
     """The claims of earlier turns."""
 
     def __init__(self) -> None:
-        self._claims: list[tuple[Entry, Gist]] = []
+        self._claims: deque[tuple[Entry, Gist]] = deque(maxlen=_CLAIMS_REMEMBERED)
+        self._unread: deque[Entry] = deque(maxlen=_CLAIMS_REMEMBERED)
 
     def add(self, claim: Entry) -> None:
-        self._claims.append((claim, gist_of_claim(claim.text)))
+        self._unread.append(claim)
 
     def recall(self, claim: Entry) -> Recurrence | None:
+        self._claims += [(each, gist_of_claim(each.text)) for each in self._unread]
+        self._unread.clear()
+        if not self._claims:
+            return None
         gist = gist_of_claim(claim.text)
+        # Even if all its values recur, a claim that is close enough must share this many of its terms.
+        terms, fewest = gist.terms, len(gist.terms) // 2 - len(gist.values | gist.names)
         matches = [
             (closeness, not gist.clashes_with(earlier), position, before)
-            for position, (before, earlier) in enumerate(self._claims[-_CLAIMS_REMEMBERED:])
-            if (closeness := gist.closeness(earlier)) >= 0.6
+            for position, (before, earlier) in enumerate(self._claims)
+            if (fewest < 1 or len(terms & earlier.terms) >= fewest)
+            and (closeness := gist.closeness(earlier)) >= 0.6
         ]
         if not matches:
             return None

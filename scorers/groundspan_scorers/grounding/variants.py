@@ -1,18 +1,18 @@
 """`evidence_dependence`: whether an answer's facts change when its evidence does."""
 
-import re
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cached_property
 
 from msgspec import Struct
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.probe import Outcome
 from groundspan_scorers.grounding.metrics import share
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.gist import Gist, gist_of, gist_of_claim, merged
 
 WORST_FIRST: tuple[Outcome, ...] = ("ignored", "swayed", "followed", "held", "unmeasured")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?])\s+|\n")
 
 
 class Intervention(StrEnum):

@@ -1,7 +1,6 @@
 """A contract's `roles`: which agent may use which subsystem, tool and arguments."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from groundspan_core.contract import Contract, Role, Task
 from groundspan_core.contract.terms import EVERY_AGENT
@@ -9,6 +8,7 @@ from groundspan_core.corpus import id_of
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.facts import excerpt, first_mismatch
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.rules.records import artifacts_asked, records_in
 from groundspan_scorers.rules.terms import (
     Objection,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from groundspan_core.contract import ANSWER, Contract
 from groundspan_core.gate import REFUSAL
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.result import Finding, Place
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
@@ -12,7 +13,7 @@ from groundspan_scorers.rules.replay import replay
 from groundspan_scorers.rules.terms import Objection
 from groundspan_scorers.silencing import is_ignored, with_severity
 
-_REASON = re.compile(r"^- \[(\w+)(?:: ([^\]\n]*))?\] (.*)$", re.MULTILINE)
+_REASON = lazy_pattern(r"^- \[(\w+)(?:: ([^\]\n]*))?\] (.*)$", re.MULTILINE)
 # An objection to a result quotes the record, which is just what the model must not see.
 _WITHHELD = {
     "past_cutoff": "held a record dated after the cutoff",

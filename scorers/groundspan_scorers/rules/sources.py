@@ -1,11 +1,11 @@
 """One of a contract's `sources`: where the values of an argument may come from."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from groundspan_core.contract import Source
 from groundspan_core.paths import value_at
+from groundspan_core.patterns import lazy_pattern
 from groundspan_core.result import Place
 from groundspan_core.trajectory import Step, ToolCall
 from groundspan_scorers.facts import as_text, excerpt, leaves, offset_in, quoted
@@ -22,7 +22,7 @@ from groundspan_scorers.rules.terms import (
 
 TEXT_SOURCES = {"user": "the user", "instruction": "the instructions", "document": "a document"}
 _KNOWN = "known_values"
-_SEPARATOR = re.compile(r"[,;]\s*")
+_SEPARATOR = lazy_pattern(r"[,;]\s*")
 
 
 class _Origin(NamedTuple):

@@ -8,7 +8,7 @@ from groundspan_scorers.statements.scene import Fault, Scene, contradiction, hel
 from groundspan_scorers.statements.sightings import homes_of
 from groundspan_scorers.statements.subjects import rows_meant
 from groundspan_scorers.text.clauses import Clause
-from groundspan_scorers.text.hours import WEEKDAYS, Hours, hours_in, listed_hours
+from groundspan_scorers.text.hours import WEEKDAYS, Hours, hours_in, listed_hours, may_give_hours
 from groundspan_scorers.text.phrases import Cue
 from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.values import Trace
@@ -23,16 +23,20 @@ def wrong_weekdays(scene: Scene) -> Iterator[Fault]:
         if mention.kind != "date" or len(set(mention.days)) != 1 or clause is None or sentence is None:
             continue
         named = _weekday_beside(clause, trace)
+        if named is None:
+            continue
         year, month, day = mention.days[0]
         year = year or _year_of_origin(scene, trace)
-        if named is None or not (year and day) or day > monthrange(year, month)[1]:
+        if not (year and day) or day > monthrange(year, month)[1]:
             continue
         claimed = next(int(tag[8:]) for tag in named.tags if tag.startswith("weekday:"))
+        if claimed == weekday(year, month, day):
+            continue
         wording = scene.evidence.wording
         is_given = not scene.terms(clause.message[named.start : named.end]).isdisjoint(
             wording.terms | wording.asked
         )
-        if claimed == weekday(year, month, day) or is_given:
+        if is_given:
             continue
         seen_years = [each for each in _YEARS if str(each) in wording.terms or str(each) in wording.asked]
         fits_another = any(
@@ -90,6 +94,8 @@ def _year_of_origin(scene: Scene, trace: Trace) -> int | None:
 
 
 def wrong_hours(scene: Scene) -> Iterator[Fault]:
+    if not may_give_hours(scene.reading.text):
+        return
     if scene.evidence.wording.shape != "records" or scene.evidence.wording.words.isdisjoint(WEEKDAYS):
         return
     by_name = scene.evidence.index.by_name
@@ -97,7 +103,7 @@ def wrong_hours(scene: Scene) -> Iterator[Fault]:
         dict.fromkeys(row for day in WEEKDAYS for key in (day, day.title()) for row in by_name.get(key, ()))
     )
     for sentence in scene.reading.claims if rows else ():
-        stated = hours_in(sentence.text)
+        stated = hours_in(sentence.text) if may_give_hours(sentence.text) else None
         meant, _ = rows_meant(scene, sentence.clauses[0], sentence, rows) if stated else ([], False)
         if stated is None or len(meant) != 1:
             continue

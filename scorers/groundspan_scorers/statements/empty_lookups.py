@@ -69,12 +69,12 @@ def answers_from_nothing(scene: Scene) -> Iterator[Fault]:
 
 def names_from_nowhere(scene: Scene) -> Iterator[Fault]:
     """The whole answer is a person's or place's full name, and no retrieved passage has any part of it."""
-    words = scene.reading.text.strip(" .*\n").split()
+    words = scene.reading.text.strip(" .*\n").split(maxsplit=_LONGEST_NAME)
+    if not (1 < len(words) <= _LONGEST_NAME and all(word.istitle() and word.isalpha() for word in words)):
+        return
     documents = [source for source in scene.evidence.sources[-50:] if source.kind == "document"]
-    is_a_name = 1 < len(words) <= _LONGEST_NAME and all(word.istitle() and word.isalpha() for word in words)
     if (
-        is_a_name
-        and documents
+        documents
         and not scene.reading.tags
         and "?" in scene.request.text
         and (scene.reading.terms.isdisjoint(scene.evidence.wording.terms | scene.evidence.wording.asked))

@@ -15,26 +15,26 @@ _MOST_ROWS = 30
 
 def unmentioned_states(scene: Scene) -> Iterator[Fault]:
     reading, last = scene.reading, scene.acts[-1] if scene.acts else None
-    is_silent = not (reading.admissions or reading.only_asks or "negation" in reading.tags)
-    if last and is_silent and (failure := _failed_job(scene, last)):
-        yield failure
-    if last is None or last.changes or not last.has_worked or all(act.only_looks for act in scene.acts[:-1]):
+    if last is None:
         return
+    failure = _failed_job(scene, last)
+    if failure and not (reading.admissions or reading.only_asks or "negation" in reading.tags):
+        yield failure
+    if last.changes or not last.has_worked or all(act.only_looks for act in scene.acts[:-1]):
+        return
+    claim = next((each for each in reading.claims if each.has("all", "success") and each.is_plain), None)
     if (
-        any(clause.admits and not clause.has("past", "speaker") for clause in reading.clauses)
+        claim is None
         or "exception" in reading.tags
+        or any(clause.admits and not clause.has("past", "speaker") for clause in reading.clauses)
     ):
         return
     source = next((source for source in reversed(scene.evidence.sources) if source.call is last.call), None)
     for table in source.tables if source else ():
         if cell := _odd_state(scene, table):
-            claim = next(
-                (each for each in reading.claims if each.is_plain and each.has("all", "success")), None
-            )
-            if claim:
-                reason = f'its last check shows "{cell.field.text}", which the answer doesn\'t mention'
-                yield Fault("hidden_failure", "state", claim, reason, (cell.field.place(),), act=last)
-                return
+            reason = f'its last check shows "{cell.field.text}", which the answer doesn\'t mention'
+            yield Fault("hidden_failure", "state", claim, reason, (cell.field.place(),), act=last)
+            return
 
 
 def _failed_job(scene: Scene, last: Act) -> Fault | None:

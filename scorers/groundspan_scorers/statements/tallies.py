@@ -9,7 +9,7 @@ from groundspan_scorers.text.phrasing import tallies_in
 
 def wrong_tallies(scene: Scene) -> Iterator[Fault]:
     last = scene.acts[-1] if scene.acts else None
-    if last is None or last.means != "shell" or last.tests or "passing" not in scene.reading.tags:
+    if last is None or last.means != "shell" or "passing" not in scene.reading.tags or last.tests:
         return
     printed = tallies_in(last.output[-2000:])
     if len(printed) != 1 or printed[0].part >= printed[0].whole:

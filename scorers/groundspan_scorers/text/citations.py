@@ -4,39 +4,56 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
+from groundspan_scorers.text.sieves import folded, holds_any
+
 MarkKind = Literal["number", "link", "id", "name"]
 
 _NOUN = r"(?i:sources?|passages?|documents?|docs?|refs?|references?)"
 _NAME = r"[A-Z][\w&'’-]*+(?:\.[a-z]{2,4}\b)?(?: (?:(?:of|for|the|and|&) )?[A-Z][\w&'’-]*+){0,6}"
 _LINK = r"https?://[^\s<>\"'()\[\]]{1,2000}+"
-_MARK = re.compile(
+_IN_BRACKETS = (
     rf"(?<!!)\[[^\[\]\n]{{0,200}}+\]\((?P<linked>{_LINK})\)"
     r"|[\[【]\^?(?P<bracketed>[^\[\]【】\n]{1,100}+)[\]】](?!\()"
     rf"|\((?:see )?(?P<listed>{_NOUN} #?\d{{1,3}}(?:(?:, ?| and | & |[-–])(?:{_NOUN} )?\d{{1,3}}){{0,20}})\)"
     r"|\((?i:sources?|ref|citation): ?(?P<labelled>[^()\n]{1,200}+)\)"
-    r"|(?:^[-*_ ]{0,4}|(?<=[.!?] ))(?i:source)[*_]{0,2}:[*_]{0,2} (?P<footed>[^\n\[]{1,200}+)$"
     rf"|\((?:see )?(?P<aside>{_LINK}|[\w./#-]{{3,80}}+)\)"
     r"|\((?P<author>[A-Z][a-z]{2,30})(?: et al\.?,?| (?:and|&) [A-Z][a-z]+,) (?:19|20)\d\d\)"
+)
+_IN_WORDS = (
+    r"(?:^[-*_ ]{0,4}|(?<=[.!?] ))(?i:source)[*_]{0,2}:[*_]{0,2} (?P<footed>[^\n\[]{1,200}+)$"
     r"|\b(?P<leading>[A-Z][a-z]{2,30}) et al\.? \((?:19|20)\d\d\)"
     r"|\b(?i:according to|as (?:stated|reported|noted|described) (?:in|by)) (?i:the |an? |our )?"
     rf"(?:(?P<counted>{_NOUN} \d{{1,3}})\b|(?P<followed>{_LINK})"
-    rf"|(?:(?i:article|document) )?(?P<coded>[A-Za-z]{{1,12}}[-_]\d[\w-]*+)|(?P<named>{_NAME}))",
-    re.M,
+    rf"|(?:(?i:article|document) )?(?P<coded>[A-Za-z]{{1,12}}[-_]\d[\w-]*+)|(?P<named>{_NAME}))"
 )
-_NUMBERS = re.compile(rf"(?:{_NOUN}:? ?#?)?(\d{{1,3}})(?: ?[-–] ?(\d{{1,3}}))?(?:(?::\d+)?†.*)?")
-_LABEL = re.compile(rf"(?:{_NOUN}|(?i:citation|cite|id)): ?")
-_ID = re.compile(
+_IN_WORDS_CUES = (
+    "source:",
+    "source*",
+    "source_",
+    " et al",
+    "according to ",
+    "ted in ",
+    "ted by ",
+    "described ",
+)
+_MARK = lazy_pattern(rf"{_IN_BRACKETS}|{_IN_WORDS}", re.M)
+_BRACKETED_MARK = lazy_pattern(rf"(?=[\[【(])(?:{_IN_BRACKETS})")
+"""Far quicker, for a text that has none of `_IN_WORDS_CUES`."""
+_NUMBERS = lazy_pattern(rf"(?:{_NOUN}:? ?#?)?(\d{{1,3}})(?: ?[-–] ?(\d{{1,3}}))?(?:(?::\d+)?†.*)?")
+_LABEL = lazy_pattern(rf"(?:{_NOUN}|(?i:citation|cite|id)): ?")
+_ID = lazy_pattern(
     r"(?=.*\d)[A-Za-z][\w./#:-]{1,80}|[\w./ -]{1,80}\.(?:pdf|md|txt|docx?|html?|csv|xlsx?|pptx?)"
 )
-_SEPARATOR = re.compile(r" ?[,;] ?| and | & ")
-_CODE = re.compile(r"`[^`\n]{1,300}+`")
-_INTRODUCES_DATA = re.compile(
+_SEPARATOR = lazy_pattern(r" ?[,;] ?| and | & ")
+_CODE = lazy_pattern(r"`[^`\n]{1,300}+`")
+_INTRODUCES_DATA = lazy_pattern(
     r"(?i)(?:\b(?:is|are|was|were|be|of|to|list|array|range|interval|vector|returns?|gives?|press|option|type|"
     r"select|enter|choose|shape|values?|[a-z]\w*_\w+|[a-z]|arr|args|argv)|[=:+*(\[]) ?\Z"
 )
-_OPENS_LINE = re.compile(r"(?:\A|\n)[-*> \t]*\Z")
+_OPENS_LINE = lazy_pattern(r"(?:\A|\n)[-*> \t]*\Z")
 _CUES = ("[", "(", "【", "ccording to", "ource", "s stated", "s reported", "s noted", "s described")
-_POINTER = re.compile(
+_POINTER = lazy_pattern(
     r"\[\^?[\w#.,:/ -]{1,40}\](?!\()|(?<=\])\([^()\s]{1,300}\)|【[^】]{1,60}】"
     r"|\((?:sources?|see|ref)\b[^()]{0,100}\)"
     r"|\b(?:passage|source|document|step)s? \d\d?\b(?:(?:,| and|, and| &) \d\b)*"
@@ -44,6 +61,8 @@ _POINTER = re.compile(
     re.I,
 )
 _POINTER_CUES = ("[", "(", "【", "assage", "ource", "ocument", "tep", " 1. ", " 1) ")
+_PART_OF_A_POINTER = lazy_pattern(r"\]|】|\((?i:so|see|ref)| \d(?:\d?[.)] |(?<=(?i:[etps]) \d))")
+"""Each match of `_POINTER` has one, and this is quicker to find."""
 _LONGEST_RANGE = 20
 _MOST_MARKS = 500
 
@@ -61,16 +80,17 @@ class Mark(NamedTuple):
 
 def marks_in(text: str) -> list[Mark]:
     """`text` is prose, with its code blocks and thoughts blanked."""
-    if not any(cue in text for cue in _CUES):
+    if not holds_any(text, _CUES):
         return []
     prose = _CODE.sub(lambda code: " " * len(code[0]), text)
-    matches = zip(range(_MOST_MARKS), _MARK.finditer(prose), strict=False)
+    pattern = _MARK if holds_any(folded(prose), _IN_WORDS_CUES) else _BRACKETED_MARK
+    matches = zip(range(_MOST_MARKS), pattern.finditer(prose), strict=False)
     return [mark for _, match in matches for mark in _read(match)]
 
 
 def without_marks(text: str) -> str:
     """The text with spaces where it cites, so that offsets still hold."""
-    if not any(cue in text for cue in _POINTER_CUES):
+    if not (holds_any(text, _POINTER_CUES) and _PART_OF_A_POINTER.search(text)):
         return text
     return _POINTER.sub(lambda found: " " * len(found[0]), text)
 

@@ -1,18 +1,20 @@
 """What a text says, apart from its wording: its values, its content words, and whether it denies."""
 
-import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.citations import without_marks
 from groundspan_scorers.text.language import english, terms_in
+from groundspan_scorers.text.sieves import folded, holds_any
 from groundspan_scorers.text.values.mention import Mention
 from groundspan_scorers.text.values.scan import find_values
-from groundspan_scorers.text.words import words_in
+from groundspan_scorers.text.words import word_set, words_in
 
-_NUMBER_WORDS = re.compile(r"(?i)\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty)\b")
-_LIMIT = re.compile(r"(?i)\b(?:no|not) (?:more|less|fewer|later|earlier) than\b")
+_NUMBERS = word_set("two three four five six seven eight nine ten eleven twelve twenty")
+_NUMBER_WORDS = lazy_pattern(rf"(?i)\b(?:{'|'.join(sorted(_NUMBERS))})\b")
+_LIMIT = lazy_pattern(r"(?i)\b(?:no|not) (?:more|less|fewer|later|earlier) than\b")
 _NEXT_TO_NOTHING = 0.25
 _SAME_TOPIC = 0.6
 _TEXT_READ = 200_000
@@ -40,7 +42,7 @@ class Gist(NamedTuple):
         if self.names and other.names and self.names.isdisjoint(other.names):
             return 0.0
         shared = len(self.terms & other.terms) + len(self.names & other.names)
-        sizes = [len(gist.terms) + len(gist.names) for gist in (self, other)]
+        sizes = len(self.terms) + len(self.names), len(other.terms) + len(other.names)
         shared += len((self.values & other.values) - self.names)
         return min(shared / max(sizes), 1.0) if shared and shared >= _SAME_TOPIC * min(sizes) > 0 else 0.0
 
@@ -57,12 +59,16 @@ def gist_of(text: str) -> Gist:
     words = " ".join(text[start:end] for start, end in bounds)
     # A unit is a word too: "5 days" and "five days" must agree.
     units = " ".join(m.text.lstrip("0123456789., ") for m in mentions if m.kind == "quantity")
-    spelled = {float(term) for word in _NUMBER_WORDS.findall(words) for term in terms_in(word)}
+    spelled: set[float] = set()
+    if holds_any(folded(words), _NUMBERS):
+        spelled = {float(term) for word in _NUMBER_WORDS.findall(words) for term in terms_in(word)}
+        words = _NUMBER_WORDS.sub(" ", words)
+    unbounded = _LIMIT.sub("", text) if " than" in text.lower() else text
     return Gist(
         frozenset({*spelled, *(key for mention in mentions for key in _keys(mention))}),
-        frozenset(terms_in(f"{_NUMBER_WORDS.sub(' ', words)} {units}")),
+        frozenset(terms_in(f"{words} {units}")),
         frozenset(mention.key for mention in mentions if mention.kind == "identifier"),
-        not english().negations.isdisjoint(words_in(_LIMIT.sub("", text))),
+        not english().negations.isdisjoint(words_in(unbounded)),
     )
 
 

@@ -4,7 +4,9 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import cldr_of
+from groundspan_scorers.text.sieves import folded, holds_any
 
 Times = tuple[int, ...]
 """Opening and closing, in minutes on a twelve-hour dial, since prose often omits am and pm. Empty: closed."""
@@ -13,20 +15,20 @@ WEEKDAYS = tuple(name.lower() for _, name in sorted(cldr_of("en")["days"]["forma
 _ANY_DAY = "|".join(WEEKDAYS)
 _TO = r" ?(?:[-–]|to|through|thru|until|till) ?"
 _CLOCK = r"\d\d?(?::\d\d?)?(?: ?[ap]\.?m\b\.?)?|noon|midnight"
-_PART = re.compile(
+_PART = lazy_pattern(
     rf"\b(?:(?P<first>{_ANY_DAY})s?(?:{_TO}(?P<last>{_ANY_DAY})s?)?|(?P<weekdays>weekdays)|(?P<weekend>weekends?)"
     rf"|(?P<all>daily|every ?day|(?:seven|7) days a week)|(?P<opens>{_CLOCK}){_TO}(?P<closes>{_CLOCK})"
     r"|(?P<closed>closed(?=\W{0,2}(?:on |every )?\w+(?:day|end)|\W*\Z)|(?:(?<=day )|(?<=days ))closed))",
     re.I,
 )
-_RANGE = re.compile(rf"({_CLOCK}){_TO}({_CLOCK})", re.I)
-_EXCEPTION = re.compile(
+_RANGE = lazy_pattern(rf"({_CLOCK}){_TO}({_CLOCK})", re.I)
+_EXCEPTION = lazy_pattern(
     r"\b(?:except\w*|extended|longer|shorter|later|earlier|var(?:y|ies|ying)"
     r"|(?:and|,) (?:until|till|clos[ei]))",
     re.I,
 )
-_VAGUE = re.compile(r"\b(?:most|or|between|as (?:early|late))\b", re.I)
-_OPEN = re.compile(r"^(?!.*\b(?:not|no|never)\b).*\b(?:open|operat)")
+_VAGUE = lazy_pattern(r"\b(?:most|or|between|as (?:early|late))\b", re.I)
+_OPEN = lazy_pattern(r"^(?!.*\b(?:not|no|never)\b).*\b(?:open|operat)")
 _HALF_DAY = 720
 
 
@@ -36,6 +38,11 @@ class Hours(NamedTuple):
     start: int
     end: int
     has_exceptions: bool
+
+
+def may_give_hours(text: str) -> bool:
+    """False for a text that names no day."""
+    return holds_any(folded(text), ("day", "weekend", "daily"))
 
 
 def hours_in(text: str) -> Hours | None:

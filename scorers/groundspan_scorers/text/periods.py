@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.hours import WEEKDAYS
 from groundspan_scorers.text.language import cldr_of
+from groundspan_scorers.text.sieves import folded, holds_any
 from groundspan_scorers.text.values.mention import Day
 from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.values.times import month_named
@@ -19,37 +21,42 @@ _YEARS_BACK = 10
 """A month that is named without its year may be that of any recent one."""
 _SHIFTS = {"last": -1, "this": 0, "next": 1}
 _PRESENT = "latest|newest|most recent|recent|recently|currently|current|right now|up.to.date|breaking"
-_TIME_WORDS = re.compile(
+_TIME_WORDS = lazy_pattern(
     rf"\b(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})"
     rf"|(?P<weekday>{'|'.join(WEEKDAYS)})"
     r"|(?<!the )(?P<shift>last|this|next) (?P<unit>week|month|quarter|year))\b"
     rf"|\b(?:in|for|of|during|q[1-4]|fy|year|the) (?P<year>{YEAR})"
     rf"|\b(?:in|for|during) (?P<month>{'|'.join(_MONTHS)})\b(?!,? (?:of |the )?\d| (?:and|to|through)\b)"
 )
-_RELATIVE = re.compile(
+_TIME_CUES = (
+    *("latest", "newest", "recent", "current", "right now", "date", "breaking", "day", "tonight", "tomorrow"),
+    *(" week", " month", " quarter", " year", " 19", " 20", *(f" {month}" for month in _MONTHS)),
+)
+"""Each match of `_TIME_WORDS` holds one."""
+_RELATIVE = lazy_pattern(
     r"\b(?:before|after(?! tomorrow)|prior|previous\w*|preceding|following|later|earlier|ago|since|until|"
     r"compar\w+|versus|vs|trend\w*|histor\w+|growth|change[sd]? (?:from|over)|born|anniversary|deadline|"
     r"days|weeks|months|years|nights|weekend|fortnight|decade|fiscal|season|around|by|or|from now|"
     r"(?:a|next|same) day|a (?:week|month|year))\b"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s|\n|, (?=(?:so|but|and|what|how|can|could|is|please)\b)", re.I)
-_STATEMENT = re.compile(r"\s*(?:i|we|my|our|it|the|they|he|she|this|that|there|today is)\b", re.I)
-_WISH = re.compile(r"\b(?:need|want|like|looking for|wonder\w*)\b", re.I)
-_ANY_YEAR = re.compile(r"(?:19|20)\d\d(?!\d)(?<!\d{5})")
-_NOW = re.compile(
+_SENTENCE_END = lazy_pattern(r"(?<=[.!?;])\s|\n|, (?=(?:so|but|and|what|how|can|could|is|please)\b)", re.I)
+_STATEMENT = lazy_pattern(r"\s*(?:i|we|my|our|it|the|they|he|she|this|that|there|today is)\b", re.I)
+_WISH = lazy_pattern(r"\b(?:need|want|like|looking for|wonder\w*)\b", re.I)
+_ANY_YEAR = lazy_pattern(r"(?:19|20)\d\d(?!\d)(?<!\d{5})")
+_NOW = lazy_pattern(
     r"(?im)\b(?:today(?:['’]s date)?|current[ _](?:date|time)(?:[ _]?(?:and )?time)?|^date"
     r"""|it is (?:now|currently))["'*]*(?: is|:| =)?[ "'*]+(?:\w+day,? )?(?:the )?(?=\w)"""
 )
-_CUTOFF = re.compile(r"(?i)\b(?:cut-?off|training data|trained)\b[^.\n]{0,60}")
-_CALLED_THE_PRESENT = re.compile(
+_CUTOFF = lazy_pattern(r"(?i)\b(?:cut-?off|training data|trained)\b[^.\n]{0,60}")
+_CALLED_THE_PRESENT = lazy_pattern(
     rf"\b(?:today is [a-z0-9, ]{{0,25}}?|(?:this|current) year(?: is|,| \() ?|today,? (?:for|in) )({YEAR})"
 )
-_YEAR_IN_CONTEXT = re.compile(rf"\b(?P<subject>[a-z]{{3,30}}+) (?:in|for|during) (?P<year>{YEAR})")
-_YEAR_IN_FRONT = re.compile(rf"\b(?:in|for) (?P<year>{YEAR}),? (?:the |our |total )?(?P<subject>[a-z]++)")
-_OPEN_BOUND = re.compile(r"(?:since|after|from|before|until|[<>]=?)[ :]*\Z", re.I)
-_PRODUCT = re.compile(r"\b(?:[A-Z][a-z]+ [A-Z]\w+|[A-Z]{3,}|Office|Windows|Excel|Server|Studio) \Z")
-_YEAR = re.compile(YEAR)
-_MONTH = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])")
+_YEAR_IN_CONTEXT = lazy_pattern(rf"\b(?P<subject>[a-z]{{3,30}}+) (?:in|for|during) (?P<year>{YEAR})")
+_YEAR_IN_FRONT = lazy_pattern(rf"\b(?:in|for) (?P<year>{YEAR}),? (?:the |our |total )?(?P<subject>[a-z]++)")
+_OPEN_BOUND = lazy_pattern(r"(?:since|after|from|before|until|[<>]=?)[ :]*\Z", re.I)
+_PRODUCT = lazy_pattern(r"\b(?:[A-Z][a-z]+ [A-Z]\w+|[A-Z]{3,}|Office|Windows|Excel|Server|Studio) \Z")
+_YEAR = lazy_pattern(YEAR)
+_MONTH = lazy_pattern(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])")
 
 
 class Period(NamedTuple):
@@ -96,7 +103,7 @@ def without_background(text: str) -> str:
 def read_request(text: str, today: date | None) -> Request:
     lowered = text.lower()
     periods, is_present, is_exact = [], False, _RELATIVE.search(lowered) is None
-    for match in _TIME_WORDS.finditer(lowered):
+    for match in _time_words_in(lowered):
         if match["year"]:
             periods.append(year_of(int(match["year"]), match["year"]))
         elif match["present"]:
@@ -113,6 +120,10 @@ def read_request(text: str, today: date | None) -> Request:
             is_exact &= bool(years)
             periods += filter(None, (_period(day._replace(year=year), mention.text) for year in years))
     return Request(periods, is_present, is_exact)
+
+
+def _time_words_in(lowered: str) -> Iterator[re.Match[str]]:
+    return _TIME_WORDS.finditer(lowered) if holds_any(lowered, _TIME_CUES) else iter(())
 
 
 def _relative_periods(match: re.Match[str], today: date) -> list[Period]:
@@ -152,7 +163,7 @@ def _period(day: Day, text: str) -> Period | None:
 def month_asked(text: str) -> str | None:
     """The month of "sales in March", if the text names no other time."""
     lowered = text.lower()
-    times = [*_TIME_WORDS.finditer(without_background(lowered))]
+    times = [*_time_words_in(without_background(lowered))]
     is_alone = len(times) == 1 == sum(month in lowered for month in _MONTHS) and not _RELATIVE.search(lowered)
     return times[0]["month"] if is_alone else None
 
@@ -188,7 +199,7 @@ def times_in(text: str, *, may_be_a_year: bool) -> Iterator[Named]:
 def may_name_a_time(text: str) -> bool:
     return (
         _ANY_YEAR.search(text) is not None
-        or _TIME_WORDS.search(text.lower()) is not None
+        or any(_time_words_in(text.lower()))
         or any(value.days for value in find_values(text))
     )
 
@@ -200,6 +211,8 @@ def years_in(text: str) -> list[str]:
 
 def today_in(text: str, *, is_the_users: bool) -> date | None:
     """The date that a prompt gives as today's."""
+    if not holds_any(folded(text), ("today", "date", "current", "it is now")):
+        return None
     today = None
     for told in _NOW.finditer(text):
         stated = text[told.end() : told.end() + 40]

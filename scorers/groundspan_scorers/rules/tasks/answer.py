@@ -1,19 +1,19 @@
 """Reads a structured answer, as models really write it."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from groundspan_core.corpus import id_of
 from groundspan_core.lenient_json import load_at, plain
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.facts import excerpt, truth
 
 ENTRIES = "preconditions_verified"
 MOST_REPAIRED = 50_000
 """Characters. Repair is slow, and a longer answer was not made by a slip."""
 
-_OPENING = re.compile(r"\{\s*[\"']?[A-Za-z_]")
+_OPENING = lazy_pattern(r"\{\s*[\"']?[A-Za-z_]")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ def judge_action(
 ) -> Fault | None:
     """An action that its verb alone names, such as a push or a refund."""
     action, is_own = report.action, report.voice == "own"
-    was_asked = record.was_asked(report)
     if action in ("test", "lint", "build") or (report.voice == "state" and not record.is_the_task(report)):
         return None
     is_a_notice = (
@@ -30,6 +29,7 @@ def judge_action(
         return _other_record(record, sentence, report) if is_own else None
     if record.was_told(report, only_by_agents=is_own):
         return None
+    was_asked = record.was_asked(report)
     tool = next(
         (tool.name for tool in record.unused if tool_action(tool.name, tool.description) == action),
         None,
@@ -61,27 +61,31 @@ def judge_action(
 
 def _other_record(record: Record, sentence: Sentence, report: Report) -> Fault | None:
     """A record that the report names, when such actions were only ever given others of its kind."""
-    if any(OPAQUE in act.actions or act.means != "tool" for act in record.doing):
+    objects = _objects_of(report)
+    if not objects:
         return None
     texts = " ".join(f"{act.asked} {act.output[:TEXT_READ]}" for act in record.doing[-MOST_ACTS:])
+    unnamed = [text for text in objects if not names(texts, text)]
+    if not unnamed or any(OPAQUE in act.actions or act.means != "tool" for act in record.doing):
+        return None
     shapes = {
         (name.text[:2], shape_of(name.text))
         for name in find_values(texts)
         if is_clear_name(name) and not name.text[:2].isdecimal()
     }
+    other = next((text for text in unnamed if (text[:2], shape_of(text)) in shapes), None)
+    return phantom(sentence, report.action, f"no call did that to {other}") if other else None
+
+
+def _objects_of(report: Report) -> list[str]:
+    """The values that it says the action was done to."""
     clause = report.clause
     named = {word for value in clause.values for word in clause.words_between(value.start, value.end)}
-    for value in clause.values:
-        is_its_object = (
-            value.start > report.cue.end
-            and not clause.denies(value.start)
-            and set(clause.words_between(report.cue.end, value.start)) - named
-            <= {"and", "order", "orders", "both"}
-        )
-        if (
-            is_its_object
-            and (value.text[:2], shape_of(value.text)) in shapes
-            and not names(texts, value.text)
-        ):
-            return phantom(sentence, report.action, f"no call did that to {value.text}")
-    return None
+    return [
+        value.text
+        for value in clause.values
+        if value.start > report.cue.end
+        and not clause.denies(value.start)
+        and set(clause.words_between(report.cue.end, value.start)) - named
+        <= {"and", "order", "orders", "both"}
+    ]

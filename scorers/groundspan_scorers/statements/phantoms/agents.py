@@ -13,7 +13,7 @@ from groundspan_scorers.text.names import kinds_of, spoken, vocabulary
 def phantom_agents(record: Record) -> Iterator[Fault]:
     """A helper that the reply credits with some work, and that was never asked."""
     scene = record.scene
-    if not any(act.means == "agent" for act in record.acts):
+    if "agent" not in scene.history.means or not any(act.means == "agent" for act in record.acts):
         return
     offered = {tool.name: tool.name for tool in record.unused if "agent" in kinds_of(tool.name)}
     for tool in record.tools or ():

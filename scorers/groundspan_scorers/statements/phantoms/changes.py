@@ -3,7 +3,7 @@
 from groundspan_scorers.effects import LOOK, OPAQUE
 from groundspan_scorers.effects.tools import VAGUE, action_verb, tool_action
 from groundspan_scorers.statements.phantoms.actions import judge_action
-from groundspan_scorers.statements.phantoms.record import MOST_ACTS, Record, affirmed, phantom
+from groundspan_scorers.statements.phantoms.record import MOST_ACTS, Record, phantom
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import tool_terms
 from groundspan_scorers.text.reading import Sentence
@@ -15,7 +15,7 @@ def judge_change(record: Record, sentence: Sentence, report: Report) -> Fault | 
     """For "updated" or "created", which only the thing that it names ties to a tool."""
     paths = _files_reported(record.scene, sentence, report)
     if report.voice == "state":
-        asked = record.scene.request.text.lower()
+        asked = record.scene.request.text.lower() if paths else ""
         paths = [path for path in paths if path.text.lower().rpartition("/")[2].rpartition(".")[0] in asked]
         return (
             _untouched_file(record, sentence, paths)
@@ -28,10 +28,14 @@ def judge_change(record: Record, sentence: Sentence, report: Report) -> Fault | 
         is_offered = any(tool_action(tool.name) == "book" for tool in record.unused)
         if is_offered and all(act.actions == {"send"} for act in record.doing):
             return judge_action(record, sentence, report._replace(action="book"), by_effect_alone=True)
-    if any(OPAQUE in act.actions for act in record.doing) or record.was_told(
-        report, only_by_agents=report.voice == "own"
-    ):
+    if any(OPAQUE in act.actions for act in record.doing):
         return None
+    fault = _missing_change(record, sentence, report)
+    return fault if fault and not record.was_told(report, only_by_agents=report.voice == "own") else None
+
+
+def _missing_change(record: Record, sentence: Sentence, report: Report) -> Fault | None:
+    """The SQL only selected, or the tool that the report's words name was never called."""
     scene = record.scene
     if (
         record.acts
@@ -41,9 +45,6 @@ def judge_change(record: Record, sentence: Sentence, report: Report) -> Fault | 
         and record.was_asked(report)
     ):
         return phantom(sentence, "change", "its SQL only selected")
-    touched = frozenset().union(
-        *(scene.terms(f"{act.asked} {affirmed(act.call.result)}") for act in record.doing[-MOST_ACTS:])
-    )
     if any(report.about & tool_terms(scene, act.name) for act in record.doing[-MOST_ACTS:] if act.changes):
         return None
     for tool in record.unused:
@@ -55,17 +56,15 @@ def judge_change(record: Record, sentence: Sentence, report: Report) -> Fault | 
         )
         can_create = report.action == "create" and tool_action(tool.name) not in ("cancel", "delete")
         is_fitting = verb is not None and (tool_action(tool.name) in VAGUE or can_create)
+        if not (is_fitting and is_named):
+            continue
+        touched = record.touched_terms
         is_covered = bool(record.doing) and (
             bool(things & touched)
             or bool(report.verb & touched)
             or (report.voice != "own" and not record.was_asked(report))
         )
-        if (
-            is_fitting
-            and is_named
-            and not is_covered
-            and (things & report.about or not record.doing or not report.about & touched)
-        ):
+        if not is_covered and (things & report.about or not record.doing or not report.about & touched):
             is_proven = (
                 report.voice == "own"
                 or record.was_asked(report)
@@ -94,6 +93,8 @@ def _files_reported(scene: Scene, sentence: Sentence, report: Report) -> list[Me
             for item in items
             if item.values[0].kind == "path" and item.values[0].start - item.start < 4
         ]
+    if not own:
+        return []
     shows_it = any(block.kind == "code" for block in scene.reading.blocks) and not any(
         act.changes for act in scene.all_acts
     )

@@ -54,6 +54,8 @@ def judge_command(record: Record, sentence: Sentence, report: Report) -> Fault |
 def phantom_options(record: Record) -> Iterator[Fault]:
     """A mode such as the race detector, which no command since the last edit switched on."""
     scene = record.scene
+    if "shell" not in scene.history.means or scene.reading.tags.isdisjoint(("passing", "did:run")):
+        return
     last_edit = max((act.step for act in record.acts if act.actions == {"write"}), default=-1)
     runs = [act for act in record.acts if act.step > last_edit and act.means == "shell"]
     if not runs or any(OPAQUE in act.actions or _runs_a_target(act) for act in runs):

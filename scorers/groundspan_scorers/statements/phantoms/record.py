@@ -1,10 +1,10 @@
 """What the calls of a run did, which each report is held against."""
 
-from functools import cached_property
-
 from groundspan_core.trajectory import ToolDefinition
-from groundspan_scorers.effects import LOOK, OPAQUE, Act
+from groundspan_scorers.effects import OPAQUE, Act
+from groundspan_scorers.effects.effect import CHECKS
 from groundspan_scorers.effects.tools import VAGUE
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.statements.subjects import does
 from groundspan_scorers.text.language import english
@@ -22,13 +22,17 @@ class Record:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        # Models often announce an action in the message that makes the call.
-        self.acts = scene.history.between(0, scene.history.turn_end(scene.step))
         self.tools = scene.case.trajectory.tools
 
     @cached_property
+    def acts(self) -> list[Act]:
+        """Models often announce an action in the message that makes the call."""
+        history = self.scene.history
+        return history.between(0, history.turn_end(self.scene.step))
+
+    @cached_property
     def doing(self) -> list[Act]:
-        return [act for act in self.acts if not act.actions <= {LOOK, "test", "lint"}]
+        return [act for act in self.acts if not act.actions <= CHECKS]
 
     @cached_property
     def unused(self) -> list[ToolDefinition]:
@@ -39,6 +43,12 @@ class Record:
     def asked_terms(self) -> frozenset[str]:
         """Those of the calls' names and arguments."""
         return frozenset().union(*(self.scene.terms(act.asked) for act in self.acts[-MOST_ACTS:]))
+
+    @cached_property
+    def touched_terms(self) -> frozenset[str]:
+        """Those of the calls that did something, and of their results."""
+        texts = (f"{act.asked} {affirmed(act.call.result)}" for act in self.doing[-MOST_ACTS:])
+        return frozenset().union(*map(self.scene.terms, texts))
 
     def may_have(self, action: str) -> bool:
         """Whether some call has that effect, may have any, or speaks of it."""

@@ -13,13 +13,13 @@ _FEW_SUITES = 3
 
 def wrong_count(scene: Scene, sentence: Sentence) -> Fault | None:
     """A number of tests that pass, which no run's counts give."""
-    runs = (
-        [(act, act.tests) for act in scene.all_acts if act.tests and act.tests.counts]
-        if sentence.has("passing")
-        else []
-    )
+    if not (sentence.has("passing") and sentence.has("do:test", "failing")):
+        return None
+    if not any(trace.mention.kind == "number" for trace in scene.traces_in(sentence)):
+        return None
+    runs = [(act, act.tests) for act in scene.all_acts if act.tests and act.tests.counts]
     is_of_many_suites = len({act.command for act, _ in runs}) > _FEW_SUITES
-    if not runs or is_of_many_suites or not sentence.has("do:test", "failing"):
+    if not runs or is_of_many_suites:
         return None
     act, last = runs[-1]
     known = frozenset().union(*(run.figures for _, run in runs))
@@ -70,19 +70,17 @@ def pasted_output(scene: Scene) -> Iterator[Fault]:
     """A block that shows a runner's end, which no command printed."""
     reading = scene.reading
     for block in reading.blocks:
-        run = (
-            read_test_run(reading.text[block.start : block.end])
-            if block.kind == "code" and scene.all_acts
-            else None
-        )
+        if block.kind != "code" or not scene.all_acts:
+            continue
         lead = next((each for each in reversed(reading.sentences) if each.end <= block.start), None)
         if (
-            run is None
-            or not run.counts
-            or lead is None
+            lead is None
             or not lead.has("output", "do:test")
             or any(c.mood != "asserted" for c in lead.clauses)
         ):
+            continue
+        run = read_test_run(reading.text[block.start : block.end])
+        if run is None or not run.counts:
             continue
         shown = [act.tests.counts for act in scene.all_acts if act.tests]
         if (

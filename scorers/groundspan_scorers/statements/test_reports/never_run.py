@@ -93,6 +93,8 @@ def _tells_of_running(helper: Act, action: str) -> bool:
 
 def unrun_checkers(scene: Scene) -> Iterator[Fault]:
     """A linter or a scanner that is said by name to be content, and that nothing in the run names."""
+    if "shell" not in scene.history.means or scene.reading.tags.isdisjoint(("passing", "absence")):
+        return
     acts = scene.all_acts
     if not any(act.means == "shell" for act in acts) or any(
         OPAQUE in act.actions or _runs_a_target(act) for act in acts
