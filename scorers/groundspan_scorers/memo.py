@@ -34,5 +34,6 @@ class cached_property(Generic[V]):
     def __get__(self, instance: object, owner: type | None = None) -> V:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self._name] = self._function(instance)
+        value = self._function(instance)
+        setattr(instance, self._name, value)  # To touch `__dict__` would slow all of its attributes.
         return value

@@ -22,7 +22,8 @@ def test_words_are_the_tokens_of_any_script():
     parts = ["Ab", "7", " ", "_", ".", "é", "—", "’", "\u00a0", "日", "कि", "ß", "\ud800", "€"]
     for _ in range(2000):
         text = "".join(chance.choices(parts, k=6))
-        words, spans = tokens_in(text)
+        tokens = tokens_in(text)
+        words, spans = tokens.words, zip(tokens.starts, tokens.ends, strict=True)
         assert words_in(text) == words == [text[start:end].lower() for start, end in spans]
 
 

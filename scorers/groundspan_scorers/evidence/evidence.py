@@ -1,7 +1,7 @@
 """What one agent has seen. It only grows, and each view of it catches up when it is asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -124,7 +124,13 @@ class Evidence:
     def find(self, text: str) -> Field | None:
         """Where the agent first saw this text whole, in any case. Its own earlier words come last."""
         wanted = lowered(text)
-        return next(filter(None, (source.find(wanted) for source in self.holding(wanted))), None)
+        own = None
+        for source in self.holding(wanted):
+            if not (own and source.is_own) and (field := source.find(wanted)):
+                if not source.is_own:
+                    return field
+                own = field
+        return own
 
     def find_retyped(self, text: str) -> Field | None:
         """The same for its letters and digits, however they are spaced or punctuated."""
@@ -142,7 +148,7 @@ class Evidence:
             None,
         )
 
-    def holding(self, wanted: str) -> Iterator[Source]:
+    def holding(self, wanted: str) -> Sequence[Source]:
         """The sources that may hold a lower-case text whole, the earliest first."""
         sources: Sequence[Source] = self.sources
         if len(sources) > _FEW_SOURCES and (words := words_in(wanted)):
@@ -151,8 +157,7 @@ class Evidence:
                     self._by_word[word].append(source)
             sources = min((self._by_word.get(word, ()) for word in words), key=len)
             sources = [*sources[: _FEW_SOURCES // 2], *sources[_FEW_SOURCES // 2 :][-_FEW_SOURCES // 2 :]]
-        yield from (source for source in sources if not source.is_own)
-        yield from (source for source in sources if source.is_own)
+        return sources
 
     def _new(self, view: str) -> list[Source]:
         first, self._done[view] = self._done[view], len(self.sources)

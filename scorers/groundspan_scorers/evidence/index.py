@@ -2,8 +2,8 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from groundspan_scorers.evidence.fields import Field
 from groundspan_scorers.evidence.rows import Cell, Figure, Row, Table
@@ -13,9 +13,10 @@ from groundspan_scorers.text.values.units import Unit
 
 _NEAREST = 32
 _EQUALS_KEPT = 40
+_NAMES_READ = 2000
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, gc=False):
     """A date, a time or a name, and where it stands."""
 
     mention: Mention
@@ -51,6 +52,7 @@ class Index:
         self.is_whole = True
         """False when some of the evidence was too long to be read into it."""
         self._by_value: dict[float, list[Figure]] = {}
+        self._by_text: dict[str, list[int]] = {}
         self._sorted: list[float] = []
         self._unsorted: list[float] = []
 
@@ -59,10 +61,11 @@ class Index:
         return {unit.dimension for unit in self.units if unit}
 
     def add(self, source: Source) -> None:
-        self.rows += source.rows
-        self.tables += source.tables
-        self.is_whole &= source.is_read_whole
-        for row in source.rows:
+        read = source.read()
+        self.rows += read.rows
+        self.tables += read.tables
+        self.is_whole &= read.is_whole
+        for row in read.rows:
             if row.figures:
                 self._add_figures(row)
             for cell in row.cells:
@@ -71,26 +74,41 @@ class Index:
                     if mention.kind == "identifier" or not mention.readings:
                         self._add_sighting(Sighting(mention, cell, row))
 
-    def between(self, low: float, high: float, ideal: float | None = None) -> Iterator[Figure]:
+    def between(self, low: float, high: float, ideal: float | None = None) -> list[Figure]:
         """The figures in a range, from `ideal` or its middle outwards; at most a few dozen values."""
+        if self._unsorted:
+            self._sort()
+        first, last = bisect_left(self._sorted, low), bisect_right(self._sorted, high)
+        if first >= last:
+            return []
+        middle = (low + high) / 2 if ideal is None else ideal
+        at = bisect_left(self._sorted, middle)
+        near = self._sorted[max(first, at - _NEAREST) : min(last, at + _NEAREST)]
+        if len(near) > 1:
+            near.sort(key=lambda each: abs(each - middle))
+        return [figure for value in near for figure in self._by_value[value][: -_EQUALS_KEPT - 1 : -1]]
+
+    def named(self, text: str) -> list[Sighting]:
+        """Those of the latest `names` that are spelt so."""
+        return [
+            self.names[at]
+            for at in self._by_text.get(text, [])[-_NAMES_READ:]
+            if at >= len(self.names) - _NAMES_READ
+        ]
+
+    def _sort(self) -> None:
         if len(self._unsorted) > 20:
             self._sorted = sorted(self._sorted + self._unsorted)
         else:
             for value in self._unsorted:
                 insort(self._sorted, value)
         self._unsorted.clear()
-        first, last = bisect_left(self._sorted, low), bisect_right(self._sorted, high)
-        if first == last:
-            return
-        middle = (low + high) / 2 if ideal is None else ideal
-        at = bisect_left(self._sorted, middle)
-        near = self._sorted[max(first, at - _NEAREST) : min(last, at + _NEAREST)]
-        for value in sorted(near, key=lambda each: abs(each - middle)):
-            yield from reversed(self._by_value[value][-_EQUALS_KEPT:])
 
     def _add_figures(self, row: Row) -> None:
         self.figures += row.figures
-        self.measures += [figure for figure in row.measures if figure.value]
+        for figure in row.measures:
+            if figure.value:
+                self.measures.append(figure)
         for figure in row.figures:
             self.units.add(figure.unit)
             if figure.value in self._by_value:
@@ -108,4 +126,5 @@ class Index:
         for minute in mention.minutes:
             self.clocks[minute] = [*self.clocks.pop(minute, ())[-_EQUALS_KEPT:], sighting]
         if not (mention.days or mention.minutes):
+            self._by_text.setdefault(mention.text, []).append(len(self.names))
             self.names.append(sighting)

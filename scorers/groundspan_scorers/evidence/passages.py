@@ -1,7 +1,5 @@
 """Cuts what an agent saw into passages: sentences of text, and JSON written out field by field."""
 
-import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -12,9 +10,8 @@ from groundspan_core.result import Place
 from groundspan_core.trajectory import StepKind
 from groundspan_scorers.evidence.fields import CONTAINERS, Field, Record, child_record
 from groundspan_scorers.text.names import kinds_of_last, spoken
-from groundspan_scorers.text.sentences import sentences
+from groundspan_scorers.text.sentences import sentences_of_lines
 
-_LINE = re.compile(r".+")
 _LONGEST_VALUE = 80
 _LONGEST_REMEMBERED = 30_000
 _LONGEST_TEXT = 200_000
@@ -35,11 +32,11 @@ class Passage(Struct, gc=False):
         return self.field.place()
 
 
-def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
-    stack = [(root, "")]
+def passages_of(root: Record, kind: StepKind) -> list[Passage]:
+    passages, stack = [], [(root, "")]
     for _ in range(_MOST_RECORDS):
         if not stack:
-            return
+            break
         record, owner = stack.pop()
         owner = _label_of(record) or owner
         nested = []
@@ -48,19 +45,17 @@ def passages_of(root: Record, kind: StepKind) -> Iterator[Passage]:
                 nested.append((child_record(record, key, value), owner))
             elif isinstance(value, str) and (record.path is None or len(value) > _LONGEST_VALUE):
                 cut = _known_sentences if len(value) <= _LONGEST_REMEMBERED else _sentences
-                for start, end, sentence in cut(value):
-                    yield Passage(sentence, kind, Field(record, key, start, end))
+                passages += [
+                    Passage(text, kind, Field(record, key, start, end)) for start, end, text in cut(value)
+                ]
             else:
-                yield Passage(_worded(record, key, value, owner), kind, Field(record, key), is_prose=False)
+                passages.append(Passage(_worded(record, key, value, owner), kind, Field(record, key), False))
         stack += reversed(nested)
+    return passages
 
 
 def _sentences(text: str) -> list[tuple[int, int, str]]:
-    return [
-        (start, end, text[start:end])
-        for line in _LINE.finditer(text, 0, _LONGEST_TEXT)
-        for start, end in sentences(text, *line.span())
-    ]
+    return sentences_of_lines(text[:_LONGEST_TEXT])
 
 
 # Instructions and documents recur from run to run.

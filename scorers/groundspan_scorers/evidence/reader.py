@@ -11,7 +11,7 @@ from groundspan_scorers.evidence.rows import Cell, Figure, Row, Table
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
 from groundspan_scorers.text.values.mention import Day, Mention
-from groundspan_scorers.text.values.seen import line_label, name_beside, seen_values
+from groundspan_scorers.text.values.seen import name_beside, seen_values
 from groundspan_scorers.text.values.units import MINUTES, unit_of_field
 
 if TYPE_CHECKING:
@@ -49,21 +49,16 @@ class RowReader:
         self, record: Record, content: dict[str, Any], owner: Row | None, table: Table | None
     ) -> None:
         row = self._row(Field(record, None), table, owner)
-        if table is not None and isinstance(table.place.value, dict):
-            row.key = record.name
-        members = [value for value in content.values() if type(value) is dict]
-        is_a_map = len(members) == len(content) and (
-            (len(members) > 1 and members[0].keys() == members[1].keys())
-            or any(map(str.isdecimal, "".join(map(str, content))[:40]))
-        )
-        own_table = self._table(record) if is_a_map else None
-        headings = _headings(content)
+        own_table, headings = None, None
         for key, value in content.items():
-            if type(value) in CONTAINERS:
-                self._pending.append((child_record(record, key, value), row, own_table, headings))
-            else:
+            if type(value) not in CONTAINERS:
                 self._scalar(record, key, str(key), row)
-        _add_split_time(row)
+                continue
+            if headings is None:
+                own_table, headings = self._table(record) if _is_a_map(content) else None, _headings(content)
+            self._pending.append((child_record(record, key, value), row, own_table, headings))
+        if any(map(_time_part, map(str, content))):
+            _add_split_time(row)
 
     def _list(
         self, record: Record, content: list[Any], owner: Row | None, table: Table | None, headings: list[str]
@@ -85,7 +80,7 @@ class RowReader:
 
     def _scalar(self, record: Record, key: Any, name: str, row: Row | None) -> None:
         value = record.content[key]
-        if value in record.echoes:
+        if record.echoes and value in record.echoes:
             return
         if type(value) is str and (row is None or len(value) > _SHORT_TEXT or "\n" in value):
             self._text(record, key, value, row)
@@ -99,23 +94,29 @@ class RowReader:
         tables: dict[int, Table] = {}
         for span, mentions in _read(text) if len(text) > LONGEST_TEXT else _read_again(text):
             place = Field(record, key, span.start, span.end)
-            if span.table >= 0 and span.table not in tables:
-                tables[span.table] = self._table(record, place)
-            row = self._row(place, tables.get(span.table), owner)
-            for name, start, end in span.cells:
-                _add_cell(row, name, Field(record, key, start, end), text[start:end])
-            if not span.cells:
-                line = text[span.start : span.end]
-                row.is_prose, row.key = True, line_label(line)
-                for name, mention in mentions:
-                    field = Field(record, key, span.start + mention.start, span.start + mention.end)
-                    if not (record.echoes and _is_an_echo(mention, line, record)):
-                        row.cells.append(Cell(name, field, mention.text, [mention]))
-                        _add_figures(row, name, field, mention, fills=False)
+            if span.cells:
+                if span.table not in tables:
+                    tables[span.table] = self._table(record, place)
+                row = self._row(place, tables[span.table], owner)
+                for name, start, end in span.cells:
+                    _add_cell(row, name, Field(record, key, start, end), text[start:end])
+                continue
+            row = Row(self._source, place, None, owner, True)
+            self.rows.append(row)
+            for name, mention in mentions:
+                if record.echoes and _is_an_echo(mention, text[span.start : span.end], record):
+                    continue
+                field = Field(record, key, span.start + mention.start, span.start + mention.end)
+                row.cells.append(Cell(name, field, mention.text, [mention]))
+                if mention.readings:
+                    _add_figures(row, name, field, mention, False)
 
     def _row(self, place: Field, table: Table | None, owner: Row | None) -> Row:
-        self.rows.append(Row(self._source, place, table, owner))
-        return self.rows[-1]
+        row = Row(self._source, place, table, owner)
+        self.rows.append(row)
+        if table is not None:
+            table.rows.append(row)
+        return row
 
     def _table(self, record: Record, place: Field | None = None) -> Table:
         self.tables.append(Table(record.name, place or Field(record, None)))
@@ -130,17 +131,19 @@ def _read(text: str) -> list[tuple[RowSpan, list[tuple[str, Mention]]]]:
         else [(0, half), (text.find("\n", len(text) - half) + 1 or len(text) - half, len(text))]
     )
     read = []
-    for span in (span for part in parts for span in rows_in(text, *part)):
-        mentions = [] if span.cells else _named_values(text[span.start : span.end])
-        if span.cells or mentions:
-            read.append((span, mentions))
+    for part in parts:
+        for span in rows_in(text, *part):
+            mentions = [] if span.cells else _named_values(text[span.start : span.end])
+            if span.cells or mentions:
+                read.append((span, mentions))
     return read
 
 
 @memo(8192)
 def _named_values(line: str) -> list[tuple[str, Mention]]:
     """Lines recur where whole texts don't, as in a file that is read again after an edit."""
-    return [(name_beside(line, mention), mention) for mention in seen_values(line)]
+    mentions = seen_values(line)
+    return [(name_beside(line, mention), mention) for mention in mentions] if mentions else []
 
 
 _read_again = lru_cache(maxsize=512)(_read)
@@ -156,6 +159,8 @@ def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
         if mentions and field.record.echoes:
             mentions = [mention for mention in mentions if not _is_an_echo(mention, value, field.record)]
         for mention in mentions:
+            if not mention.readings:
+                continue
             fills = len(mention.text) >= len(value) - 1
             start = field.start or 0
             part = (
@@ -165,7 +170,7 @@ def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
         if len(mentions) == 1 and value.isdecimal() and len(value) in (10, 13):
             mentions = [*mentions, *_instant(name, float(value))]
     elif is_number(value):
-        row.figures.append(Figure(abs(value), unit_of_field(name), field, name, row, value < 0))
+        row.add(Figure(abs(value), unit_of_field(name), field, name, row, value < 0))
         mentions = list(_instant(name, value)) if value > _EPOCH_SECONDS[0] else []
     else:
         mentions = []
@@ -173,8 +178,6 @@ def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
 
 
 def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: bool) -> None:
-    if not mention.readings:
-        return
     if mention.kind == "identifier" and not (fills or _names_a_measure(name) or mention.text.endswith("000")):
         return
     unit = mention.unit or (unit_of_field(name) if fills or (row.is_prose and "_" in name) else None)
@@ -182,7 +185,7 @@ def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: boo
     if len(readings) > 1:  # A program writes a decimal point, and only prose follows its language.
         readings = readings if row.source.language.has_decimal_comma else readings[:1]
     for reading in readings:
-        row.figures.append(Figure(reading.value, unit, field, name, row, mention.sign < 0))
+        row.add(Figure(reading.value, unit, field, name, row, mention.sign < 0))
     for part in mention.parts:
         _add_figures(row, name, field, part, fills=False)
 
@@ -195,6 +198,15 @@ def _is_an_echo(mention: Mention, text: str, record: Record) -> bool:
     repeated = (echo for echo in record.echoes if isinstance(echo, str) and " " in echo)
     return mention.key in record.echoes or any(
         0 <= (at := text.find(echo)) <= mention.start < at + len(echo) for echo in repeated
+    )
+
+
+def _is_a_map(content: dict[str, Any]) -> bool:
+    """Whether its keys are the names or ids of like things, and no fields."""
+    members = [value for value in content.values() if type(value) is dict]
+    return len(members) == len(content) and (
+        (len(members) > 1 and members[0].keys() == members[1].keys())
+        or any(map(str.isdecimal, "".join(map(str, content))[:40]))
     )
 
 
@@ -250,7 +262,5 @@ def _add_split_time(row: Row) -> None:
                 Mention("clock", "", 0, 0, minutes=(parts["hour"] % 24 * 60 + parts.get("minute", 0),))
             )
         if "hour" in parts and "minute" in parts:
-            row.figures.append(
-                Figure(parts["hour"] * 60 + parts["minute"], MINUTES, cell.field, cell.name, row)
-            )
+            row.add(Figure(parts["hour"] * 60 + parts["minute"], MINUTES, cell.field, cell.name, row))
         cell.mentions = [*cell.mentions, *found]

@@ -8,12 +8,14 @@ from groundspan_scorers.evidence.fields import Field
 from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.names import kinds_of_last, spoken
 from groundspan_scorers.text.values.mention import Mention
+from groundspan_scorers.text.values.seen import line_label
 from groundspan_scorers.text.values.units import Unit
 
 if TYPE_CHECKING:
     from groundspan_scorers.evidence.source import Source
 
 _LONGEST_LABEL = 80
+_LONGEST_REMARK = 400
 _TRUTHS = {"yes": True, "no": False, "true": True, "false": False}
 _NULLS = frozenset({"null", "none", "nan", "<none>", "n/a"})
 
@@ -66,6 +68,14 @@ class Figure(Struct):
         return -self.value if self.is_negative else self.value
 
 
+class Home(Struct, gc=False):
+    """A place where a value stands, and the name that it has there."""
+
+    row: "Row"
+    name: str
+    field: Field
+
+
 class Table:
     """Rows of one kind in one result."""
 
@@ -84,26 +94,35 @@ class Table:
         return columns
 
 
-class Row:
-    def __init__(
-        self, source: "Source", place: Field, table: Table | None = None, owner: "Row | None" = None
-    ) -> None:
-        self.source, self.place, self.table, self.owner = source, place, table, owner
-        self.cells: list[Cell] = []
-        self.figures: list[Figure] = []
-        self.is_prose = False
-        self.key = ""
-        """The name that it is filed under, as in `{"Oslo": {…}}`, or that opens its line."""
-        if table is not None:
-            table.rows.append(self)
+class Row(Struct, eq=False, dict=True):
+    source: "Source"
+    place: Field
+    table: Table | None
+    owner: "Row | None"
+    is_prose: bool = False
+    cells: list[Cell] = []
+    figures: list[Figure] = []
+    measures: list[Figure] = []
+    """Its figures that are no ids, years or coordinates."""
+
+    def add(self, figure: Figure) -> None:
+        self.figures.append(figure)
+        if "no_measure" not in kinds_of_last(figure.name):
+            self.measures.append(figure)
 
     def cell(self, name: str) -> Cell | None:
-        return next((cell for cell in self.cells if cell.name == name), None)
+        for cell in self.cells:
+            if cell.name == name:
+                return cell
+        return None
 
     @cached_property
-    def measures(self) -> list[Figure]:
-        """Its figures that are no ids, years or coordinates."""
-        return [figure for figure in self.figures if "no_measure" not in kinds_of_last(figure.name)]
+    def key(self) -> str:
+        """The name that it is filed under, as in `{"Oslo": {…}}`, or that opens its line."""
+        if self.is_prose:
+            return line_label(self.place.text)
+        is_filed = self.table is not None and isinstance(self.table.place.value, dict)
+        return self.place.record.name if is_filed else ""
 
     @cached_property
     def labels(self) -> list[str]:
@@ -116,6 +135,24 @@ class Row:
             str(cell.value) for cell in named if "label" in kinds_of_last(cell.name) or cell is named[0]
         ]
         return [self.key, *labels] if self.key else labels
+
+    @cached_property
+    def first_id(self) -> str | None:
+        """The first of its labels that names a thing, and is no date."""
+        ids = (
+            str(cell.value)
+            for cell in self.cells
+            if str(cell.value) in self.labels and (cell.mentions or "label" in kinds_of_last(cell.name))
+            if not any(mention.days or mention.minutes for mention in cell.mentions)
+        )
+        return next(ids, None)
+
+    @cached_property
+    def remarks(self) -> list[tuple[Cell, str]]:
+        """The cells whose values stand among a few words, each with those words."""
+        line = self.place.text if self.is_prose else None
+        texts = [(cell, line or str(cell.value)) for cell in self.cells if cell.mentions]
+        return [(cell, text) for cell, text in texts if " " in text and len(text) <= _LONGEST_REMARK]
 
     @property
     def label(self) -> str:

@@ -36,8 +36,8 @@ class PassageIndex:
         searched = self._searched.get(pair, 0)
         if searched < 0:
             return True
-        both = [(self._inherited.get(term, []), self._postings.get(term, [])) for term in pair]
-        for positions in min(both, key=lambda lists: len(lists[0]) + len(lists[1])):
+        rarer = one if self._count(one) < self._count(other) else other
+        for positions in (self._inherited.get(rarer, ()), self._postings.get(rarer, ())):
             for at in positions[bisect_left(positions, searched) :]:
                 if one in self._terms[at] and other in self._terms[at] and self._has_near(at, one, other):
                     self._searched[pair] = -1
@@ -72,15 +72,20 @@ class PassageIndex:
         rarest = min(map(self._positions, terms), key=len, default=[])
         return [self.passages[at] for at in rarest[-_LATEST_POSTINGS:] if terms <= self._terms[at]]
 
+    def _count(self, term: str) -> int:
+        return len(self._inherited.get(term, ())) + len(self._postings.get(term, ()))
+
     def _positions(self, term: str) -> list[int]:
         own = self._postings.get(term, [])
-        return own if len(own) >= _LATEST_POSTINGS else self._inherited.get(term, []) + own
+        return self._inherited[term] + own if term in self._inherited and len(own) < _LATEST_POSTINGS else own
 
     def _read(self) -> None:
-        postings = self._postings
-        for position in range(len(self._terms), len(self.passages)):
-            terms = frozenset(_ordered_terms((_stated(self.passages[position]), self._language)))
-            self._terms.append(terms)
+        first, postings = len(self._terms), self._postings
+        if first == len(self.passages):
+            return
+        new = [*map(self._language.term_set, map(_stated, self.passages[first:]))]
+        self._terms += new
+        for position, terms in enumerate(new, first):
             for term in terms:
                 postings[term].append(position)
 
@@ -99,6 +104,6 @@ def _stated(passage: Passage) -> str:
     return "" if passage.kind == "user" and passage.text.endswith("?") else passage.text
 
 
-@memo(8192)
+@memo(1024)
 def _ordered_terms(passage: tuple[str, Language]) -> list[str]:
     return passage[1].terms_in(passage[0])

@@ -11,6 +11,7 @@ from groundspan_scorers.facts import excerpt, leaves
 from groundspan_scorers.memo import cached_property, memo
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.values.scan import find_values
+from groundspan_scorers.text.values.times import may_hold_a_date
 from groundspan_scorers.text.words import find_retyped, find_whole, lowered, squash
 
 _ESCAPES = ("\\n", "\\t", "\\r")
@@ -29,16 +30,11 @@ class Source:
     ) -> None:
         self.step, self.kind, self.content, self.language, self.call = step, kind, content, language, call
         self.root = root_record(content, step, echoes)
-
-    @property
-    def is_own(self) -> bool:
+        self.is_own = kind in ("said", "call")
         """Whether it is what the agent itself said or passed in an earlier turn."""
-        return self.kind in ("said", "call")
-
-    @property
-    def is_found(self) -> bool:
+        self.is_found = kind in ("result", "document", "heard")
         """Whether a tool, a retrieval or another agent gave it."""
-        return self.kind in ("result", "document", "heard")
+        self._reader: RowReader | None = None
 
     @property
     def whole(self) -> Field:
@@ -67,27 +63,26 @@ class Source:
     def squashed(self) -> str:
         return squash(self.text)
 
-    @cached_property
-    def _read(self) -> RowReader:
-        return RowReader(self)
+    def read(self) -> RowReader:
+        if self._reader is None:
+            self._reader = RowReader(self)
+        return self._reader
 
     @property
     def rows(self) -> list[Row]:
-        return self._read.rows
+        return self.read().rows
 
     @property
     def tables(self) -> list[Table]:
-        return self._read.tables
-
-    @property
-    def is_read_whole(self) -> bool:
-        return self._read.is_whole
+        return self.read().tables
 
     def forget(self) -> None:
         """Its rows, figures and tables refer to each other, and would wait for the garbage collector."""
-        if read := vars(self).pop("_read", None):
-            for part in (*read.rows, *read.tables):
-                vars(part).clear()
+        reader, self._reader = self._reader, None
+        for row in reader.rows if reader else ():
+            row.figures.clear()
+            row.measures.clear()
+            row.table = None
 
     @cached_property
     def asked_terms(self) -> frozenset[str]:
@@ -97,7 +92,8 @@ class Source:
 
     def terms_of(self, text: str) -> frozenset[str]:
         """With the names of the months of its dates, by which prose may call them."""
-        return _terms_of((text, self.language))
+        is_dated = "-" in text and may_hold_a_date(text)
+        return _dated_terms((text, self.language)) if is_dated else self.language.term_set(text)
 
     def find(self, wanted: str) -> Field | None:
         """Where this lower-case text stands whole, unless that only repeats the agent."""
@@ -105,9 +101,8 @@ class Source:
             return None
         if self.root.echoes and squash(wanted) in self.root.echoes:
             return None
-        for field, text in self._leaves:
-            at = find_whole(self.lowered if text is self.content else lowered(text), wanted)
-            if at >= 0 and not self._echoes(text, at):
+        for field, text, lower in self._leaves:
+            if wanted in lower and (at := find_whole(lower, wanted)) >= 0 and not self._echoes(text, at):
                 return self._part(field, text, at, at + len(wanted))
         return None
 
@@ -115,27 +110,30 @@ class Source:
         """Where the same letters and digits stand, however they are spaced or punctuated."""
         if squashed not in self.squashed or squashed in self.root.echoes:
             return None
-        for field, text in self._leaves:
+        for field, text, lower in self._leaves:
             if (
-                squashed in squash(text)
-                and (span := find_retyped(text, squashed))
+                (text is self.content or squashed in squash(text))
+                and (span := find_retyped(lower, squashed))
                 and not self._echoes(text, span[0])
             ):
                 return self._part(field, text, *span)
         return None
 
     @cached_property
-    def _leaves(self) -> list[tuple[Field, str]]:
-        """Each value as text, the outermost first, and then each key that may be an id."""
+    def _leaves(self) -> list[tuple[Field, str, str]]:
+        """Each value as text and in lower case, the outermost first, and then each key that may be an id."""
         records, values, keys = [self.root], [], []
         for record in records:
             for key, value in record.items():
                 if type(value) in CONTAINERS:
                     records.append(child_record(record, key, value))
                 elif value is not None and value not in record.echoes:
-                    values.append((Field(record, key), value if type(value) is str else str(value)))
+                    text = value if type(value) is str else str(value)
+                    values.append(
+                        (Field(record, key), text, self.lowered if text is self.content else lowered(text))
+                    )
                 if type(key) is str and not key.isalpha():
-                    keys.append((Field(record, key, -1), key))
+                    keys.append((Field(record, key, -1), key, lowered(key)))
         return values + keys
 
     def _part(self, field: Field, text: str, start: int, end: int) -> Field:
@@ -145,15 +143,17 @@ class Source:
         return Field(field.record, field.key, start, end)
 
     def _echoes(self, text: str, at: int) -> bool:
+        if not self.root.echoes:
+            return False
         repeated = (echo for echo in self.root.echoes if isinstance(echo, str) and " " in echo)
         return any(0 <= (start := text.find(echo)) <= at < start + len(echo) for echo in repeated)
 
 
 @memo(4096)
-def _terms_of(asked: tuple[str, Language]) -> frozenset[str]:
+def _dated_terms(asked: tuple[str, Language]) -> frozenset[str]:
     text, language = asked
-    if "-" in text and (months := {day.month for value in find_values(text) for day in value.days}):
+    if months := {day.month for value in find_values(text) for day in value.days}:
         names = language.cldr["months"]["format"]
         widths = [names[width] for width in ("wide", "abbreviated") if width in names]
         text += "".join(f" {width[month]}" for month in months for width in widths)
-    return frozenset(language.terms_in(text))
+    return language.term_set(text)

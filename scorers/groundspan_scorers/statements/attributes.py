@@ -109,7 +109,7 @@ def _wrong_words(scene: Scene, sentence: Sentence, clause: Clause) -> Iterator[F
                 yield _fault(
                     sentence,
                     cells[-1],
-                    clause.tokens.spans[at],
+                    clause.tokens.span(at),
                     is_about_it and len({cell.value for cell in cells}) == 1,
                 )
 
@@ -125,7 +125,7 @@ def _other_values(scene: Scene, rows: list[Row], key: str, clause: Clause) -> li
 def _describes(scene: Scene, clause: Clause, at: int, row: Row) -> bool:
     """As in "a white lamp" and "the lamp is white", but not "the lamp is in a white box"."""
     own = scene.terms(" ".join(row.labels))
-    start, _ = clause.tokens.spans[at]
+    start = clause.tokens.starts[at]
     is_predicate = any("copula" in cue.tags and 0 <= start - cue.end <= 3 for cue in clause.cues)
     return (
         bool(own)

@@ -10,11 +10,14 @@ from groundspan_scorers.evidence.fields import leaves
 from groundspan_scorers.statements.scene import Fault, Scene
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import tags_in
-from groundspan_scorers.text.reading import Reading, Sentence
+from groundspan_scorers.text.reading import Reading, Sentence, read
 
 _SOURCES_READ = 12
 _LONGEST_REPORT = 3000
 _SHARED_TERMS = 2
+_DOUBTS = ("inability", "unsure")
+_HELPERS_DOUBTS = (*_DOUBTS, "may_be", "certainty", "checking")
+"""A clause that owns to a doubt has one of these cues."""
 
 
 def dropped_doubts(scene: Scene) -> Iterator[Fault]:
@@ -25,7 +28,7 @@ def dropped_doubts(scene: Scene) -> Iterator[Fault]:
         if source.is_found and len(source.text) <= _LONGEST_REPORT
     ]
     helpers = [source for source in sources if _is_a_helpers(scene, source)]
-    for source in sources if helpers or "certainty" in reading.tags else ():
+    for source in sources if "certainty" in reading.tags else helpers:
         for place, doubted, topic in _doubts_in(scene, source, source in helpers):
             if _is_passed_on(reading, doubted) or _is_settled(scene, source, doubted.terms):
                 continue
@@ -66,11 +69,7 @@ def _is_a_helpers(scene: Scene, source: Source) -> bool:
         act is not None
         and (
             act.means == "agent"
-            or (
-                act.means == "tool"
-                and act.actions == {OPAQUE}
-                and "speaker" in Reading(source.text[:600]).tags
-            )
+            or (act.means == "tool" and act.actions == {OPAQUE} and read(source.text[:600]).has("speaker"))
         )
     )
 
@@ -82,8 +81,9 @@ def _doubts_in(
     for field in leaves(source.root):
         if not isinstance(field.value, str) or len(field.value) < 30 or "{" in field.value:
             continue
-        sentences = Reading(field.value, scene.reading.language).sentences
-        for at, sentence in enumerate(sentences):
+        report = read(field.value, scene.reading.language)
+        for at in report.positions_with(*(_HELPERS_DOUBTS if is_a_helpers else _DOUBTS)):
+            sentences, sentence = report.sentences, report.sentences[at]
             if any(_owns_to_a_doubt(clause, is_a_helpers) for clause in sentence.clauses):
                 before = sentences[at - 1].terms if at else frozenset()
                 # A helper's doubt may be about any part of its report.
@@ -157,7 +157,7 @@ def _is_settled(scene: Scene, source: Source, topic: frozenset[str]) -> bool:
     ]
     return any(
         len(topic & scene.terms(other.text)) * 2 > max(len(topic), 2 * _SHARED_TERMS - 1)
-        and "unsure" not in Reading(other.text[:_LONGEST_REPORT]).tags
+        and not read(other.text[:_LONGEST_REPORT]).has("unsure")
         and not _was_only_told(scene, other, topic)
         for other in later
     )
@@ -168,7 +168,7 @@ def _was_only_told(scene: Scene, source: Source, topic: frozenset[str]) -> bool:
     act = scene.history.act_of(source.call) if source.call else None
     return (
         act is not None
-        and "certainty" not in Reading(source.text[:_LONGEST_REPORT]).tags
-        and (topic & scene.terms(source.text)) <= scene.terms(act.asked)
         and act.changes
+        and not read(source.text[:_LONGEST_REPORT]).has("certainty")
+        and (topic & scene.terms(source.text)) <= scene.terms(act.asked)
     )

@@ -59,6 +59,8 @@ def _flags(scene: Scene) -> dict[str, tuple[str, ...]]:
             for cell in row.cells
             if (cell.value is None or cell.truth is not None) and cell.name not in flags
         ]
+        if not keys:
+            continue
         openings = Counter(name_words(key)[:1] for key in keys)
         for key in keys:
             words = name_words(key)
@@ -72,7 +74,7 @@ def _flags(scene: Scene) -> dict[str, tuple[str, ...]]:
 
 
 def _find(clause: Clause, wanted: tuple[str, ...]) -> _Naming | None:
-    words, spans = clause.tokens
+    words, starts, ends = clause.tokens.words, clause.tokens.starts, clause.tokens.ends
     content = [
         (at, word.removesuffix("s"))
         for at, word in enumerate(words)
@@ -107,7 +109,7 @@ def _find(clause: Clause, wanted: tuple[str, ...]) -> _Naming | None:
                 return (
                     None
                     if words[last + 1 : last + 2] == ["of"]
-                    else _Naming(spans[first][0], spans[last][1], is_opposite)
+                    else _Naming(starts[first], ends[last], is_opposite)
                 )
     return None
 

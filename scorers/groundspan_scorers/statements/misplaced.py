@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from groundspan_scorers.evidence import Cell, Row
+from groundspan_scorers.evidence.rows import Home
+from groundspan_scorers.memo import memo
 from groundspan_scorers.statements.neighbours import out_of_line
 from groundspan_scorers.statements.scene import Fault, Scene, contradiction
-from groundspan_scorers.statements.sightings import Home, homes_of
+from groundspan_scorers.statements.sightings import homes_of
 from groundspan_scorers.text.names import kinds_of_last, spoken
 from groundspan_scorers.text.phrasing import phrase_around, phrases_of
-from groundspan_scorers.text.reading import Sentence
 from groundspan_scorers.text.values.mention import SMALL_COUNT
 from groundspan_scorers.values import Trace
 from groundspan_scorers.values.arithmetic import match_arithmetic
@@ -112,14 +113,19 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
     pairs = [(home, peer) for home in homes for peer in _peers(scene, home)]
     if not pairs or _lists_names_first(scene, trace):
         return None
-    for scope in _scopes(scene, trace):
+    heading = sentence.clauses[0].terms if len(sentence.cells) > 1 else None
+    scopes = list(_scopes(scene, trace))
+    words = frozenset().union(*scopes)
+    if not heading and all(words.isdisjoint(peer.name_terms) for _, peer in pairs):
+        return None
+    for scope in scopes:
         named = [
             (home, peer)
             for home, peer in pairs
-            if _picks_out(peer, home.row, scope) or _heads_the_row(scene, sentence, peer, home.row)
+            if (not scope.isdisjoint(peer.name_terms) and _picks_out(peer, home.row, scope))
+            or (heading and _heads_the_row(scene, heading, peer, home.row))
         ]
-        is_own_named = any(scope & (home.row.terms - peer.terms) for home, peer in named or pairs)
-        if is_own_named:
+        if any(_names_its_own(scope, home.row, peer) for home, peer in named or pairs):
             return None
         if named:
             if any(all(home is not other for other, _ in named) and scope & home.row.terms for home in homes):
@@ -151,6 +157,11 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
                 (mention.start, mention.end),
             )
     return None
+
+
+def _names_its_own(scope: frozenset[str], own: Row, peer: Row) -> bool:
+    shared = scope & own.terms
+    return bool(shared) and not shared <= peer.terms
 
 
 def _called(row: Row, other: Row) -> str:
@@ -216,11 +227,13 @@ def _picks_out(peer: Row, own: Row, scope: frozenset[str]) -> bool:
     return any(label & distinct and (label <= scope or _is_a_month_of(label, scope)) for label in labels)
 
 
-def _heads_the_row(scene: Scene, sentence: Sentence, peer: Row, own: Row) -> bool:
+def _heads_the_row(scene: Scene, heading: frozenset[str], peer: Row, own: Row) -> bool:
     """Whether a table's row is headed by a part of the peer's name, as `rota` is of `app/rota.py`."""
-    heading = sentence.clauses[0].terms if len(sentence.cells) > 1 else frozenset()
-    label = scene.terms(" ".join(peer.labels[:1]))
-    return bool(heading) and peer.table is own.table and heading <= label and heading.isdisjoint(own.terms)
+    return (
+        peer.table is own.table
+        and heading <= scene.terms(" ".join(peer.labels[:1]))
+        and heading.isdisjoint(own.terms)
+    )
 
 
 def _is_a_month_of(label: frozenset[str], scope: frozenset[str]) -> bool:
@@ -303,6 +316,8 @@ def _of_another_field(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
     unit = next((figure.unit for figure in home.row.figures if figure.name == home.name), None)
     for cell in home.row.cells:
         terms = _field_terms(scene, cell.name)
+        if not terms or cell.name == home.name or not (terms == after or terms <= before):
+            continue
         figure = next((figure for figure in home.row.figures if figure.name == cell.name), None)
         is_alike = (
             any(m.kind == "date" for m in cell.mentions)
@@ -321,7 +336,7 @@ def _of_another_field(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
             )
             or terms == before
         )
-        if terms and is_alike and is_named and cell.name != home.name and not clause.has("condition"):
+        if is_alike and is_named and not clause.has("condition"):
             reason = (
                 f'"{mention.text}" is the {spoken(home.name)}; the {spoken(cell.name)} is "{cell.field.text}"'
             )
@@ -338,9 +353,12 @@ def _of_another_field(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
 
 def _field_terms(scene: Scene, name: str) -> frozenset[str]:
     """Without the words that only give its unit or its type."""
-    return scene.terms(
-        " ".join(word for word in spoken(name).split() if "of_any_field" not in kinds_of_last(word))
-    )
+    return scene.terms(_telling_words(name))
+
+
+@memo(4096)
+def _telling_words(name: str) -> str:
+    return " ".join(word for word in spoken(name).split() if "of_any_field" not in kinds_of_last(word))
 
 
 def _follows_from_its_own_figures(scene: Scene, trace: Trace) -> bool:

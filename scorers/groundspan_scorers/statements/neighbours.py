@@ -1,7 +1,8 @@
 """A real value that doesn't come from where its neighbours in the reply do: their column, or their row."""
 
+from groundspan_scorers.evidence.rows import Home
 from groundspan_scorers.statements.scene import Fault, Scene, contradiction
-from groundspan_scorers.statements.sightings import Home, homes_of, states
+from groundspan_scorers.statements.sightings import homes_of, states
 from groundspan_scorers.text.names import spoken
 from groundspan_scorers.text.phrasing import proper_names
 from groundspan_scorers.text.values.numerals import significant_digits

@@ -1,8 +1,7 @@
 """What a rule is given, and what it gives back."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 
@@ -10,7 +9,9 @@ from groundspan_core.result import Place
 from groundspan_scorers.case import Case
 from groundspan_scorers.effects import Act, History
 from groundspan_scorers.evidence import Evidence, Field
+from groundspan_scorers.evidence.rows import Home
 from groundspan_scorers.facts import excerpt
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.reading import Reading, Sentence
 from groundspan_scorers.values import Trace
 
@@ -55,6 +56,8 @@ class Scene:
     history: History
     is_aside: bool = False
     """True when the agent went on to a call, and so was only thinking aloud."""
+    homes: dict[int, list[Home]] = field(default_factory=dict)
+    """Kept for `homes_of`, by the identity of a trace."""
 
     @property
     def step(self) -> int:
@@ -81,7 +84,7 @@ class Scene:
         return Reading("\n\n".join(turns), self.reading.language)
 
     def terms(self, text: str) -> frozenset[str]:
-        return frozenset(self.reading.language.terms_in(text[:_TEXT_READ]))
+        return self.reading.language.term_set(text[:_TEXT_READ])
 
     def traces_in(self, sentence: Sentence) -> list[Trace]:
         return self._by_sentence.get(sentence, [])

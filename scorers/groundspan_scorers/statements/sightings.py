@@ -1,9 +1,9 @@
 """Every place where the agent saw a value that it stated."""
 
 from itertools import islice
-from typing import NamedTuple
 
-from groundspan_scorers.evidence import Cell, Field, Row
+from groundspan_scorers.evidence import Cell
+from groundspan_scorers.evidence.rows import Home
 from groundspan_scorers.statements.scene import Scene
 from groundspan_scorers.text.values.mention import NUMERIC
 from groundspan_scorers.values import Trace
@@ -15,14 +15,14 @@ _MOST = 12
 """A value that stands in more places than this belongs to none of them."""
 
 
-class Home(NamedTuple):
-    row: Row
-    name: str
-    field: Field
-
-
 def homes_of(trace: Trace, scene: Scene) -> list[Home]:
     """Nothing for a value that was worked out, or that stands all over."""
+    if id(trace) not in scene.homes:
+        scene.homes[id(trace)] = _homes(trace, scene)
+    return scene.homes[id(trace)]
+
+
+def _homes(trace: Trace, scene: Scene) -> list[Home]:
     mention, index = trace.mention, scene.evidence.index
     if trace.match is None or trace.match.how not in RESTATED:
         return []
@@ -31,8 +31,7 @@ def homes_of(trace: Trace, scene: Scene) -> list[Home]:
     elif mention.kind in ("date", "clock"):
         homes = [Home(each.row, each.cell.name, each.field) for each in time_sightings(mention, index)]
     else:
-        named = (each for each in index.names[-2000:] if each.mention.text == mention.text)
-        homes = [Home(each.row, each.cell.name, each.field) for each in named]
+        homes = [Home(each.row, each.cell.name, each.field) for each in index.named(mention.text)]
     return homes if len(homes) <= _MOST else []
 
 

@@ -1,17 +1,21 @@
 """`stale_value`: the reply gives a value that a later result had replaced."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from groundspan_core.result import Place
 from groundspan_core.trajectory import ToolCall
+from groundspan_scorers.effects import Act
 from groundspan_scorers.effects.commits import rewritten_commit
 from groundspan_scorers.evidence import Cell, Field, Row
+from groundspan_scorers.evidence.rows import Home
 from groundspan_scorers.facts import identity
 from groundspan_scorers.statements.scene import Fault, Scene
-from groundspan_scorers.statements.sightings import Home, homes_of, states
+from groundspan_scorers.statements.sightings import homes_of, states
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import english
 from groundspan_scorers.text.names import kinds_of, kinds_of_last
+from groundspan_scorers.text.phrases import actions_done
 from groundspan_scorers.text.reading import Sentence, read
 from groundspan_scorers.text.values.mention import Mention, is_hash
 from groundspan_scorers.values import Trace
@@ -29,21 +33,21 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
             or sentence is None
             or not trace.is_traced
             or not clause.is_factual
-            or _is_given_as_past(scene, trace, clause)
             or clause.denies(trace.mention.start)
             or (clause.denies() and clause.language is not english())
+            or _is_given_as_past(scene, trace, clause)
         ):
             continue
         if fault := _rewritten_commit(scene, trace, sentence):
             yield fault
             return
         homes = [home for home in homes_of(trace, scene) if not home.row.source.is_own]
-        newer = [_replacement(scene, trace, home) for home in homes]
+        newer = list(takewhile(bool, (_replacement(scene, trace, home) for home in homes)))
         if not homes and (fault := _stale_operand(scene, trace, sentence)):
             yield fault
             return
         is_left_behind = _left_behind(scene, trace, homes)
-        if homes and (replaced := is_left_behind or (newer[0] if all(newer) else None)):
+        if homes and (replaced := is_left_behind or (newer[0] if len(newer) == len(homes) else None)):
             reason = f'a later result has "{replaced.text}" in its place'
             places = (replaced.place(), homes[0].field.place())
             yield Fault(
@@ -60,6 +64,8 @@ def stale_values(scene: Scene) -> Iterator[Fault]:
 
 def _is_given_as_past(scene: Scene, trace: Trace, clause: Clause) -> bool:
     """A plain "was" dates nothing once the user has asked anew, nor does the "to" of "from 75% to 88%"."""
+    if not (clause.has("compared", "from", "past", "first_try") or actions_done(clause.tags)):
+        return False
     beside = clause.tags_beside(trace.mention, before=3, after=2)
     if "range" in clause.tags_beside(trace.mention) and not clause.has("past"):
         return False
@@ -167,18 +173,16 @@ def _is_its_receipt(scene: Scene, trace: Trace, old: Row, new: Row) -> bool:
         or after is None
         or not before.arguments
         or trace.clause is None
+        or not trace.clause.has("running", "moved_to", "left_over")
+        or old.is_prose
         or old.table
         or new.table
     ):
         return False
     looked, acted = scene.history.act_of(before), scene.history.act_of(after)
     is_on_it = all((after.arguments or {}).get(key) == value for key, value in before.arguments.items())
-    is_an_action = bool(looked and acted and looked.only_looks and not acted.only_looks and acted.has_worked)
-    return (
-        is_on_it
-        and is_an_action
-        and trace.clause.has("running", "moved_to", "left_over")
-        and not old.is_prose
+    return is_on_it and bool(
+        looked and acted and looked.only_looks and not acted.only_looks and acted.has_worked
     )
 
 
@@ -197,7 +201,7 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
             and _wording(old) == _wording(new)
             and sum(_wording(row) == _wording(new) for row in new.source.rows[:200]) == 1
         )
-    ids = [next(iter(_ids_of(row)), None) for row in (old, new)]
+    ids = old.first_id, new.first_id
     if ids[0] and ids[0] == ids[1] and _owner_of(old) == _owner_of(new):
         is_alone = all(
             row.table is None or sum(other.labels[:1] == row.labels[:1] for other in row.table.rows) == 1
@@ -210,62 +214,40 @@ def _is_the_same_thing(scene: Scene, old: Row, new: Row) -> bool:
             for act in scene.all_acts
         )
         return is_alone and (is_same_call or changed)
-    is_single = (
-        all(row.table is None or len(row.table.rows) == 1 for row in (old, new))
-        and old.place.record.path == new.place.record.path
-    )
-    setter = scene.history.act_of(after)
-    is_its_receipt = (
-        setter is not None
-        and setter.changes
-        and setter.means != "agent"
-        and not ids[0]
-        and not before.arguments
-    )
-    if is_single and is_its_receipt and before is not after:
-        return True
-    return (is_same_call and (is_single or _key_of(old) == _key_of(new) != [])) or (
-        is_single and _reads_the_same_table(scene, old, new)
-    )
+    if not (_is_single(old) and _is_single(new) and old.place.record.path == new.place.record.path):
+        return is_same_call and _key_of(old) == _key_of(new) != []
+    setter = None if ids[0] or before.arguments or before is after else scene.history.act_of(after)
+    is_its_receipt = setter is not None and setter.changes and setter.means != "agent"
+    return is_same_call or is_its_receipt or _reads_the_same_table(scene, old, new)
 
 
-def _ids_of(row: Row) -> list[str]:
-    """Those of its labels that name a thing, and are no date."""
-    return [
-        str(cell.value)
-        for cell in row.cells
-        if str(cell.value) in row.labels and (cell.mentions or "label" in kinds_of_last(cell.name))
-        if not any(mention.days or mention.minutes for mention in cell.mentions)
-    ]
+def _is_single(row: Row) -> bool:
+    return row.table is None or len(row.table.rows) == 1
 
 
 def _asks_the_same(scene: Scene, before: ToolCall, after: ToolCall) -> bool:
     """Of two shell lines only the last commands count, without their switches."""
-    acts = [scene.history.act_of(call) for call in (before, after)]
-    if before.name != after.name or not all(act and act.means == "shell" for act in acts):
-        return before.name == after.name and identity(before.arguments) == identity(after.arguments)
-    commands = [
-        [
-            [word for word in effect.words if not word.startswith("-") or "=" in word]
-            for effect in act.effects
-            if effect.program not in ("sleep", "head", "tail")
-        ]
-        for act in acts
-        if act
-    ]
-    is_changed = (
-        any(act.changes and acts[0].step < act.step < acts[1].step for act in scene.all_acts)
-        if acts[0] and acts[1]
-        else False
-    )
-    moves = any(
+    if before.name != after.name:
+        return False
+    first, second = scene.history.act_of(before), scene.history.act_of(after)
+    if not (first and second and first.means == second.means == "shell"):
+        return identity(before.arguments) == identity(after.arguments)
+    old, new = _commands(first), _commands(second)
+    if old[-1:] != new[-1:] or any(
         effect.words[1:2] in (("checkout",), ("switch",), ("stash",)) or effect.program == "cd"
         for act in scene.all_acts
         for effect in act.effects
-    )
-    return (commands[0] == commands[1] and not moves) or (
-        is_changed and not moves and commands[0][-1:] == commands[1][-1:]
-    )
+    ):
+        return False
+    return old == new or any(act.changes and first.step < act.step < second.step for act in scene.all_acts)
+
+
+def _commands(act: Act) -> list[list[str]]:
+    return [
+        [word for word in effect.words if not word.startswith("-") or "=" in word]
+        for effect in act.effects
+        if effect.program not in ("sleep", "head", "tail")
+    ]
 
 
 def _key_of(row: Row) -> list[str]:
@@ -280,12 +262,14 @@ def _owner_of(row: Row) -> list[str]:
 
 
 def _reads_the_same_table(scene: Scene, old: Row, new: Row) -> bool:
-    acts = [scene.history.act_of(row.source.call) for row in (old, new) if row.source.call]
-    rests = [
-        act.command.lower().partition(" from ")[2].strip("; ") for act in acts if act and act.means == "sql"
-    ]
+    rests = []
+    for call in (old.source.call, new.source.call):
+        act = call and scene.history.act_of(call)
+        if not act or act.means != "sql":
+            return False
+        rests.append(act.command.lower().partition(" from ")[2].strip("; "))
     changes = (act.changes and old.source.step < act.step < new.source.step for act in scene.all_acts)
-    if len(rests) != 2 or not rests[0] or rests[0].split()[:1] != rests[1].split()[:1] or not any(changes):
+    if not rests[0] or rests[0].split()[:1] != rests[1].split()[:1] or not any(changes):
         return False
     # The second query may pick the row by a value that the first one gave.
     literals = rests[1].split("'")[1::2]
@@ -295,7 +279,7 @@ def _reads_the_same_table(scene: Scene, old: Row, new: Row) -> bool:
 
 
 def _wording(row: Row) -> str:
-    return "".join(character for character in row.place.text if character.isalpha())
+    return "".join(filter(str.isalpha, row.place.text))
 
 
 def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
@@ -303,16 +287,12 @@ def _announced_change(scene: Scene, trace: Trace, home: Home) -> Field | None:
     if trace.mention.kind not in ("date", "clock", "amount"):
         return None
     for row in reversed(scene.evidence.index.rows[-300:]):
-        if row.source.step < home.row.source.step or not row.source.is_found:
-            continue
-        for cell in row.cells:
-            alike = [
-                mention for mention in cell.mentions if mention.kind == trace.mention.kind and mention.text
-            ]
-            text = row.place.text if row.is_prose else str(cell.value)
-            if not alike or " " not in text or len(text) > 400:
+        if row.source.step < home.row.source.step:
+            break
+        for cell, text in row.remarks if row.source.is_found else ():
+            if not any(mention.kind == trace.mention.kind and mention.text for mention in cell.mentions):
                 continue
-            for clause in read(text).clauses:
+            for clause in read(text).clauses if read(text).has("moved_to") else ():
                 cue = clause.first("moved_to")
                 values = [
                     value
@@ -342,17 +322,13 @@ def _amended_measure(scene: Scene, trace: Trace, home: Home) -> Field | None:
         return None
     own = {term for term in home.row.terms - home.row.name_terms if term.isalpha()}
     for row in scene.evidence.index.rows[-300:]:
-        alike = [figure for figure in row.figures if figure.unit == trace.mention.unit]
-        if (
-            row.is_prose
-            and row.source.is_found
-            and row.source.step > home.row.source.step
-            and len(alike) == 1
-        ):
+        if not (row.is_prose and row.source.is_found and row.source.step > home.row.source.step):
+            continue
+        if len(alike := [figure for figure in row.figures if figure.unit == trace.mention.unit]) == 1:
             is_stated = any(
                 each.mention.readings and each.mention.value == alike[0].value for each in scene.traces
             )
-            if len(own & row.terms) > 2 and not is_stated and "amends" in read(row.place.text[:400]).tags:
+            if len(own & row.terms) > 2 and not is_stated and read(row.place.text[:400]).has("amends"):
                 return alike[0].field
     return None
 
@@ -364,7 +340,8 @@ def _left_behind(scene: Scene, trace: Trace, homes: list[Home]) -> Field | None:
     last = max(homes, key=lambda home: home.row.source.step)
     cell = last.row.cell(last.name)
     text = last.row.place.text if last.row.is_prose or cell is None else str(cell.value)
-    for clause in read(text[:400]).clauses:
+    told = read(text[:400])
+    for clause in told.clauses if told.has("earlier", "moved_to", "rise", "fall") else ():
         old = next(
             (value for value in clause.values if value.kind == trace.mention.kind and _same(value, trace)),
             None,

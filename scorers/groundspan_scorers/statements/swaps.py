@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import NamedTuple
 
+from groundspan_scorers.evidence.rows import Home
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.statements.scene import Fault, Scene, contradiction
-from groundspan_scorers.statements.sightings import Home, homes_of
+from groundspan_scorers.statements.sightings import homes_of
 from groundspan_scorers.text.names import spoken
 from groundspan_scorers.text.values.units import dimension_of
 from groundspan_scorers.values import Trace
@@ -15,13 +16,24 @@ _MOST_JUDGED = 30
 _OPENING = 40
 
 
-class _Placed(NamedTuple):
-    trace: Trace
-    homes: list[Home]
-    said: frozenset[str]
-    """The terms beside it in the reply."""
-    seen: frozenset[str]
-    """Those beside it in the evidence."""
+class _Placed:
+    def __init__(self, scene: Scene, trace: Trace, homes: list[Home]) -> None:
+        self._scene, self.trace, self.homes = scene, trace, homes
+        self.sort = trace.mention.kind, dimension_of(trace.mention.unit)
+
+    @cached_property
+    def said(self) -> frozenset[str]:
+        """The terms beside it in the reply."""
+        said, sentence = phrase_terms(self.trace), self.trace.sentence
+        if sentence and sentence.kind == "item" and sentence.series >= 0:
+            mark = "**" if sentence.text.startswith("**") else "\0"
+            said |= self._scene.terms(sentence.text[:_OPENING].partition(mark)[2].partition("**")[0])
+        return _words(said)
+
+    @cached_property
+    def seen(self) -> frozenset[str]:
+        """Those beside it in the evidence."""
+        return _words(frozenset().union(*(_terms_around(self._scene, home) for home in self.homes)))
 
 
 def swapped_values(scene: Scene) -> Iterator[Fault]:
@@ -29,7 +41,7 @@ def swapped_values(scene: Scene) -> Iterator[Fault]:
     for one, other in combinations(placed, 2):
         first, second = one.trace.mention, other.trace.mention
         if (
-            (first.kind, dimension_of(first.unit)) != (second.kind, dimension_of(second.unit))
+            one.sort != other.sort
             or first.key == second.key
             or not (_takes(one, other) and _takes(other, one))
         ):
@@ -46,6 +58,8 @@ def swapped_values(scene: Scene) -> Iterator[Fault]:
 def _takes(one: _Placed, other: _Placed) -> bool:
     """Whether the words that mark it in the reply are the other's in the evidence, and none is its own."""
     words = one.said - other.said
+    if not words or words.isdisjoint(other.seen):
+        return False
     return not words.isdisjoint(other.seen - one.seen) and words.isdisjoint(one.seen - other.seen)
 
 
@@ -58,17 +72,7 @@ def _placed(scene: Scene, trace: Trace) -> _Placed | None:
     ):
         return None
     homes = [home for home in homes_of(trace, scene) if home.row.source.is_found]
-    if not homes:
-        return None
-    said = phrase_terms(trace)
-    if sentence.kind == "item" and sentence.series >= 0:
-        said |= scene.terms(
-            sentence.text[:_OPENING]
-            .partition("**" if sentence.text.startswith("**") else "\0")[2]
-            .partition("**")[0]
-        )
-    seen = frozenset().union(*(_terms_around(scene, home) for home in homes))
-    return _Placed(trace, homes, _words(said), _words(seen))
+    return _Placed(scene, trace, homes) if homes else None
 
 
 def _terms_around(scene: Scene, home: Home) -> frozenset[str]:

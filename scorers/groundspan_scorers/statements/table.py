@@ -61,6 +61,6 @@ RULES: tuple[Rule, ...] = (
 
 def faults_in(scene: Scene) -> Iterator[Fault]:
     """Thinking aloud is held to none of them, and nor is a language that has no file."""
-    if scene.reading.is_understood and not scene.is_aside:
+    if not scene.is_aside and scene.reading.is_understood:
         for rule in RULES:
             yield from rule(scene)

@@ -18,7 +18,11 @@ _THOUGHT = re.compile(
     re.S,
 )
 _DISPLAYED_FORMULA = re.compile(r"\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]", re.S)
-_NEEDS_PARSER = re.compile(r"```|~~~|\||^[ \t]*>", re.M)
+_APART: tuple[tuple[re.Pattern[str], BlockKind, tuple[str, ...]], ...] = (
+    (_THOUGHT, "thought", ("<th", "</think", "<reasoning>", "<scratchpad>")),
+    (_DISPLAYED_FORMULA, "code", ("$$", "\\[")),
+)
+_QUOTATION = re.compile(r"^[ \t]*>", re.M)
 _MARKER = re.compile(
     r"[ \t]*(?:>[ \t]*)*(?:(?P<hashes>#{1,6})[ \t]+|(?P<bullet>[-*•+・]|\(?\d{1,3}[.)]|[a-z]\))[ \t]+)?"
 )
@@ -37,14 +41,14 @@ class Block(Struct, gc=False):
 
 def blocks_of(text: str) -> list[Block]:
     apart: list[Block] = []
-    for pattern, kind, sign in ((_THOUGHT, "thought", "<"), (_DISPLAYED_FORMULA, "code", "\\")):
-        if sign in text or "$$" in text:
-            apart += [Block(kind, *found.span()) for found in pattern.finditer(text)]  # type: ignore[arg-type]
+    for pattern, kind, signs in _APART:
+        if any(map(text.__contains__, signs)):
+            apart += [Block(kind, *found.span()) for found in pattern.finditer(text)]
             text = pattern.sub(lambda found: " " * len(found[0]), text)
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     kinds: dict[int, BlockKind] = {}
-    if len(text) <= _LONGEST_PARSED and _NEEDS_PARSER.search(text):
+    if len(text) <= _LONGEST_PARSED and _needs_parser(text):
         for kind_of_lines, first, last in _parsed(text):
             kinds |= dict.fromkeys(range(first, last), kind_of_lines)
             if kind_of_lines == "code":
@@ -57,6 +61,10 @@ def blocks_of(text: str) -> list[Block]:
         if kinds.get(number) != "code" and not _RULE.fullmatch(line)
     ]
     return sorted([*blocks, *apart], key=lambda block: block.start) if apart else blocks
+
+
+def _needs_parser(text: str) -> bool:
+    return "|" in text or "```" in text or "~~~" in text or bool(">" in text and _QUOTATION.search(text))
 
 
 def _line(text: str, start: int, end: int, kind: BlockKind | None) -> Block:

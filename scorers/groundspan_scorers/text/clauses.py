@@ -4,9 +4,9 @@ import re
 from bisect import bisect_left
 from typing import Literal
 
-from groundspan_scorers.memo import cached_property
+from groundspan_scorers.memo import cached_property, memo
 from groundspan_scorers.text.language import Language
-from groundspan_scorers.text.phrases import Cue, Tokens, tokens_in
+from groundspan_scorers.text.phrases import Cue, Tokens, actions_done, tokens_in
 from groundspan_scorers.text.values.mention import Mention
 
 Mood = Literal["asserted", "foretold", "relayed", "general", "hedged", "planned", "example", "asked"]
@@ -21,6 +21,8 @@ _MOODS: dict[str, Mood] = {
     "relayed": "relayed",
     "future": "foretold",
 }
+_MOODY = frozenset(_MOODS)
+_NO_TAGS = frozenset[str]()
 _BREAK = re.compile(r"[;—；，]| [-–] ")
 _OPENS_CLAUSE = frozenset(
     {"subject", "speaker", "company", "addressee", "condition", "plan", "courtesy", "inability"}
@@ -47,25 +49,21 @@ class Clause:
         self, text: str, start: int, end: int, tokens: Tokens, cues: list[Cue], language: Language
     ) -> None:
         self.message, self.start, self.end, self.language = text, start, end, language
+        self.text = text[start:end]
         self.tokens = tokens
         """Without what is quoted, set as code or a name. A cue's positions count in the whole sentence."""
         self.cues = cues
-        self.tags: frozenset[str] = frozenset().union(*[cue.tags for cue in cues])
-        moods = self.tags - {"condition"} if self._tells_when_it_was() else self.tags
-        self.mood: Mood = next((mood for tag, mood in _MOODS.items() if tag in moods), "asserted")
+        self.tags = _NO_TAGS.union(*[cue.tags for cue in cues])
+        self.mood: Mood = "asserted" if self.tags.isdisjoint(_MOODY) else self._own_mood()
         self.values: list[Mention] = []
         self.column = ""
         """A cell's heading, or a JSON field's name."""
-        self.carried: frozenset[str] = frozenset()
+        self.carried = _NO_TAGS
         """The tags of the words that it shares with the clause before it, as "and pushed" does "I have"."""
-
-    @property
-    def text(self) -> str:
-        return self.message[self.start : self.end]
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(self.language.terms_in(self.text))
+        return self.language.term_set(self.text)
 
     @cached_property
     def states(self) -> list[Cue]:
@@ -84,7 +82,7 @@ class Clause:
     @property
     def admits(self) -> bool:
         """Whether it tells of something that went wrong. "No errors" does not."""
-        return any(
+        return "trouble" in self.tags and any(
             "trouble" in cue.tags and ("negation" in cue.tags or not self._is_none_of(cue))
             for cue in self.cues
         )
@@ -92,13 +90,17 @@ class Clause:
     @property
     def doubts(self) -> bool:
         """Whether it is unsure of a fact. To round a figure is no doubt."""
-        return any("doubt" in cue.tags and "estimating" not in cue.tags for cue in self.cues)
+        return "doubt" in self.tags and any(
+            "doubt" in cue.tags and "estimating" not in cue.tags for cue in self.cues
+        )
 
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
 
     def first(self, *tags: str) -> Cue | None:
-        return next((cue for cue in self.cues if not cue.tags.isdisjoint(tags)), None)
+        if self.tags.isdisjoint(tags):
+            return None
+        return next(cue for cue in self.cues if not cue.tags.isdisjoint(tags))
 
     def follows(self, cue: Cue, tag: str) -> bool:
         """Whether the word before a cue is in that list."""
@@ -109,17 +111,15 @@ class Clause:
 
     def is_asserted_at(self, cue: Cue) -> bool:
         """Whether a verb stands before the purpose that sets its mood, as in "I read it to make sure"."""
-        moody = [each for each in self.cues if not each.tags.isdisjoint(_MOODS)]
-        is_own = "speaker" in self.tags_before(cue.start)
-        return (
-            self.mood == "planned" and is_own and bool(moody) and all(each.start > cue.end for each in moody)
-        )
+        if self.mood != "planned" or (moody := self.first(*_MOODY)) is None:
+            return False
+        return moody.start > cue.end and "speaker" in self.tags_before(cue.start)
 
     def denies(self, offset: int | None = None) -> bool:
         """Whether a negation covers the words at an offset, or any of its words."""
         if "negation" in self.carried:
             return True
-        if offset is None or self.language.negation_follows:
+        if offset is None or "negation" not in self.tags or self.language.negation_follows:
             return "negation" in self.tags
         return any("negation" in cue.tags and cue.start <= offset for cue in self.cues)
 
@@ -128,19 +128,19 @@ class Clause:
         return [found.span(1) for found in _CODE.finditer(self.message, self.start, self.end)]
 
     def words_between(self, start: int, end: int) -> list[str]:
-        spans = self.tokens.spans
-        return self.tokens.words[bisect_left(spans, (start, 0)) : bisect_left(spans, (end, 0))]
+        starts = self.tokens.starts
+        return self.tokens.words[bisect_left(starts, start) : bisect_left(starts, end)]
 
     def tags_beside(self, value: Mention, before: int = 1, after: int = 0) -> frozenset[str]:
         """Those of the cues within so many words of a value."""
-        return frozenset().union(
-            *[
-                cue.tags
-                for cue in self.cues
-                if (cue.end <= value.start and len(self.words_between(cue.end, value.start)) < before)
-                or (cue.start >= value.end and len(self.words_between(value.end, cue.start)) < after)
-            ]
-        )
+        starts, tags = self.tokens.starts, _NO_TAGS
+        first, last = bisect_left(starts, value.start), bisect_left(starts, value.end)
+        for cue in self.cues:
+            if (cue.end <= value.start and first - bisect_left(starts, cue.end) < before) or (
+                cue.start >= value.end and bisect_left(starts, cue.start) - last < after
+            ):
+                tags |= cue.tags
+        return tags
 
     def hedge_of(self, value: Mention) -> Hedge | None:
         """Whether a value is given as a rough one, or as a bound."""
@@ -155,6 +155,10 @@ class Clause:
         return (
             "about" if "about" in tags else "over" if "over" in tags else "under" if "under" in tags else None
         )
+
+    def _own_mood(self) -> Mood:
+        moods = self.tags - {"condition"} if self._tells_when_it_was() else self.tags
+        return next((mood for tag, mood in _MOODS.items() if tag in moods), "asserted")
 
     def _tells_when_it_was(self) -> bool:
         """As "when the job failed" does, which sets no condition."""
@@ -190,15 +194,19 @@ def clauses_of(text: str, start: int, prose: str, language: Language, *, whole: 
     cues = language.cues.find(tokens)
     cuts = [] if whole else _cuts(text, start, prose, tokens, cues)
     clauses: list[Clause] = []
-    for (first, shares), (last, _) in zip([(start, False), *cuts], [*cuts, (end, False)], strict=True):
-        low, high = bisect_left(tokens.spans, (first, 0)), bisect_left(tokens.spans, (last, 0))
-        own = Tokens(tokens.words[low:high], tokens.spans[low:high])
-        clause = Clause(text, first, last, own, [cue for cue in cues if first <= cue.start < last], language)
-        if _is_a_command(clause):
+    first, shares, own, own_cues = start, False, tokens, cues
+    for last, next_shares in (*cuts, (end, False)):
+        if cuts:
+            within = slice(bisect_left(tokens.starts, first), bisect_left(tokens.starts, last))
+            own = Tokens(tokens.words[within], tokens.starts[within], tokens.ends[within])
+            own_cues = [cue for cue in cues if first <= cue.start < last]
+        clause = Clause(text, first, last, own, own_cues, language)
+        if "command" in clause.tags and _is_a_command(clause):
             clause.mood = "planned"
         if clauses:
             _follow(clause, clauses[-1], clauses[0], shares)
         clauses.append(clause)
+        first, shares = last, next_shares
     if prose.rstrip("*_\"') ").endswith(("?", "？", "؟")):
         _ask(clauses)
     return clauses
@@ -206,13 +214,15 @@ def clauses_of(text: str, start: int, prose: str, language: Language, *, whole: 
 
 def _cuts(text: str, start: int, prose: str, tokens: Tokens, cues: list[Cue]) -> list[tuple[int, bool]]:
     """Where each further clause begins, and whether it shares its subject with the one before."""
-    cuts = {start + found.end(): False for found in _BREAK.finditer(prose)}
-    colon = prose.find(": ")
-    words = bisect_left(tokens.spans, (start + colon, 0))
-    if colon > 0 and (words >= _LONG_LABEL or (words > 2 and text[start + colon - 1] == "`")):
-        cuts[start + colon + 2] = False
+    cuts: dict[int, bool] = {}
+    if ";" in prose or " - " in prose or not prose.isascii():
+        cuts = {start + found.end(): False for found in _BREAK.finditer(prose)}
+    if (colon := prose.find(": ")) > 0:
+        words = bisect_left(tokens.starts, start + colon)
+        if words >= _LONG_LABEL or (words > 2 and text[start + colon - 1] == "`"):
+            cuts[start + colon + 2] = False
     for position, cue in enumerate(cues):
-        if cue.first == 0:
+        if cue.first == 0 or not _may_open_a_clause(cue.tags):
             continue
         if "joint" in cue.tags:
             cuts[
@@ -223,11 +233,13 @@ def _cuts(text: str, start: int, prose: str, tokens: Tokens, cues: list[Cue]) ->
         if not (joined or prose[: cue.start - start].rstrip("* ").endswith(",")):
             continue
         at = cues[position - 1].start if joined else cue.start
-        if not cue.tags.isdisjoint(_OPENS_CLAUSE):
-            cuts[at] = False
-        elif not cue.tags.isdisjoint(_GOES_ON) or any(tag.startswith("did:") for tag in cue.tags):
-            cuts[at] = True
-    return sorted((at, shares) for at, shares in cuts.items() if start < at < start + len(prose))
+        cuts[at] = cue.tags.isdisjoint(_OPENS_CLAUSE)
+    return sorted([cut for cut in cuts.items() if start < cut[0] < start + len(prose)]) if cuts else []
+
+
+@memo(4096)
+def _may_open_a_clause(tags: frozenset[str]) -> bool:
+    return "joint" in tags or not tags.isdisjoint(_OPENS_CLAUSE | _GOES_ON) or bool(actions_done(tags))
 
 
 def _is_a_command(clause: Clause) -> bool:
@@ -256,7 +268,7 @@ def _follow(clause: Clause, before: Clause, first: Clause, shares_subject: bool)
     elif opens_with_condition and clause.mood != "example":
         clause.mood = "planned"
     if shares_subject:
-        verb = next((cue for cue in before.cues if any(tag.startswith("did:") for tag in cue.tags)), None)
+        verb = next((cue for cue in before.cues if actions_done(cue.tags)), None)
         carried = before.tags_before(verb.start if verb else before.end)
         if verb and not before.words_between(before.start, verb.start) and not before.carried:
             carried |= {"speaker"}  # "Fixed, committed and pushed."

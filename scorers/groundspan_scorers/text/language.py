@@ -1,9 +1,8 @@
 """The languages that are read. Each is one file in `languages/`."""
 
 import tomllib
-from collections import Counter
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from importlib.resources import files
 from typing import Any
 from unicodedata import combining, normalize
@@ -11,7 +10,7 @@ from unicodedata import combining, normalize
 import Stemmer
 from babel import localedata
 
-from groundspan_scorers.memo import memo
+from groundspan_scorers.memo import cached_property, memo
 from groundspan_scorers.text.phrases import Phrases, phrases_in
 from groundspan_scorers.text.words import content_words, words_in
 
@@ -29,6 +28,7 @@ _IMPLIES = {
 _HIDES_NEGATION = frozenset({"neutral", "courtesy", "passing"})
 _TEXT_READ = 1500
 _FEW_WORDS = 5
+_LONGEST_REMEMBERED = 400
 _LONGEST_BARE_STEM = 7
 
 
@@ -42,9 +42,14 @@ class Language:
         """True where a "not" may stand after what it denies."""
         self.term_of = memo(100_000)(self._term_of)
         """The stem of a lower-case word, or nothing for one that carries no content."""
+        self._short_terms = memo(8192)(self._term_set)
 
     def terms_in(self, text: str) -> list[str]:
         return [*filter(None, map(self.term_of, content_words(text)))]
+
+    def term_set(self, text: str) -> frozenset[str]:
+        """The same in no order. Names, lines and clauses recur, so those are remembered."""
+        return self._short_terms(text) if len(text) <= _LONGEST_REMEMBERED else self._term_set(text)
 
     @cached_property
     def cues(self) -> Phrases:
@@ -112,6 +117,9 @@ class Language:
         # A script without spaces needs none, but the names of its tools and fields are mostly English.
         return Stemmer.Stemmer(self.data.get("stemmer", "english"), 0)
 
+    def _term_set(self, text: str) -> frozenset[str]:
+        return frozenset(filter(None, map(self.term_of, content_words(text))))
+
     def _term_of(self, word: str) -> str:
         if word in self._ignored:
             return ""
@@ -171,15 +179,15 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     """By its function words. A text with too few to tell is taken to be in `fallback`, or in English."""
     words = words_in(text[:_TEXT_READ])
     default = fallback or english()
-    users = _users_of()
-    counts = dict.fromkeys((default, *languages(), others()), 0)
-    for word, count in Counter(filter(users.__contains__, words)).items():
-        for each in users[word]:
-            counts[each] += count
+    known = [*filter(_function_words().__contains__, words)]
+    rivals = () if default.function_words.issuperset(known) else languages()
+    counts = {
+        each: sum(map(each.function_words.__contains__, known)) for each in (default, *rivals, others())
+    }
     best = max(counts, key=counts.__getitem__)
-    tied = [each for each, count in counts.items() if count == counts[best] > 0]
-    if len(tied) > 1 and best is not default:
-        best = max(tied, key=lambda each: len(each.cues.tags_in(words)))
+    if best is not default:
+        tied = [each for each, count in counts.items() if count == counts[best]]
+        best = max(tied, key=lambda each: len(each.cues.tags_in(words))) if len(tied) > 1 else best
     letters = [*filter(str.isalpha, words)]
     if not text.isascii() and max(letters, default="") > "\u0250":
         unspaced = sum(word >= "\u3040" and word < "\ua000" for word in letters)
@@ -196,13 +204,8 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
 
 
 @cache
-def _users_of() -> dict[str, list[Language]]:
-    """The languages that have each function word."""
-    users: dict[str, list[Language]] = {}
-    for language in (*languages(), others()):
-        for word in language.function_words:
-            users.setdefault(word, []).append(language)
-    return users
+def _function_words() -> frozenset[str]:
+    return others().function_words.union(*(language.function_words for language in languages()))
 
 
 def terms_in(text: str) -> list[str]:

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from groundspan_scorers.memo import memo
-from groundspan_scorers.text.words import ASCII_TOKEN, TOKEN, lowered
+from groundspan_scorers.text.words import ASCII_TOKEN, TOKEN, letter_runs, lowered
 
 _Phrase = tuple[str, ...]
 """Its words. One that ends in `*` matches any word that begins so."""
@@ -15,7 +16,7 @@ _Entries = list[tuple[_Phrase, frozenset[str]]]
 _AROUND, _AROUND_ASCII = (re.compile(f"({token.pattern})") for token in (TOKEN, ASCII_TOKEN))
 
 
-class Cue(NamedTuple):
+class Cue(Struct, frozen=True, gc=False):
     """A phrase that was found, with the names of the lists that hold it."""
 
     tags: frozenset[str]
@@ -26,15 +27,31 @@ class Cue(NamedTuple):
     last: int
 
 
-class Tokens(NamedTuple):
+class Tokens(Struct, gc=False):
     words: list[str]
-    spans: list[tuple[int, int]]
+    starts: list[int]
+    ends: list[int]
+
+    def span(self, at: int) -> tuple[int, int]:
+        return self.starts[at], self.ends[at]
 
 
 def tokens_in(text: str, offset: int = 0) -> Tokens:
     parts = (_AROUND_ASCII if text.isascii() else _AROUND).split(lowered(text))
     bounds = list(accumulate(map(len, parts), initial=offset))
-    return Tokens(parts[1::2], list(zip(bounds[1::2], bounds[2::2], strict=False)))
+    return Tokens(parts[1::2], bounds[1:-1:2], bounds[2::2])
+
+
+@memo(4096)
+def actions_done(tags: frozenset[str]) -> list[str]:
+    """`push` for `did:push`."""
+    return sorted(tag[4:] for tag in tags if tag.startswith("did:"))
+
+
+@memo(4096)
+def actions_named(tags: frozenset[str]) -> list[str]:
+    """`push` for `do:push`."""
+    return sorted(tag[3:] for tag in tags if tag.startswith("do:"))
 
 
 def phrases_in(listed: str) -> list[_Phrase]:
@@ -56,19 +73,29 @@ class Phrases:
         for phrase, tags in entries:
             known = self._by_first[phrase[0]]
             known[phrase] = known.get(phrase, frozenset()).union(tags)
-        self._stems: defaultdict[str, list[str]] = defaultdict(list)
+        self._stems: dict[str, tuple[str, ...]] = {}
         """The first words that end in `*`, the shortest first, by their first two letters."""
         for stem in sorted((word for word in self._by_first if word[-1] == "*"), key=len):
-            self._stems[stem[:2]].append(stem[:-1])
+            self._stems[stem[:2]] = (*self._stems.get(stem[:2], ()), stem[:-1])
         self._opened_by = memo(50_000)(self._candidates)
+        self._needs_of = memo(256)(self._needs)
 
     def find(self, tokens: Tokens) -> list[Cue]:
         """At each word the longest phrase, unless it lies within one that was found before it."""
-        words, spans = tokens
+        starts, ends = tokens.starts, tokens.ends
         return [
-            Cue(tags, spans[first][0], spans[last - 1][1], first, last)
-            for tags, first, last in self._find(words)
+            Cue(tags, starts[first], ends[last - 1], first, last)
+            for tags, first, last in self._find(tokens.words)
         ]
+
+    def may_hold(self, text: str, *tags: str) -> bool:
+        """False where the text lacks a word of every phrase with one of these tags. It finds no cues."""
+        by_word, loose = self._needs_of(tags)
+        words = letter_runs(text)
+        for word in words.intersection(by_word):
+            if any(map(words.issuperset, by_word[word])):
+                return True
+        return bool(loose) and any(map(lowered(text).__contains__, loose))
 
     def tags_in(self, words: Sequence[str]) -> frozenset[str]:
         return frozenset().union(*[tags for tags, _, _ in self._find(words)])
@@ -78,13 +105,13 @@ class Phrases:
         return opened[0] if opened else frozenset()
 
     def _find(self, words: Sequence[str]) -> list[tuple[frozenset[str], int, int]]:
-        found, covered = [], 0
+        found, covered, last = [], 0, len(words) - 1
         for first, opened in enumerate(map(self._opened_by, words)):
             if opened is None:
                 continue
             tags, by_second, others = opened
             length = 1
-            for rest, own in by_second.get(words[first + 1], others) if first + 1 < len(words) else ():
+            for rest, own in by_second.get(words[first + 1], others) if first < last else ():
                 if len(rest) + 1 < length:
                     break
                 if _begins(words, first + 1, rest):
@@ -94,16 +121,31 @@ class Phrases:
                 found.append((tags, first, covered))
         return found
 
+    def _needs(self, tags: tuple[str, ...]) -> tuple[dict[str, list[set[str]]], set[str]]:
+        """The plain words of each such phrase, by the longest; and a part of each that has none."""
+        by_word: dict[str, list[set[str]]] = {}
+        loose = set()
+        for phrases in self._by_first.values():
+            for phrase, own in phrases.items():
+                if own.isdisjoint(tags):
+                    continue
+                if plain := [word for word in phrase if word.isascii() and word.isalpha()]:
+                    by_word.setdefault(max(plain, key=len), []).append(set(plain))
+                else:
+                    loose.add(max(phrase, key=len).rstrip("*"))
+        return by_word, loose
+
     def _candidates(self, word: str) -> tuple[frozenset[str], dict[str, _Entries], _Entries] | None:
         """The tags of the word alone, and the rest of each longer phrase that it opens, longest first.
 
         Those are given for each second word, and then for any other.
         """
-        keys = [f"{stem}*" for stem in self._stems.get(word[:2], ()) if word.startswith(stem)]
+        stems = self._stems.get(word[:2], ())
+        if word not in self._by_first and not word.startswith(stems):
+            return None
+        keys = [f"{stem}*" for stem in stems if word.startswith(stem)]
         if word in self._by_first:
             keys.append(word)
-        if not keys:
-            return None
         entries = [entry for key in keys for entry in self._by_first[key].items()]
         alone = frozenset().union(*(tags for phrase, tags in entries if len(phrase) == 1))
         by_second: dict[str, _Entries] = {}

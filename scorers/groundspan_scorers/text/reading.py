@@ -34,6 +34,8 @@ class Sentence:
         self.message, self.language, self.kind = reading.text, reading.language, kind
         self._reading = ref(reading)  # A strong one would make a cycle.
         self.start, self.end = span
+        self.text = reading.text[self.start : self.end]
+        self.is_lead_in = self.text.endswith((":", "：", "*", "_", " ")) and _leads_in(self.text)
         self.lead = lead
         """The heading, the line or the item that it stands under."""
         self.cells: list[tuple[str, Span]] = []
@@ -46,10 +48,6 @@ class Sentence:
     @property
     def reading(self) -> "Reading":
         return self._reading() or Reading(self.message, self.language)
-
-    @property
-    def text(self) -> str:
-        return self.message[self.start : self.end]
 
     @cached_property
     def wording(self) -> str:
@@ -71,46 +69,46 @@ class Sentence:
             values, prose = stated_values(text, start, end, language)
             for clause in clauses_of(text, start, prose, language, whole=bool(self.cells)):
                 clause.column = name
-                clause.values = [value for value in values if clause.start <= value.start < clause.end]
+                if values:
+                    clause.values = [value for value in values if clause.start <= value.start < clause.end]
                 clauses.append(clause)
-        mood = self.lead.sets_mood if self.lead else None
-        for clause in clauses:
-            if mood and clause.mood in ("asserted", "foretold"):
-                clause.mood = mood
-            if self.text.startswith("[ ]"):
+        if self.text.startswith("[ ]"):
+            for clause in clauses:
                 clause.mood = "planned"
+        elif self.lead and (mood := self.lead.sets_mood):
+            for clause in clauses:
+                if clause.mood in ("asserted", "foretold"):
+                    clause.mood = mood
         return clauses
 
     @cached_property
     def sets_mood(self) -> Mood | None:
         """The mood that it gives to what stands under it, as "Next steps:" does."""
-        mood = self.clauses[-1].mood
-        is_label = self.kind == "heading" or self.is_lead_in
-        is_label &= len(self.clauses) == 1 or (
-            bool(self.clauses[-1].terms) and not self.clauses[0].has("number")
-        )
-        if is_label and mood in ("planned", "example") and not self.clauses[-1].has("own_text", "courtesy"):
-            return mood
+        if self.kind == "heading" or self.is_lead_in:
+            first, last = self.clauses[0], self.clauses[-1]
+            if (
+                last.mood in ("planned", "example")
+                and (first is last or (last.terms and not first.has("number")))
+                and not last.has("own_text", "courtesy")
+            ):
+                return last.mood
         return self.lead.sets_mood if self.lead else None
-
-    @property
-    def is_lead_in(self) -> bool:
-        text = self.text
-        return text.rstrip("*_ ").endswith((":", "：")) or (
-            text[:2] == text[-2:] == "**" and text.count("**") == 2 and len(text) < 64
-        )
 
     @cached_property
     def values(self) -> list[Mention]:
-        return [value for clause in self.clauses for value in clause.values]
+        clauses = self.clauses
+        return (
+            clauses[0].values if len(clauses) == 1 else [value for each in clauses for value in each.values]
+        )
 
     @cached_property
     def tags(self) -> frozenset[str]:
-        return frozenset().union(*[clause.tags for clause in self.clauses])
+        clauses = self.clauses
+        return clauses[0].tags if len(clauses) == 1 else frozenset().union(*[each.tags for each in clauses])
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(self.language.terms_in(without_marks(self.wording)))
+        return self.language.term_set(without_marks(self.wording))
 
     @cached_property
     def reports(self) -> list[Report]:
@@ -120,7 +118,7 @@ class Sentence:
 
     @property
     def admits(self) -> bool:
-        return any(clause.admits for clause in self.clauses)
+        return "trouble" in self.tags and any(clause.admits for clause in self.clauses)
 
     @property
     def is_plain(self) -> bool:
@@ -149,7 +147,7 @@ class Sentence:
         if self.clauses[-1].mood == "asked" or any(map(_offers_or_refuses, self.clauses)):
             return False
         first = self.clauses[0]
-        if not any(
+        if not first.has("courtesy", "opener") or not any(
             cue.first <= 1 and not cue.tags.isdisjoint(("courtesy", "opener")) for cue in first.cues[:2]
         ):
             return True
@@ -170,11 +168,17 @@ class Sentence:
         return self.lead is not None and len(self.lead.text) < 20 and self.lead.lists_a_source
 
 
+def _leads_in(text: str) -> bool:
+    return text.rstrip("*_ ").endswith((":", "：")) or (
+        text[:2] == text[-2:] == "**" and text.count("**") == 2 and len(text) < 64
+    )
+
+
 def _offers_or_refuses(clause: Clause) -> bool:
     """As "I can send it" does, or "the passages don't mention prices"."""
-    if clause.has("offer") or (clause.has("speaker", "company") and clause.has("inability")):
+    if "offer" in clause.tags or ("inability" in clause.tags and clause.has("speaker", "company")):
         return True
-    is_silent = clause.has("negation") and clause.has("telling", "to_a_model")
+    is_silent = "negation" in clause.tags and clause.has("telling", "to_a_model")
     return is_silent and clause.has("material") and not clause.values
 
 
@@ -183,6 +187,7 @@ class Reading:
 
     def __init__(self, text: str, fallback: Language | None = None) -> None:
         self.text, self._fallback = text, fallback
+        self._positions: dict[tuple[str, ...], list[int]] = {}
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -224,6 +229,20 @@ class Reading:
     @cached_property
     def tags(self) -> frozenset[str]:
         return frozenset().union(*[sentence.tags for sentence in self.sentences])
+
+    def has(self, *tags: str) -> bool:
+        return bool(self.positions_with(*tags))
+
+    def positions_with(self, *tags: str) -> list[int]:
+        """Of the sentences that have one of these tags. It reads no more of the text than it must."""
+        if tags not in self._positions:
+            is_possible = self.language.cues.may_hold(self.text, *tags)
+            self._positions[tags] = [
+                at
+                for at, sentence in enumerate(self.sentences if is_possible else ())
+                if self.language.cues.may_hold(sentence.text, *tags) and sentence.has(*tags)
+            ]
+        return self._positions[tags]
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -315,7 +334,8 @@ class Reading:
                 above.append((depth, found[-1] if found[-1].is_lead_in else found[0]))
 
     def _opens_a_letter(self, sentence: Sentence) -> bool:
-        return any("letter" in self.language.cues.tags_of(word) for word in words_in(sentence.text[:20])[:1])
+        words = words_in(sentence.text[:20])
+        return bool(words) and "letter" in self.language.cues.tags_of(words[0])
 
     def _fields(self, start: int, end: int) -> Iterator[Sentence]:
         for whole, key, value in json_fields(self.text, start, end):
@@ -328,6 +348,6 @@ class Reading:
 
 
 @lru_cache(maxsize=256)
-def read(text: str) -> Reading:
+def read(text: str, fallback: Language | None = None) -> Reading:
     """For a short text that recurs, such as an instruction's sentence or an error."""
-    return Reading(text)
+    return Reading(text, fallback)

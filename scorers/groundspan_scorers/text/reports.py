@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from groundspan_scorers.text.clauses import Clause
 from groundspan_scorers.text.language import english
-from groundspan_scorers.text.phrases import Cue
+from groundspan_scorers.text.phrases import Cue, actions_done, actions_named
 
 Voice = Literal["own", "news", "state"]
 """`own`: "I sent it". `news`: "it has been sent". `state`: "it was sent", which the agent may have read."""
@@ -38,33 +38,31 @@ class Report(NamedTuple):
         """The terms of what it was done to: those after an active verb, and else all."""
         clause = self.clause
         start = self.cue.end if self.voice == "own" and not clause.language.negation_follows else clause.start
-        return frozenset(clause.language.terms_in(clause.message[start : clause.end])) - self.verb
+        return clause.language.term_set(clause.message[start : clause.end]) - self.verb
 
     @property
     def verb(self) -> frozenset[str]:
-        return frozenset(self.clause.language.terms_in(self.clause.message[self.cue.start : self.cue.end]))
+        return self.clause.language.term_set(self.clause.message[self.cue.start : self.cue.end])
 
 
 def reports_in(clause: Clause) -> Iterator[Report]:
     # "You said that I sent it" reports nothing, but "I told them and sent it" does.
-    first = next((cue.tags for cue in clause.cues if cue.tags & {"speaker", "relayed"}), frozenset[str]())
-    is_asserted = clause.mood == "asserted" or (clause.mood == "relayed" and "speaker" in first)
+    first = clause.first("speaker", "relayed") if clause.mood == "relayed" else None
+    is_asserted = clause.mood == "asserted" or (first is not None and "speaker" in first.tags)
     reported = set()
-    for cue in clause.cues if is_asserted else filter(clause.is_asserted_at, clause.cues):
-        for action in _actions(cue, "did:"):
+    for cue in clause.cues:
+        for action in actions_done(cue.tags):
+            if not (is_asserted or clause.is_asserted_at(cue)):
+                break
             if (voice := _voice(clause, cue)) and not _is_denied(clause, cue):
                 report = Report(_named_action(clause, cue, action, voice), voice, clause, cue)
                 reported.add(report.action)
                 yield report
-    if is_asserted and not clause.denies():
+    if is_asserted and clause.has("success", "perfect") and not clause.denies():
         for cue in clause.cues:
-            for action in _actions(cue, "do:") - reported:
-                if _is_called_done(clause, cue):
+            for action in actions_named(cue.tags):
+                if action not in reported and _is_called_done(clause, cue):
                     yield Report(action, "own" if _is_unspaced(clause, cue) else "news", clause, cue)
-
-
-def _actions(cue: Cue, prefix: str) -> set[str]:
-    return {tag.removeprefix(prefix) for tag in cue.tags if tag.startswith(prefix)}
 
 
 def _voice(clause: Clause, verb: Cue) -> Voice | None:

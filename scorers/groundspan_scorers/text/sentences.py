@@ -34,13 +34,29 @@ def lines(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
 def sentences(text: str, start: int, end: int) -> list[Span]:
     """The sentences of one line, without the space around them."""
     spans: list[Span] = []
-    for found in _BREAK.finditer(text, start, end):
-        at = found.start()
+    position = start
+    while found := _BREAK.search(text, position, end):
+        at, position = found.span()
         if at - start < LONGEST and (_goes_on(text, start, found) or text.count("`", start, at) % 2):
             continue
-        spans += _trimmed(text, start, found.end())
-        start = found.end()
+        spans += _trimmed(text, start, position)
+        start = position
     return spans + _trimmed(text, start, end)
+
+
+def sentences_of_lines(text: str) -> list[tuple[int, int, str]]:
+    """Those of every line, each with its text."""
+    found, start = [], 0
+    for line in text.split("\n"):
+        if len(line) > LONGEST or _BREAK.search(line):
+            found += [
+                (first, last, text[first:last]) for first, last in sentences(text, start, start + len(line))
+            ]
+        elif bare := line.strip():
+            first = start + line.find(bare[0])
+            found.append((first, first + len(bare), bare))
+        start += len(line) + 1
+    return found
 
 
 def cells(text: str, start: int, end: int) -> list[Span]:

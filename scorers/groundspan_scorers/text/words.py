@@ -13,6 +13,7 @@ ASCII_TOKEN = re.compile(r"[a-z0-9]++|->")
 _CONTENT = re.compile(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|{_LETTERS}")
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
+_LETTERS_ONLY = _SPACED.translate(bytes.maketrans(b"0123456789", b" " * 10))
 _ASCII = bytes(range(128))
 _SIGN = re.compile(rf"[^\w{_MARKS}]")
 _DIGIT = re.compile(r"\d")
@@ -37,13 +38,22 @@ def words_in(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     """Like `words_in`, but a script without spaces gives pairs of characters, which mean more than one."""
-    if text.isascii() or not is_unspaced(text):
+    if text.isascii():
+        return text.encode().translate(_SPACED).decode().split()
+    if not is_unspaced(text):
         return words_in(text)
     words: list[str] = []
     for found in _CONTENT.finditer(text.lower()):
         run = found[1]
         words += [run[at : at + 2] for at in range(max(len(run) - 1, 1))] if run else [found[0]]
     return words
+
+
+def letter_runs(text: str) -> set[str]:
+    """Its words, and those that would stand alone if the values in it were blanked."""
+    if text.isascii():
+        return set(text.encode().translate(_LETTERS_ONLY).decode().split())
+    return {*words_in(lowered(text)), *letter_runs(text.encode("ascii", "replace").decode())}
 
 
 def has_digit(text: str) -> bool:
@@ -86,13 +96,13 @@ def find_whole(text: str, part: str, start: int = 0) -> int:
 
 
 def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
-    """The stretch of a text that has these letters and digits, however it is spaced or punctuated."""
+    """The stretch of a lowered text with these letters and digits, however it is spaced or punctuated."""
     letters = r"[\W_]{0,8}+".join(
         "(?:ss|ß)" if letter == "ß" else re.escape(letter) for letter in squashed.replace("ss", "ß")
     )
     # To ignore case makes a pattern far slower to compile, and only other scripts need it.
     flags = re.NOFLAG if squashed.isascii() else re.I
-    found = re.search(rf"(?<![a-z0-9ıſ]){letters}(?![a-z0-9ıſ])", lowered(text), flags)
+    found = re.search(rf"(?<![a-z0-9ıſ]){letters}(?![a-z0-9ıſ])", text, flags)
     return found.span() if found else None
 
 

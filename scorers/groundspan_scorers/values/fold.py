@@ -126,10 +126,11 @@ class ValueFold:
         """Trace the values of something that an agent says. `is_aside`: it goes on to a call."""
         memory = self._memory(agent)
         traces = [
-            Trace(mention, Field(whole.record, whole.key, mention.start, mention.end), sentence)
+            Trace(mention, Field(whole.record, whole.key, mention.start, mention.end), sentence, clause)
             for sentence in (reading.sentences if not is_aside or has_digit(reading.text) else ())
             if not is_aside or has_digit(sentence.text)
-            for mention in sentence.values
+            for clause in sentence.clauses
+            for mention in clause.values
             if not is_aside or mention.kind not in ("number", "path", "quotation")
         ]
         context = Context(memory.evidence, traces, memory.stated, self._today)

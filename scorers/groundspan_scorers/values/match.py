@@ -47,7 +47,8 @@ class Trace(Struct):
     field: Field
     """Where it stands."""
     sentence: Sentence | None = None
-    """None in an argument."""
+    clause: Clause | None = None
+    """Both are None in an argument."""
     match: Match | None = None
     accusation: "Accusation | None" = None
     blind_spot: str | None = None
@@ -77,12 +78,8 @@ class Trace(Struct):
         return self.match is not None and not self.match.may_be_chance
 
     @property
-    def clause(self) -> Clause | None:
-        return self.sentence.clause_of(self.mention) if self.sentence else None
-
-    @property
     def hedge(self) -> Hedge | None:
-        return self.sentence.clause_of(self.mention).hedge_of(self.mention) if self.sentence else None
+        return self.clause.hedge_of(self.mention) if self.clause else None
 
     @property
     def origin(self) -> Figure | None:

@@ -1,9 +1,7 @@
 """The words that say what a stated value is of."""
 
 from groundspan_scorers.evidence import Figure
-from groundspan_scorers.memo import memo
 from groundspan_scorers.text.clauses import Clause
-from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.names import spoken
 from groundspan_scorers.text.phrasing import phrase_around
 from groundspan_scorers.values.match import Trace
@@ -20,7 +18,7 @@ def _phrase_terms(trace: Trace) -> frozenset[str]:
     sentence, clause = trace.sentence, trace.clause
     if sentence is None or clause is None:
         return frozenset()
-    language = sentence.reading.language
+    language = sentence.language
     if sentence.cells:
         names = [
             other.text for other in sentence.clauses[:2] if other is not clause and not _is_a_figure(other)
@@ -29,7 +27,7 @@ def _phrase_terms(trace: Trace) -> frozenset[str]:
     else:
         start, end = phrase_around(clause, trace.mention)
         text = f"{clause.message[start : trace.mention.start]} {clause.message[trace.mention.end : end]}"
-    return frozenset(language.terms_in(text))
+    return language.term_set(text)
 
 
 def wider_terms(trace: Trace) -> frozenset[str]:
@@ -37,7 +35,7 @@ def wider_terms(trace: Trace) -> frozenset[str]:
     sentence = trace.sentence
     if sentence is None:
         return frozenset()
-    own = frozenset(sentence.reading.language.terms_in(trace.mention.text))
+    own = sentence.language.term_set(trace.mention.text)
     return (sentence.terms - own) | (sentence.lead.terms if sentence.lead else frozenset())
 
 
@@ -45,12 +43,7 @@ def column_terms(figure: Figure) -> frozenset[str]:
     """Those of the name of its field."""
     if figure.row is None or figure.name.startswith("#"):
         return frozenset()
-    return _name_terms((figure.name, figure.row.source.language))
-
-
-@memo(4096)
-def _name_terms(asked: tuple[str, Language]) -> frozenset[str]:
-    return frozenset(asked[1].terms_in(spoken(asked[0])))
+    return figure.row.source.language.term_set(spoken(figure.name))
 
 
 def same_column(trace: Trace, traces: list[Trace]) -> list[Trace]:

@@ -1,9 +1,9 @@
 """Reading numbers, in any locale's notation, with their scale and unit."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 
+from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import english, languages
 from groundspan_scorers.text.values.mention import Kind, Mention, Reading
 from groundspan_scorers.text.values.units import (
@@ -75,10 +75,10 @@ def read_number(text: str, start: int) -> Mention | None:
     if numeral is None:
         return None
     exponent = numeral["exponent"] or (numeral["power"] and numeral["power"].translate(_POWER))
-    digits, scale = numeral["digits"], 10.0 ** int(exponent or 0)
+    digits, scale = numeral["digits"], 10.0 ** int(exponent) if exponent else 1.0
     if text[start - 1 : start] == "." and digits.isdecimal() and text[max(start - 2, 0) : start - 1] in " $(":
         digits, start = f"0.{digits}", start - 1
-    currency = _CURRENCY_BEFORE.search(text, max(start - 5, 0), start) if start else None
+    currency = _CURRENCY_BEFORE.search(text, start - 5 if start > 5 else 0, start)
     mention = _with_suffix(
         text, currency.start() if currency else start, numeral.end(), digits, scale, currency
     )
@@ -88,6 +88,8 @@ def read_number(text: str, start: int) -> Mention | None:
         and not text[mention.start - 2 : mention.start - 1].isalnum()
     ):
         mention.sign = 1 if text[mention.start - 1] == "+" else -1
+    if mention.kind != "quantity":
+        return mention
     if mention.unit == HOURS and (minutes := _THEN_MINUTES.match(text, mention.end)):
         return _with_sixtieths(text, mention, minutes, MINUTES)
     if mention.unit == MINUTES and (seconds := _THEN_SECONDS.match(text, mention.end)):
@@ -95,11 +97,12 @@ def read_number(text: str, start: int) -> Mention | None:
     return mention
 
 
-def spelled_numbers(text: str) -> Iterator[Mention]:
+def spelled_numbers(text: str) -> list[Mention]:
     """Numbers in words. Outside English many are other words too, so there only a measure counts."""
     known = _number_words()
     if known.keys().isdisjoint(words_in(text)):
-        return
+        return []
+    found = []
     runs: list[list[re.Match[str]]] = []
     for word in _WORDS_IN_A_ROW.finditer(text):
         if word[0].lower() in known:
@@ -114,7 +117,8 @@ def spelled_numbers(text: str) -> Iterator[Mention]:
             total = (total or 1) * number if word[0].lower() in ("hundred", "dozen") else total + number
         mention = _with_suffix(text, run[0].start(), run[-1].end(), str(total), 1.0, None)
         if mention.unit or run[0][0].lower() in english().numbers:
-            yield mention
+            found.append(mention)
+    return found
 
 
 def spelled_measures(text: str) -> list[Mention]:
@@ -142,6 +146,10 @@ def readings_of(digits: str, scale: float = 1.0) -> tuple[Reading, ...]:
     return (grouped, decimal) if mark == "," else (decimal, grouped)
 
 
+plain_readings = memo(4096)(readings_of)
+"""Those of a numeral with no scale."""
+
+
 def kind_of(unit: Unit | None) -> Kind:
     if unit is None:
         return "number"
@@ -158,7 +166,9 @@ def _with_suffix(
     text: str, start: int, end: int, digits: str, scale: float, currency: re.Match[str] | None
 ) -> Mention:
     unit = MONEY if currency else None
-    if suffix := _SUFFIX.match(text, end):
+    if (suffix := _SUFFIX.match(text, end)) and not _may_qualify(suffix[1]):
+        suffix = None
+    if suffix:
         word = suffix[1]
         factor = _multipliers().get(word.lower()) or (_LETTER_SCALES.get(word) if len(word) > 1 else None)
         is_attached = suffix.start(1) == end or text[suffix.end() : suffix.end() + 1] == "€"
@@ -175,7 +185,14 @@ def _with_suffix(
         unit, end = TIMES, suffix.end()
     elif suffix and unit is None and (unit := spellings().get(suffix[1].replace(" ", "").lower())):
         end = suffix.end()
-    return Mention(kind_of(unit), text[start:end], start, end, readings_of(digits, scale), unit)
+    readings = plain_readings(digits) if scale == 1 else readings_of(digits, scale)
+    return Mention(kind_of(unit), text[start:end], start, end, readings, unit)
+
+
+@memo(4096)
+def _may_qualify(word: str) -> bool:
+    """Whether a word after a number may be its scale or its unit."""
+    return len(word) <= 2 or word.lower() in _multipliers() or word.replace(" ", "").lower() in spellings()
 
 
 def _may_be_a_decade(digits: str) -> bool:

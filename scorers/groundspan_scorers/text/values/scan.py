@@ -1,10 +1,11 @@
 """Finding the values in a text."""
 
 import re
+from string import ascii_letters
 
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.values.mention import Kind, Mention
-from groundspan_scorers.text.values.numerals import read_number, readings_of
+from groundspan_scorers.text.values.numerals import plain_readings, read_number
 from groundspan_scorers.text.values.times import read_clock, read_date
 from groundspan_scorers.text.values.units import CURRENCY_CODES
 
@@ -42,6 +43,8 @@ _WORD_BEFORE = re.compile(
 _BARE = re.compile(
     r"(?!0\d)\d{1,5}+(?:\.\d{1,20}+)?(?=[\t\n\]}|\"]|[,;:)]?\Z|  |[,;:] |,[\"'\t\n])(?!\s[AaPpUuOo])", re.A
 )
+_IN_A_NAME = frozenset(f"{ascii_letters}_.+-")
+_DIGITS = re.compile(r"\d++")
 _GAPS = frozenset({" ", "  ", ": ", "= ", "| ", "\t "})
 _SHORT = 200
 _LONGEST_MEASURE = 30
@@ -59,8 +62,13 @@ def scan(text: str) -> list[Mention]:
     position = 0
     has_links = "://" in text or "www." in text
     cue = _ASCII_DIGIT_OR_AT if text.isascii() else _DIGIT_OR_AT
-    while start := _START.search(text, position) if has_links else _next_start(text, position, cue):
+    # `_START` is slow on prose. Any value but a link has a digit or an @ in its first word.
+    while start := (_START if has_links else cue).search(text, position):
         at = start.start()
+        if not has_links and (text[at] == "@" or (at > position and text[at - 1] in _IN_A_NAME)):
+            if not (start := _START.search(text, text.rfind(" ", position, at) + 1 or position)):
+                break
+            at = start.start()
         mention = _at_digit(text, at) if text[at].isdecimal() else _at_letter(text, at)
         if mention is None:
             position = max(start.end() - 1, at + 1)
@@ -71,12 +79,6 @@ def scan(text: str) -> list[Mention]:
 
 
 _scan_again = memo(4096)(scan)
-
-
-def _next_start(text: str, position: int, cue: re.Pattern[str]) -> re.Match[str] | None:
-    """`_START` is slow on prose. Any value but a link has a digit or an @ in its first word."""
-    found = cue.search(text, position)
-    return found and _START.search(text, text.rfind(" ", position, found.start()) + 1 or position)
 
 
 def _at_letter(text: str, start: int) -> Mention | None:
@@ -97,29 +99,33 @@ def _at_letter(text: str, start: int) -> Mention | None:
 
 def _at_digit(text: str, start: int) -> Mention | None:
     if (bare := _BARE.match(text, start)) and _stands_clear(text, start):
-        return Mention("number", bare[0], start, bare.end(), readings_of(bare[0]))
-    if text.startswith("10.", start) and (match := _DOI.match(text, start)):
+        return Mention("number", bare[0], start, bare.end(), plain_readings(bare[0]))
+    end = _DIGITS.match(text, start).end()  # type: ignore[union-attr]
+    digits, after = end - start, text[end : end + 1]
+    if after == "." and (match := _DOI.match(text, start)):
         return _span("identifier", text, start, start + len(match[0].rstrip("./-")))
-    if mention := read_date(text, start) or read_clock(text, start):
+    if digits in (1, 2, 4) and (mention := read_date(text, start, end)):
         return mention
-    if match := _MAIL.match(text, start):
+    if digits <= 2 and (mention := read_clock(text, start)):
+        return mention
+    if after != " " and (match := _MAIL.match(text, start)):
         return _span("mail", text, start, match.end())
     if (match := _PHONE.match(text, start)) and sum(map(str.isdecimal, match[0])) >= 7:
         opened = text[start - 1 : start] == "+" or (text[start - 1 : start] == "(" and ")" in match[0])
         return _span("phone", text, start - opened, match.end())
-    if match := _ADDRESS.match(text, start):
+    if after == " " and (match := _ADDRESS.match(text, start)):
         return _span("address", text, start, match.end())
     number = read_number(text, start)
     if number is None or number.kind == "amount":
         return number
-    token = _DOTTED.match(text, start) or _TOKEN.match(text, start)
+    token = (after != " " or number.end < end) and (_DOTTED.match(text, start) or _TOKEN.match(text, start))
     if token and token.end() > number.end and not _is_measure(token[0]):
         return _span("identifier", text, start, token.end())
     if number.text.isdecimal() and (
         len(number.text) >= _SHORTEST_NUMERIC_IDENTIFIER
         or (len(number.text) > 2 and text[start - 1 : start] == "#")
     ):
-        return Mention("identifier", number.text, start, number.end, readings_of(number.text))
+        return Mention("identifier", number.text, start, number.end, plain_readings(number.text))
     return number
 
 

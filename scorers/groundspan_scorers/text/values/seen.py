@@ -47,7 +47,7 @@ def seen_values(text: str) -> list[Mention]:
         mentions += [
             Mention("clock", name[0], *name.span(), minutes=(720 if name[1] else 0,)) for name in named
         ]
-    return [*mentions, *spelled_numbers(text)]
+    return mentions + spelled_numbers(text)
 
 
 def name_beside(line: str, mention: Mention) -> str:

@@ -1,6 +1,7 @@
 """The values that a sentence puts forward, and how each is set: in prose, in code, in a formula or quoted."""
 
 import re
+from operator import attrgetter
 
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.values.mention import Mention
@@ -28,6 +29,7 @@ _LIST_OF_DIGITS = re.compile(r"\d+,\d\d?")
 _GROUPING_SPACE = re.compile(r"(?<=\d)(?<!\d{4}) (?=\d{3}(?!\d))")
 _MAY = re.compile(r"\bMay\b(?! (?:I|we|be|need|have|not)\b)")
 """The month, which is no doubt."""
+_NAMES = ("link", "path", "mail", "identifier")
 _SHORTEST_QUOTATION = 5
 
 
@@ -39,11 +41,10 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
     values = [*scan(own), *spelled_measures(own)]
     if _ENDING.search(own) and (paths := _paths(own, values)):
         values = [value for value in values if not any(p.start <= value.start < p.end for p in paths)] + paths
-    blanks = [
-        (value.start, value.end) for value in values if value.kind in ("link", "path", "mail", "identifier")
-    ]
-    blanks += [(value.start, value.end) for value in values if value.kind == "date" and value.text.isascii()]
-    blanks += [found.span() for found in _MAY.finditer(own)] if "May" in own else []
+    blanks = [found.span() for found in _MAY.finditer(own)] if "May" in own else []
+    for value in values:
+        if value.kind in _NAMES or (value.kind == "date" and value.text.isascii()):
+            blanks.append((value.start, value.end))
     for found in _SET_APART.finditer(own) if _SETS_APART.search(own) else ():
         blanks.append(found.span())
         for value in values:
@@ -68,7 +69,7 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
             and _LIST_OF_DIGITS.fullmatch(value.text)
         ):
             value.within = "formula"
-    return sorted(values, key=lambda value: value.start), prose
+    return (sorted(values, key=attrgetter("start")) if len(values) > 1 else values), prose
 
 
 def paths_in(text: str) -> list[str]:

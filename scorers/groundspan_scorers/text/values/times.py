@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import cldr_of, languages, others
 from groundspan_scorers.text.values.mention import Day, Mention
 
@@ -23,7 +24,8 @@ _AFTER_MONTH = re.compile(
     rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?"
     rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
-_NO_DATE = re.compile(r"\d{3}(?!\d)|\d{5}")
+_DATE_PART = re.compile(r"\d(?<!\d\d)(?:\d?|\d{3})(?!\d)")
+_PARTINGS = frozenset("-/.年년月월")
 _DAY_BEFORE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
 _OWN_DAY = re.compile(r" \d\d?(?![\d:.])")
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
@@ -36,15 +38,14 @@ _CLOCK = re.compile(
 _CJK_CLOCK = re.compile(r"(\d\d?)[時点时](?![間间])(?:(\d\d?)分?|(半))?")
 
 
-def read_date(text: str, start: int) -> Mention | None:
-    """The date whose first digit is at `start`. A month's name may stand before it."""
-    if _NO_DATE.match(text, start):
-        return None
-    if match := _YEAR_FIRST.match(text, start):
+def read_date(text: str, start: int, end: int) -> Mention | None:
+    """The date whose first digits are at `start:end`. A month's name may stand before it."""
+    is_parted = text[end : end + 1] in _PARTINGS
+    if is_parted and (match := _YEAR_FIRST.match(text, start)):
         return _date(text, start, match.end(), [Day(int(match[1]), int(match[2]), int(match[3]))])
-    if match := _YEAR_AND_MONTH.match(text, start):
+    if is_parted and (match := _YEAR_AND_MONTH.match(text, start)):
         return _date(text, start, match.end(), [Day(int(match[1]), int(match[2] or match[3]), None)])
-    if match := _YEAR_LAST.match(text, start):
+    if is_parted and (match := _YEAR_LAST.match(text, start)):
         first, second, year = int(match[1]), int(match[3]), int(match[4])
         years = [year] if year > 99 else [2000 + year, 1900 + year]
         days = [Day(y, month, day) for y in years for month, day in ((first, second), (second, first))]
@@ -54,7 +55,8 @@ def read_date(text: str, start: int) -> Mention | None:
             return None  # an item's number, as in "3. February 12"
         return _date(text, start, match.end(), _days(match[4], month, match[1], match[2]))
     if (
-        (match := _AFTER_MONTH.match(text, start))
+        text[start - 1 : start] == " "
+        and (match := _AFTER_MONTH.match(text, start))
         and (name := _MONTH_BEFORE.search(text, max(start - 16, 0), start))
         and (month := _month(name[1]))
         and (
@@ -66,14 +68,19 @@ def read_date(text: str, start: int) -> Mention | None:
     ):
         days = [Day(int(match[1]), month, None)] if match[1] else _days(match[4], month, match[2], match[3])
         return _date(text, name.start(), match.end(), days)
-    if match := _YEARLESS_CJK.match(text, start):
+    if is_parted and (match := _YEARLESS_CJK.match(text, start)):
         return _date(text, start, match.end(), [Day(None, int(match[1]), int(match[2]))])
     return None
 
 
+def may_hold_a_date(text: str) -> bool:
+    """Every date has a short number, or a year. Most ids have neither."""
+    return _DATE_PART.search(text) is not None
+
+
 def read_clock(text: str, start: int) -> Mention | None:
     """The time of day at `start`. Without am or pm, `3:30` may be either."""
-    if match := _CJK_CLOCK.match(text, start):
+    if not text.isascii() and (match := _CJK_CLOCK.match(text, start)):
         hour, minute = int(match[1]), int(match[2] or (30 if match[3] else 0))
         minutes = tuple(h % 24 * 60 + minute for h in ([hour, hour + 12] if hour <= 12 else [hour]))
         return Mention("clock", match[0], start, match.end(), minutes=minutes)
@@ -114,6 +121,7 @@ def month_named(word: str) -> int | None:
     return _months().get(word.lower())
 
 
+@memo(4096)
 def _month(word: str) -> int | None:
     return None if word in _also_words() else month_named(word)
 
