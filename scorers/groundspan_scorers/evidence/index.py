@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +12,8 @@ from groundspan_scorers.evidence.rows import Cell, Figure, Row, Table
 from groundspan_scorers.evidence.source import Source
 from groundspan_scorers.text.values.mention import Day, Mention
 from groundspan_scorers.text.values.units import Unit
+
+T = TypeVar("T")
 
 _NEAREST = 32
 _EQUALS_KEPT = 40
@@ -51,6 +55,7 @@ class Index:
         self.units: set[Unit | None] = set()
         self.is_whole = True
         """False when some of the evidence was too long to be read into it."""
+        self._views: dict[object, Any] = {}
         self._by_value: dict[float, list[Figure]] = {}
         self._by_text: dict[str, list[int]] = {}
         self._sorted: list[float] = []
@@ -60,7 +65,15 @@ class Index:
     def dimensions(self) -> set[str]:
         return {unit.dimension for unit in self.units if unit}
 
+    def view(self, make: Callable[["Index"], T]) -> T:
+        """`make(self)`, kept until the index grows."""
+        if make not in self._views:
+            self._views[make] = make(self)
+        made: T = self._views[make]
+        return made
+
     def add(self, source: Source) -> None:
+        self._views.clear()
         read = source.read()
         self.rows += read.rows
         self.tables += read.tables

@@ -2,16 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from operator import attrgetter
 
 from msgspec import Struct
 
 from groundspan_scorers.text.language import tags_in
-from groundspan_scorers.text.sentences import lines, sentences
+from groundspan_scorers.text.sentences import sentences
+from groundspan_scorers.text.values.seen import may_hold_a_worded_value
 
-_RULE = re.compile(r"[-+|=:─┼┌┐└┘├┤┬┴│ \t]*")
+_RULE = "-+|=:─┼┌┐└┘├┤┬┴│ \t"
+_SINGLE_SPACE = "single space"
 _SPLITS = {
     "|": re.compile(r"[^|│]+"),
     "\t": re.compile(r"[^\t]+"),
@@ -20,10 +22,10 @@ _SPLITS = {
 _GROUPED = re.compile(r"(?<=[ $€£])\d{1,3}(?:,\d{3})+(?![\d,])")
 _LONE_CELL = re.compile(r" *(\w{1,40}) *\n-{2,}\n *([^\s|]{1,40}) *\n\(1 row\)\s*\Z")
 """A result of one row and one column, which psql prints with no bar."""
-_PROSE_COMMA = re.compile(r"[,;] ")
 _WRAPPED = re.compile(
     r"(?:np\.\w+|Decimal|ObjectId|ISODate|NumberLong|Timestamp|UUID)\(([^()]{0,60})\)|datetime\.\w+\([^()]{0,80}\)"
 )
+_WRAPPERS = ("np.", "Decimal(", "ObjectId(", "ISODate(", "NumberLong(", "Timestamp(", "UUID(", "datetime.")
 _GROUP = re.compile(r"""[({\[]((?:'[^'\n]{0,300}+'|"[^"\n]{0,300}+"|[^(){}\[\]'"]){1,3000}+)[)}\]]""")
 _MEMBER = re.compile(
     r"""\s*(?:(?:['"]([^'"]{1,60})['"]|(\w{1,60}))\s*[:=]\s*)?(?:'([^']*)'|"([^"]*)"|([^,]*[^,\s]))\s*(?:,|\Z)"""
@@ -36,13 +38,19 @@ _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
 _WORD = re.compile(r"\S+")
 _DIGIT = re.compile(r"\d")
 _LONGEST_ROW = 600
-_LONG_LINE = 160
+_SHORT_LINE, _LONG_LINE = 40, 160
 
 
-class CellSpan(NamedTuple):
-    name: str
+CellSpan = tuple[str, int, int]
+"""Its name, and where it starts and ends."""
+
+
+class _Line(Struct, gc=False):
+    text: str
     start: int
     end: int
+    sign: str
+    """What parts its cells, if anything."""
 
 
 class RowSpan(Struct, gc=False):
@@ -54,7 +62,7 @@ class RowSpan(Struct, gc=False):
 
 
 def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
-    """A line that is in no table is a row only if it holds a digit."""
+    """A line that is in no table is a row only if it may hold a value."""
     has_records = (not start and _OPENS_RECORDS.match(text, 0, end)) or _LISTS_RECORDS.search(
         text, start, end
     )
@@ -63,68 +71,70 @@ def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
         if covered * 2 > end - start:
             return records
     if lone := _LONE_CELL.match(text, start, end):
-        return [RowSpan(*lone.span(2), start, [CellSpan(lone[1], *lone.span(2))])]
+        return [RowSpan(*lone.span(2), start, [(lone[1], *lone.span(2))])]
+    lines, at = [], start
+    for line in text[start:end].split("\n"):
+        if line.strip(_RULE):
+            lines.append(_Line(line, at, at + len(line), _sign_of(line)))
+        at += len(line) + 1
+    if width := _width_by_single_spaces(lines):
+        for each in lines:
+            each.sign = _SINGLE_SPACE if len(_WORD.findall(each.text)) == width else ""
     rows: list[RowSpan] = []
-    spans = [
-        (first, last) for first, last in lines(text, start, end) if not _RULE.fullmatch(text, first, last)
-    ]
-    split = (
-        [(span, *_split(text, *span)) for span in spans]
-        if len(spans) > 1
-        else [(span, "", []) for span in spans]
-    )
-    if _is_parted_by_single_spaces(text, spans):
-        split = [(span, " ", [word.span() for word in _WORD.finditer(text, *span)]) for span in spans]
-        split = [line if len(line[2]) == len(split[0][2]) else (line[0], "", []) for line in split]
-    for sign, group in groupby(split, key=lambda line: line[1]):
-        run = [(span, cells) for span, _, cells in group]
-        table = list(_table(text, run, sign)) if sign and len(run) > 1 else []
-        rows += table or [row for span, _ in run for row in _prose(text, *span)]
+    for sign, group in groupby(lines, key=attrgetter("sign")):
+        run = list(group)
+        rows += (_table(text, run) if sign and len(run) > 1 else None) or _prose(text, run)
     return rows
 
 
-def _is_parted_by_single_spaces(text: str, spans: list[tuple[int, int]]) -> bool:
-    """A heading with no digit, over rows of a name and as many figures as it has further words."""
-    heading, *rows = [text[first:last].split() for first, last in spans[:3]] or [[]]
-    return (
-        len(rows) == 2
-        and len(heading) > 2
-        and not _DIGIT.search("".join(heading))
-        and all(len(row) == len(heading) and all(map(_NUMERIC.fullmatch, row[1:])) for row in rows)
-    )
+def _width_by_single_spaces(lines: list[_Line]) -> int:
+    """That of a heading with no digit, over rows of a name and as many figures as it has further words."""
+    if len(lines) < 3 or _DIGIT.search(lines[0].text) or len(heading := lines[0].text.split()) <= 2:
+        return 0
+    rows = [line.text.split() for line in lines[1:3]]
+    is_a_table = all(len(row) == len(heading) and all(map(_NUMERIC.fullmatch, row[1:])) for row in rows)
+    return len(heading) if is_a_table else 0
 
 
-def _prose(text: str, start: int, end: int) -> Iterator[RowSpan]:
-    if end - start > 40 or _DIGIT.search(text, start, end):
-        parts = (
-            sentences(text, start, end)
-            if end - start > _LONG_LINE or ". " in text[start:end]
-            else [(start, end)]
-        )
-        yield from (RowSpan(first, last, -1, []) for first, last in parts)
+def _prose(text: str, lines: Iterable[_Line]) -> list[RowSpan]:
+    rows = []
+    for line in lines:
+        own = line.text
+        if _DIGIT.search(own) or (len(own) > _SHORT_LINE and may_hold_a_worded_value(own)):
+            if len(own) > _LONG_LINE or ". " in own:
+                rows += [
+                    RowSpan(first, last, -1, []) for first, last in sentences(text, line.start, line.end)
+                ]
+            else:
+                rows.append(RowSpan(line.start, line.end, -1, []))
+    return rows
 
 
-def _split(text: str, start: int, end: int) -> tuple[str, list[tuple[int, int]]]:
-    """What parts a line's cells, and where each stands."""
-    line = text[start:end]
+def _sign_of(line: str) -> str:
+    """What parts a line's cells."""
     if len(line) > _LONGEST_ROW:
-        return "", []
-    sign = "|" if "|" in line or "│" in line else "\t" if "\t" in line.strip() else ""
-    if (
-        not sign
-        and ("," in line or ";" in line)
-        and not (_PROSE_COMMA.search(line) and '"' not in line)
-        and "  " not in line
-        and not _only_groups_digits(line)
-    ):
-        return ",", _csv_cells(line, start)
-    if not sign and "  " in line:
-        sign = " "
-    if not sign:
-        return "", []
-    found = (cell.span() for cell in _SPLITS[sign].finditer(text, start, end))
-    cells = [_trimmed(text, *span) for span in found]
-    return sign, cells
+        return ""
+    if "|" in line or "│" in line:
+        return "|"
+    if "\t" in line and "\t" in line.strip():
+        return "\t"
+    if "  " in line:
+        return " "
+    is_listed = ("," in line or ";" in line) and ('"' in line or not (", " in line or "; " in line))
+    return "," if is_listed and not _only_groups_digits(line) else ""
+
+
+def _cells(text: str, line: _Line) -> list[tuple[int, int]]:
+    if line.sign == ",":
+        return _csv_cells(line.text, line.start)
+    if line.sign == _SINGLE_SPACE:
+        return [word.span() for word in _WORD.finditer(text, line.start, line.end)]
+    return [_trimmed(cell) for cell in _SPLITS[line.sign].finditer(text, line.start, line.end)]
+
+
+def _width(text: str, line: _Line) -> int:
+    """How many cells it has. Most runs of lines are no table, and need not be cut to tell."""
+    return len(_SPLITS[line.sign].findall(line.text) if line.sign in _SPLITS else _cells(text, line))
 
 
 def _only_groups_digits(line: str) -> bool:
@@ -148,33 +158,35 @@ def _csv_cells(line: str, offset: int) -> list[tuple[int, int]]:
     return cells
 
 
-def _trimmed(text: str, start: int, end: int) -> tuple[int, int]:
-    cell = text[start:end]
+def _trimmed(found: re.Match[str]) -> tuple[int, int]:
+    cell, start = found[0], found.start()
     first = start + len(cell) - len(cell.lstrip(" *`"))
-    return first, max(start + len(cell.rstrip(" *`\r")), first)
+    last = start + len(cell.rstrip(" *`\r"))
+    return first, last if last > first else first
 
 
-def _table(
-    text: str, run: list[tuple[tuple[int, int], list[tuple[int, int]]]], sign: str
-) -> Iterator[RowSpan]:
-    widths = [len(cells) for _, cells in run]
+def _table(text: str, run: list[_Line]) -> list[RowSpan]:
+    is_spaced = run[0].sign in (" ", _SINGLE_SPACE)
+    if (is_spaced or run[0].sign == "\t") and _is_a_listing(text, run):
+        return []
+    widths = [_width(text, line) for line in run]
     width = max(set(widths[1:]), key=widths[1:].count)
-    if width < 2 or widths.count(width) * 2 < len(run) or (sign in "\t " and _is_a_listing(text, run)):
-        return
-    first = [text[a:b] for a, b in run[0][1]]
+    if width < 2 or widths.count(width) * 2 < len(run):
+        return []
+    first = [text[a:b] for a, b in _cells(text, run[0])]
     # A first row that ends in a state is no heading, and pandas leaves the heading of its index out.
-    has_header = width - len(first) in ((0, 1) if sign == " " else (0,)) and not any(map(_is_a_figure, first))
+    has_header = width - len(first) in ((0, 1) if is_spaced else (0,)) and not any(map(_is_a_figure, first))
     has_header &= not (width == 2 and tags_in(first[-1][:30], "states"))
     names = [*[""] * (width - len(first)), *first] if has_header else [f"#{at}" for at in range(width)]
-    if has_header:  # What looks like a heading may be a first row.
-        yield from (row for row in _prose(text, *run[0][0]) if _DIGIT.search(text, row.start, row.end))
-    for span, cells in run[has_header:]:
-        if len(cells) == width:
-            yield RowSpan(
-                *span, run[0][0][0], [CellSpan(name, *cell) for name, cell in zip(names, cells, strict=True)]
-            )
+    # What looks like a heading may be a first row.
+    rows = [row for row in _prose(text, run[:has_header]) if _DIGIT.search(text, row.start, row.end)]
+    for line, own_width in zip(run[has_header:], widths[has_header:], strict=True):
+        if own_width == width:
+            cells = [(name, *cell) for name, cell in zip(names, _cells(text, line), strict=True)]
+            rows.append(RowSpan(line.start, line.end, run[0].start, cells))
         else:
-            yield from _prose(text, *span)
+            rows += _prose(text, [line])
+    return rows
 
 
 def _is_a_figure(cell: str) -> bool:
@@ -184,24 +196,22 @@ def _is_a_figure(cell: str) -> bool:
     )
 
 
-def _is_a_listing(text: str, run: list[tuple[tuple[int, int], list[tuple[int, int]]]]) -> bool:
+def _is_a_listing(text: str, run: list[_Line]) -> bool:
     """Source code is indented, or numbered line by line, and is no table."""
-    firsts = [text[cells[0][0] : cells[0][1]] for _, cells in run[:3] if cells]
-    return all(map(str.isdecimal, firsts)) and all(len(cells) <= 2 for _, cells in run[:3])
+    lines = (_cells(text, line) for line in run[:3])
+    return all(len(cells) <= 2 and all(text[a:b].isdecimal() for a, b in cells[:1]) for cells in lines)
 
 
 def _records(text: str, start: int, end: int) -> Iterator[RowSpan]:
     """The innermost tuples, lists and objects of a repr, or of JSON that was cut or printed in lines."""
-    plain = _WRAPPED.sub(_unwrapped, text[start:end])
+    plain = text[start:end]
+    if any(map(plain.__contains__, _WRAPPERS)):
+        plain = _WRAPPED.sub(_unwrapped, plain)
     for group in _GROUP.finditer(plain):
-        members = list(_MEMBER.finditer(plain, group.start(1), group.end(1)))
-        cells = [
-            CellSpan(
-                member[1] or member[2] or f"#{at}",
-                *(start + bound for bound in member.span(member.lastindex or 0)),
-            )
-            for at, member in enumerate(members)
-        ]
+        cells = []
+        for at, member in enumerate(_MEMBER.finditer(plain, *group.span(1))):
+            first, last = member.span(member.lastindex or 0)
+            cells.append((member[1] or member[2] or f"#{at}", start + first, start + last))
         if cells:
             yield RowSpan(start + group.start(), start + group.end(), start + len(cells), cells)
 

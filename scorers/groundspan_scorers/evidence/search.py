@@ -8,7 +8,6 @@ from itertools import chain
 
 from groundspan_scorers.evidence.fields import root_record
 from groundspan_scorers.evidence.passages import Passage, passages_of
-from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import Language
 
 _LATEST_POSTINGS = 200
@@ -23,6 +22,7 @@ class PassageIndex:
         self._terms: list[frozenset[str]] = list(base._terms) if base else []
         self._inherited: dict[str, list[int]] = base._postings if base else {}
         self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        self._ordered: dict[int, list[str]] = {}
         self._searched: dict[tuple[str, str], int] = {}
         """For a pair of terms: how many passages don't have them side by side, or -1 once one does."""
 
@@ -46,12 +46,14 @@ class PassageIndex:
         return False
 
     def _has_near(self, position: int, one: str, other: str) -> bool:
-        terms = _ordered_terms((_stated(self.passages[position]), self._language))
-        return any(
-            other in terms[max(at - 2, 0) : at] or other in terms[at + 1 : at + 3]
-            for at, term in enumerate(terms)
-            if term == one
-        )
+        if position not in self._ordered:
+            self._ordered[position] = self._language.terms_in(_stated(self.passages[position]))
+        terms, at = self._ordered[position], -1
+        for _ in range(terms.count(one)):
+            at = terms.index(one, at + 1)
+            if other in terms[max(at - 2, 0) : at] or other in terms[at + 1 : at + 3]:
+                return True
+        return False
 
     def closest(self, terms: Iterable[str], count: int = 3) -> list[int]:
         """Positions in `passages` that together hold the most of these terms, best first."""
@@ -102,8 +104,3 @@ def index_of_instruction(text: str, step: int, language: Language) -> PassageInd
 def _stated(passage: Passage) -> str:
     """A user's question states nothing."""
     return "" if passage.kind == "user" and passage.text.endswith("?") else passage.text
-
-
-@memo(1024)
-def _ordered_terms(passage: tuple[str, Language]) -> list[str]:
-    return passage[1].terms_in(passage[0])

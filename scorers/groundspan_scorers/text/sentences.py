@@ -1,4 +1,4 @@
-"""Finds where lines, sentences, a table's cells and the fields of JSON begin and end."""
+"""Finds where sentences, a table's cells and the fields of JSON begin and end."""
 
 import re
 from collections.abc import Iterator
@@ -20,15 +20,6 @@ _CELL = re.compile(r"(?:`[^`|]*+`|\\\||[^|])+")
 _JSON_FIELD = re.compile(
     r'"((?:[^"\\]|\\.)*+)"(?:\s*:\s*("(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*|true|false))?(\s*:)?'
 )
-
-
-def lines(text: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
-    end = len(text) if end is None else end
-    while start < end:
-        stop = text.find("\n", start, end)
-        stop = end if stop < 0 else stop
-        yield start, stop
-        start = stop + 1
 
 
 def sentences(text: str, start: int, end: int) -> list[Span]:

@@ -1,6 +1,7 @@
 """Cuts text into words."""
 
 import re
+from operator import add
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff"  # `\w` leaves out the vowel signs of Hindi and Thai.
@@ -10,7 +11,7 @@ TOKEN = re.compile(rf"[{_UNSPACED}]|{_LETTERS}|->|[✅✔✓❌✗⚠⛔🚫→�
 """A word, a character of a script that leaves no spaces, or a sign that stands for a word."""
 ASCII_TOKEN = re.compile(r"[a-z0-9]++|->")
 """The same for lower-case ASCII, and quicker."""
-_CONTENT = re.compile(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|{_LETTERS}")
+_CONTENT = re.compile(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|({_LETTERS})")
 _HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _LETTERS_ONLY = _SPACED.translate(bytes.maketrans(b"0123456789", b" " * 10))
@@ -43,17 +44,19 @@ def content_words(text: str) -> list[str]:
     if not is_unspaced(text):
         return words_in(text)
     words: list[str] = []
-    for found in _CONTENT.finditer(text.lower()):
-        run = found[1]
-        words += [run[at : at + 2] for at in range(max(len(run) - 1, 1))] if run else [found[0]]
+    for run, word in _CONTENT.findall(text.lower()):
+        if len(run) > 2:
+            words += map(add, run, run[1:])
+        else:
+            words.append(run or word)
     return words
 
 
 def letter_runs(text: str) -> set[str]:
-    """Its words, and those that would stand alone if the values in it were blanked."""
+    """Its stretches of ASCII letters: every plain word, also one that touches a value."""
     if text.isascii():
         return set(text.encode().translate(_LETTERS_ONLY).decode().split())
-    return {*words_in(lowered(text)), *letter_runs(text.encode("ascii", "replace").decode())}
+    return letter_runs(lowered(text).encode("ascii", "replace").decode())
 
 
 def has_digit(text: str) -> bool:

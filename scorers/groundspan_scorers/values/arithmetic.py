@@ -7,8 +7,11 @@ as well, a hit in it shows nothing.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, combinations, permutations, product
+from math import inf
+from operator import attrgetter
 
 from groundspan_scorers.evidence import Figure, Row, Table
+from groundspan_scorers.evidence.index import Index
 from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.values.mention import SMALL_COUNT
 from groundspan_scorers.text.values.units import PERCENT, TIMES, Unit, dimension_of
@@ -25,15 +28,17 @@ _FEW = 3
 _STATED, _TABLES, _ROWS, _ROW, _SUBSETS, _MEASURES = 14, 12, 40, 10, 9, 200
 _MULTIPLES = range(2, 10)
 _PERIODS = (12, 52, 365, 30, 7, 4, 24, 60, 8)
+_value = attrgetter("value")
 _each = chain.from_iterable
 
 
 def match_arithmetic(trace: Trace, bounds: tuple[float, float], context: Context) -> Match | None:
     low, high = bounds
     value = trace.mention.value
-    least, most = value / 2, value * 1.5
+    sums = Calculations(trace, context)
+    least, most = sums.least, sums.most
     possible, spent = None, 0.0
-    for family in Calculations(trace, context).families():
+    for family in sums.families():
         neighbours = [outcome for outcome in family() if least <= outcome[0] <= most]
         if not neighbours:
             continue
@@ -58,6 +63,9 @@ class Calculations:
     def __init__(self, trace: Trace, context: Context) -> None:
         self.trace, self.context, self.unit = trace, context, trace.mention.unit
         self.index = context.evidence.index
+        value = trace.mention.value
+        self.least, self.most = value / 2, value * 1.5
+        """Its neighbourhood. A family need not give the outcomes beyond it."""
         near = [other for other in context.near(trace, 2 * _STATED) if is_operand(other)][-2 * _STATED :]
         near = sorted(
             sorted(near, key=lambda o: abs(o.mention.start - trace.mention.start))[:_STATED],
@@ -70,7 +78,7 @@ class Calculations:
         ]
 
     def families(self) -> list[Callable[[], Iterable[Outcome]]]:
-        alike, measures = self.alike, self.index.measures
+        alike, pairs, subsets, measures = self.alike, self.pairs, self.subsets, self.index.measures
         return [
             lambda: chain(self.combined(self.local), _runs(alike(self.local))),
             self.in_own_column,
@@ -79,33 +87,37 @@ class Calculations:
             lambda: self.totals(self.columns),
             lambda: (o for row in self.named_rows for o in self.combined(row.measures[:_ROW])),
             self.periods,
-            lambda: _pairs(alike(self.near)),
+            lambda: pairs(alike(self.near)),
             lambda: self.totals([*(row.measures for row in self.rows), *self.series]),
             self.shares_of_totals,
             lambda: _runs(alike(self.near)),
             lambda: self.products(self.near),
             self.grouped_totals,
             self.weighted_totals,
-            lambda: _each(_pairs(alike(row.measures)) for row in self.rows),
+            lambda: _each(pairs(alike(row.measures)) for row in self.rows),
             lambda: _each(self.products(row.measures) for row in self.rows),
-            lambda: _pairs(alike(self.stated)),
+            lambda: pairs(alike(self.stated)),
             lambda: self.products(self.stated),
             lambda: self.products([*self.just_before, *measures[-_ROW:]]),
             lambda: self.multiples((f.value, "", [f]) for f in alike([*self.stated, *measures[-_FEW:]])),
-            lambda: _subsets(alike(self.near)),
+            lambda: subsets(alike(self.near)),
             lambda: (o for column in self.columns for o in _runs(alike(column[-_STATED:]), with_means=True)),
             lambda: _each(
                 self.within(group) for group in [*self.columns, *self.series] if len(group) <= _STATED
             ),
-            lambda: _each(_subsets(alike(row.measures)) for row in self.rows),
-            lambda: _against(alike(self.near), alike(measures[-_MEASURES:])),
-            lambda: _subsets(alike(self.stated)) if self.is_money else (),
+            lambda: _each(subsets(alike(row.measures)) for row in self.rows),
+            lambda: self.against(alike(self.near), alike(measures[-_MEASURES:])),
+            lambda: subsets(alike(self.stated)) if self.is_money else (),
+            lambda: _balances(alike(self.stated)[-_STATED:], self.least, self.most) if self.is_money else (),
             lambda: (
-                _balances(alike(self.stated)[-_STATED:], self.trace.mention.value) if self.is_money else ()
+                self.multiples(_sums_and_differences(combinations(alike(self.stated)[-_STATED:], 2), 0, inf))
+                if self.is_money
+                else ()
             ),
-            lambda: self.multiples(_pairs(alike(self.stated)[-_STATED:])),
             lambda: (
-                _against(alike(self.stated)[-_STATED:], alike(measures[-_MEASURES:])) if self.is_money else ()
+                self.against(alike(self.stated)[-_STATED:], alike(measures[-_MEASURES:]))
+                if self.is_money
+                else ()
             ),
             lambda: self.combined(measures) if len(measures) <= _STATED else (),
         ]
@@ -151,14 +163,7 @@ class Calculations:
     @cached_property
     def series(self) -> list[list[Figure]]:
         """The same field over all results, and the same figure of each of a log's lines."""
-        groups: dict[object, list[Figure]] = {}
-        for figure in self.index.measures[-_MEASURES:]:
-            row = figure.row
-            if row is not None and row.source.is_found:
-                groups.setdefault((figure.name, figure.unit), []).append(figure)
-                if row.is_prose and figure is row.measures[0]:
-                    groups.setdefault((row.source.step, figure.unit), []).append(figure)
-        return [group for group in groups.values() if len(group) > 1]
+        return self.index.view(_series)
 
     def alike(self, figures: Iterable[Figure]) -> list[Figure]:
         """The figures that could be added up to the value, in its unit."""
@@ -179,7 +184,7 @@ class Calculations:
         return found
 
     def combined(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
-        yield from _pairs(self.alike(figures))
+        yield from self.pairs(self.alike(figures))
         yield from self.products(figures)
         if self.unit == PERCENT:
             yield from ((100 - f.value, "difference", [f]) for f in figures if f.unit == PERCENT)
@@ -221,10 +226,11 @@ class Calculations:
 
     def totals(self, groups: Iterable[Sequence[Figure]]) -> Iterator[Outcome]:
         for group in groups:
-            first = max(group, key=lambda figure: figure.value, default=None)
-            if len(group) > 1 and first and first.value and (converted := self.alike([first])):
+            first = max(group, key=_value) if len(group) > 1 else None
+            if first and first.value and (converted := self.alike([first])):
                 scale = converted[0].value / first.value
-                for total in {sum(f.value for f in group), abs(sum(f.signed for f in group))}:
+                signed = [-figure.value if figure.is_negative else figure.value for figure in group]
+                for total in {sum(map(_value, group)), abs(sum(signed))}:
                     yield total * scale, "sum", group
                     yield total * scale / len(group), "mean", group
 
@@ -262,45 +268,78 @@ class Calculations:
                         [*one, *other],
                     )
 
-    def within(self, group: list[Figure]) -> Iterator[Outcome]:
+    def pairs(self, figures: Sequence[Figure]) -> list[Outcome]:
+        return _sums_and_differences(combinations(figures, 2), self.least, self.most)
+
+    def against(self, stated: Sequence[Figure], seen: Sequence[Figure]) -> list[Outcome]:
+        """A stated figure beside a seen one of the same unit, such as a new price less the old."""
+        pairs = product(stated, [figure for figure in distinct(seen) if figure.unit])
+        return _sums_and_differences(pairs, self.least, self.most)
+
+    def subsets(self, figures: Sequence[Figure]) -> list[Outcome]:
+        figures = figures[-_SUBSETS:]
+        if len(figures) <= 2 or sum([abs(figure.value) for figure in figures]) < self.least:
+            return []
+        most = self.most if all(figure.value >= 0 for figure in figures) else inf
+        sums: list[tuple[float, str, tuple[Figure, ...]]] = [(0.0, "sum", ())]
+        for figure in figures:
+            value, alone = figure.value, (figure,)
+            sums += [
+                (total + value, "sum", operands + alone)
+                for total, _, operands in sums
+                if total + value <= most
+            ]
+        return [outcome for outcome in sums if outcome[0] >= self.least and len(outcome[2]) > 2]
+
+    def within(self, group: list[Figure]) -> list[Outcome]:
         figures = self.alike(group)
         if figures and all(figure.unit is None for figure in group):
             figures = group  # A small figure is of one kind with the rest of its column.
-        yield from _pairs(figures)
-        yield from _subsets(figures)
-        if self.unit in (PERCENT, TIMES):
-            yield from self.products(group)
+        ratios = self.products(group) if self.unit in (PERCENT, TIMES) else ()
+        return [*self.pairs(figures), *self.subsets(figures), *ratios]
 
-    def products(self, figures: Sequence[Figure]) -> Iterator[Outcome]:
+    def products(self, figures: Sequence[Figure]) -> list[Outcome]:
         """Products, quotients and percentages, where the units allow them."""
         unit, dimension = self.unit, dimension_of(self.unit)
-        factors = [(f, dimension_of(f.unit), self.alike([f])) for f in figures if f.value]
-        is_a_ratio = unit in (PERCENT, TIMES)
-        for (one, one_measures, bases), (other, measures, _) in permutations(factors, 2):
-            a, b, operands = one.value, other.value, (one, other)
-            if is_a_ratio:
-                if one_measures == measures or None in (one_measures, measures):
-                    a = _in_unit_of(one, other)
-                    yield (
-                        (100 if unit == PERCENT else 1) * a / b,
-                        "share" if unit == PERCENT else "quotient",
-                        operands,
-                    )
-                    yield from [(100 * abs(a - b) / b, "change", operands)] if unit == PERCENT else ()
-            elif other.unit == PERCENT or (measures is None and b < 1):
-                share = b / 100 if other.unit == PERCENT else b
+        if len(figures) < 2:
+            return []
+        if unit in (PERCENT, TIMES):
+            return self.ratios([figure for figure in figures if figure.value])
+        factors = [(f, dimension_of(f.unit), f.unit == PERCENT, self.alike([f])) for f in figures if f.value]
+        found: list[Outcome] = []
+        for (one, one_measures, is_share, bases), (other, measures, is_percent, _) in permutations(
+            factors, 2
+        ):
+            b, both = other.value, (one, other)
+            if is_percent or (measures is None and b < 1):
+                share = b / 100 if is_percent else b
                 for base in bases:
-                    yield base.value * share, "percentage", operands
-                    yield base.value * (1 + share), "percentage", operands
-                    yield base.value * (1 - share), "percentage", operands
+                    found += [
+                        (base.value * factor, "percentage", both) for factor in (share, 1 + share, 1 - share)
+                    ]
             elif unit is None or one_measures in (None, dimension):
                 if unit is None or measures != dimension:
-                    base = bases[0] if bases else one
-                    yield base.value * b, "product", operands
-                    yield base.value / b, "quotient", operands
-            elif measures is not None and one.unit != PERCENT:
-                yield a * b, "product", operands
-                yield _in_unit_of(one, other) / b, "quotient", operands
+                    a = bases[0].value if bases else one.value
+                    found += (a * b, "product", both), (a / b, "quotient", both)
+            elif measures is not None and not is_share:
+                found += (one.value * b, "product", both), (_in_unit_of(one, other) / b, "quotient", both)
+        return found
+
+    def ratios(self, figures: Sequence[Figure]) -> list[Outcome]:
+        found: list[Outcome] = []
+        is_percent = self.unit == PERCENT
+        for both in permutations(figures, 2):
+            one, other = both
+            a, b = one.value, other.value
+            if one.unit and other.unit:
+                if one.unit.dimension != other.unit.dimension:
+                    continue
+                a = one.unit.convert(a, other.unit)
+            if is_percent:
+                found += (100 * a / b, "share", both), (100 * abs(a - b) / b, "change", both)
+            else:
+                found.append((a / b, "quotient", both))
+        return found
 
     def periods(self) -> Iterator[Outcome]:
         """A figure for one period given for another, as a monthly fee for a year, or one for both ways."""
@@ -335,6 +374,17 @@ class Calculations:
                 yield value / count, "quotient", operands
 
 
+def _series(index: Index) -> list[list[Figure]]:
+    groups: dict[object, list[Figure]] = {}
+    for figure in index.measures[-_MEASURES:]:
+        row = figure.row
+        if row is not None and row.source.is_found:
+            groups.setdefault((figure.name, figure.unit), []).append(figure)
+            if row.is_prose and figure is row.measures[0]:
+                groups.setdefault((row.source.step, figure.unit), []).append(figure)
+    return [group for group in groups.values() if len(group) > 1]
+
+
 def is_operand(trace: Trace) -> bool:
     return bool(trace.mention.readings) and trace.mention.kind != "identifier"
 
@@ -354,20 +404,15 @@ def _in_unit_of(one: Figure, other: Figure) -> float:
     )
 
 
-def _sum_and_difference(pairs: Iterable[tuple[Figure, Figure]]) -> Iterator[Outcome]:
+def _sums_and_differences(pairs: Iterable[tuple[Figure, Figure]], least: float, most: float) -> list[Outcome]:
+    outcomes: list[Outcome] = []
     for pair in pairs:
         one, other = pair[0].value, pair[1].value
-        yield one + other, "sum", pair
-        yield abs(one - other), "difference", pair
-
-
-def _pairs(figures: Sequence[Figure]) -> Iterator[Outcome]:
-    return _sum_and_difference(combinations(figures, 2))
-
-
-def _against(stated: Sequence[Figure], seen: Sequence[Figure]) -> Iterator[Outcome]:
-    """A stated figure beside a seen one of the same unit, such as a new price less the old."""
-    return _sum_and_difference(product(stated, [figure for figure in distinct(seen) if figure.unit]))
+        if least <= one + other <= most:
+            outcomes.append((one + other, "sum", pair))
+        if least <= abs(one - other) <= most:
+            outcomes.append((abs(one - other), "difference", pair))
+    return outcomes
 
 
 def _runs(figures: Sequence[Figure], with_means: bool = False) -> Iterator[Outcome]:
@@ -380,19 +425,10 @@ def _runs(figures: Sequence[Figure], with_means: bool = False) -> Iterator[Outco
                 yield total / (last + 1 - first), "mean", figures[first : last + 1]
 
 
-def _subsets(figures: Sequence[Figure]) -> Sequence[Outcome]:
-    sums: list[tuple[float, str, tuple[Figure, ...]]] = [(0.0, "sum", ())]
-    for figure in figures[-_SUBSETS:]:
-        value, alone = figure.value, (figure,)
-        sums += [(total + value, "sum", operands + alone) for total, _, operands in sums]
-    return [outcome for outcome in sums if len(outcome[2]) > 2]
-
-
-def _balances(figures: Sequence[Figure], value: float) -> list[Outcome]:
+def _balances(figures: Sequence[Figure], least: float, most: float) -> list[Outcome]:
     """What is left of two or four figures against one another, such as two new prices less two old ones."""
     sums = [(a.value + b.value, (a, b)) for a, b in combinations(figures, 2)]
     singles = [(figure.value, (figure,)) for figure in figures]
-    least, most = value / 2, value * 1.5
     return [
         (left, "difference", operands + others)
         for (total, operands), (other, others) in chain(product(sums, singles), combinations(sums, 2))

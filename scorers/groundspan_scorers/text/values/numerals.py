@@ -97,12 +97,15 @@ def read_number(text: str, start: int) -> Mention | None:
     return mention
 
 
+def spells_a_number(text: str) -> bool:
+    return not _number_words().keys().isdisjoint(words_in(text))
+
+
 def spelled_numbers(text: str) -> list[Mention]:
     """Numbers in words. Outside English many are other words too, so there only a measure counts."""
-    known = _number_words()
-    if known.keys().isdisjoint(words_in(text)):
+    if not spells_a_number(text):
         return []
-    found = []
+    known, found = _number_words(), []
     runs: list[list[re.Match[str]]] = []
     for word in _WORDS_IN_A_ROW.finditer(text):
         if word[0].lower() in known:

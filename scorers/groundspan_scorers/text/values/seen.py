@@ -4,7 +4,7 @@ import re
 
 from groundspan_scorers.text.language import english
 from groundspan_scorers.text.values.mention import Day, Mention, Reading
-from groundspan_scorers.text.values.numerals import read_number, spelled_numbers
+from groundspan_scorers.text.values.numerals import read_number, spelled_numbers, spells_a_number
 from groundspan_scorers.text.values.scan import scan
 from groundspan_scorers.text.values.units import SECONDS
 
@@ -48,6 +48,18 @@ def seen_values(text: str) -> list[Mention]:
             Mention("clock", name[0], *name.span(), minutes=(720 if name[1] else 0,)) for name in named
         ]
     return mentions + spelled_numbers(text)
+
+
+def may_hold_a_worded_value(text: str) -> bool:
+    """False when `seen_values` would find nothing in a text that has no digit."""
+    return (
+        "@" in text
+        or "://" in text
+        or "www." in text
+        or "noon" in text
+        or "midnight" in text
+        or spells_a_number(text)
+    )
 
 
 def name_beside(line: str, mention: Mention) -> str:

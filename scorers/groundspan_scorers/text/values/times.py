@@ -6,6 +6,7 @@ from functools import cache
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import cldr_of, languages, others
 from groundspan_scorers.text.values.mention import Day, Mention
+from groundspan_scorers.text.words import letter_runs
 
 _ORDINAL = r"(?:st|nd|rd|th|er|º)?"
 _YEAR = r"(?:1[5-9]|2[01])\d\d"
@@ -24,7 +25,7 @@ _AFTER_MONTH = re.compile(
     rf"({_YEAR})\b|(\d\d?){_ORDINAL}(?: ?[-–] ?(\d\d?){_ORDINAL})?"
     rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
-_DATE_PART = re.compile(r"\d(?<!\d\d)(?:\d?|\d{3})(?!\d)")
+_PARTED = re.compile(r"[-/.](?<=\d.)\d\d?(?:[-/.]\d|(?<=\d{4}-\d\d))")
 _PARTINGS = frozenset("-/.年년月월")
 _DAY_BEFORE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
 _OWN_DAY = re.compile(r" \d\d?(?![\d:.])")
@@ -74,8 +75,18 @@ def read_date(text: str, start: int, end: int) -> Mention | None:
 
 
 def may_hold_a_date(text: str) -> bool:
-    """Every date has a short number, or a year. Most ids have neither."""
-    return _DATE_PART.search(text) is not None
+    """Every date has figures that are parted as a date's are, or the name of a month."""
+    return (
+        not text.isascii()
+        or _PARTED.search(text) is not None
+        or any(map(_may_name_a_month, letter_runs(text)))
+    )
+
+
+@memo(4096)
+def _may_name_a_month(word: str) -> bool:
+    """Also with its day's ending joined to it, as in `3rdMay`."""
+    return word in _months() or word[2:] in _months()
 
 
 def read_clock(text: str, start: int) -> Mention | None:
