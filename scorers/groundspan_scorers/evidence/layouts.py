@@ -176,7 +176,7 @@ def _table(text: str, run: list[_Line]) -> list[RowSpan]:
     first = [text[a:b] for a, b in _cells(text, run[0])]
     # A first row that ends in a state is no heading, and pandas leaves the heading of its index out.
     has_header = width - len(first) in ((0, 1) if is_spaced else (0,)) and not any(map(_is_a_figure, first))
-    has_header &= not (width == 2 and tags_in(first[-1][:30], "states"))
+    has_header = has_header and not (width == 2 and tags_in(first[-1][:30], "states"))
     names = [*[""] * (width - len(first)), *first] if has_header else [f"#{at}" for at in range(width)]
     # What looks like a heading may be a first row.
     rows = [row for row in _prose(text, run[:has_header]) if _DIGIT.search(text, row.start, row.end)]
