@@ -108,11 +108,12 @@ class ShareScorer:
             self.on_progress()
 
         trajectories, _, reread = self._changed(TRAJECTORIES, made.trajectory_rows, found)
-        outcome.results, outcome.news, _ = self._changed(RESULTS, made.result_rows, found)
+        outcome.results, outcome.news, rescored = self._changed(RESULTS, made.result_rows, found)
         if gives_runs:
             outcome.runs = {origin.run_key: run for run, origin in made.trajectory_rows}
+        # A round that died may have stored a turn's trajectory, but only its result lets later turns find it.
+        outcome.outdated = self._later_turns([*reread, *rescored]) - (found.ready - found.added_to)
         # In this order, a death between the two leaves work to repeat and none forgotten.
-        outcome.outdated = self._later_turns(reread) - (found.ready - found.added_to)
         self.pending.reopen(outcome.outdated)
         self.index.store.add_trajectories(trajectories)
         return outcome
@@ -161,13 +162,13 @@ class ShareScorer:
             lacking.append((value, provenance))
         return lacking, news, reread
 
-    def _later_turns(self, turns: Iterable[Trajectory]) -> set[str]:
+    def _later_turns(self, turns: Iterable[Trajectory | Result]) -> set[str]:
         """The traces that may take their history from one of these."""
         later: set[str] = set()
-        for turn in turns:
-            if turn.conversation_id and (start := turn.start_ns):
+        for conversation_id, start in {(turn.conversation_id, turn.start_ns) for turn in turns}:
+            if conversation_id and start:
                 later |= self.index.conversation(
-                    valid_text(turn.conversation_id), start, start, after=_JOINED_TURNS
+                    valid_text(conversation_id), start, start, after=_JOINED_TURNS
                 )
         return later
 

@@ -1,6 +1,7 @@
 """When a trace that is still arriving is scored, and scored again."""
 
 import json
+import sys
 import time
 from contextlib import closing
 
@@ -103,8 +104,7 @@ def test_what_its_writer_has_scored_keeps_that_result(receiver, tmp_path):
     assert (judged.verdict, receiver.after(QUIET)) == ("fail", [])
 
 
-@pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=["in order", "the first turn comes late"])
-def test_a_conversation_is_joined_across_traces(receiver, order):
+def two_turns():
     turns = spans(1), spans(2)
     for number, turn in enumerate(turns):
         for span in turn:
@@ -115,6 +115,12 @@ def test_a_conversation_is_joined_across_traces(receiver, order):
         messages = json.loads(span.attributes["gen_ai.input.messages"])
         messages[0]["parts"][0]["content"] = "And where is it now?"
         span.attributes["gen_ai.input.messages"] = json.dumps(messages)
+    return turns
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)], ids=["in order", "the first turn comes late"])
+def test_a_conversation_is_joined_across_traces(receiver, order):
+    turns = two_turns()
     for number in order:
         receiver.take(turns[number])
         receiver.after(QUIET)
@@ -122,6 +128,18 @@ def test_a_conversation_is_joined_across_traces(receiver, order):
     assert [result.verdict for result, _ in receiver.index.store.results()] == ["pass", "pass"]
     assert receiver.agrees_with_a_batch()
     assert receiver.pending.backlog()[0] == 0
+
+
+def test_turns_are_joined_after_a_round_that_stored_only_their_trajectories(receiver, monkeypatch):
+    for turn in reversed(two_turns()):
+        receiver.take(turn)
+        receiver.now += 1
+    with monkeypatch.context() as dying, pytest.raises(SystemExit):
+        dying.setattr(receiver.index.store, "add_results", sys.exit)
+        receiver.after(QUIET)
+    receiver.take([])
+    assert [receiver.after(QUIET) for _ in range(4)] == [["fail"], ["pass"], ["pass"], []]
+    assert receiver.agrees_with_a_batch()
 
 
 def test_an_agent_that_loops_is_scored_while_it_loops(receiver):

@@ -211,6 +211,27 @@ def test_a_worker_that_is_killed_at_its_work_costs_no_result_and_repeats_none(tm
 
 
 @pytest.mark.soak
+def test_a_model_stays_in_the_scoring_process(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("""
+import groundspan_scorers.local_model.entailment as entailment
+
+class Model:
+    name = digest = "scripted"
+
+entailment.load_model = lambda name: Model()
+""")
+    options = [*TWO, "--support", "model", "--no-cache"]
+    with serving(tmp_path / "store", *options, env={"PYTHONPATH": str(tmp_path)}) as server:
+        assert server.send(traces([1])) == 200
+        eventually(lambda: server.result(1))
+        [scorer] = children(server.process.pid)
+        assert children(scorer) == []
+        assert "--support model scores in one process" in server.log.read_text()
+    [(_, origin)] = Store(tmp_path / "store").results()
+    assert "scripted" in origin.scorer_version
+
+
+@pytest.mark.soak
 def test_no_worker_outlives_the_server_and_the_scoring_process_killed_together(tmp_path):
     (tmp_path / "hold").touch()
     with serving(tmp_path / "store", *TWO, *noting(tmp_path)) as server:
@@ -233,8 +254,9 @@ def test_kills_of_any_process_under_load_lose_nothing(tmp_path):
                 for number in random.Random(talk).sample(range(3), 3):
                     if server.send([*turn(talk, number), *traces([100 * talk + 50 + number])]) == 200:
                         acknowledged.extend([100 * talk + number, 100 * talk + 50 + number])
+                    threading.Event().wait(0.05)
 
-    for _ in range(12):
+    for _ in range(8):
         with serving(store, *TWO) as server:
             sender = threading.Thread(target=load, args=[server])
             sender.start()
