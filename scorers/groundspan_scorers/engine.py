@@ -94,7 +94,7 @@ def _score_together(
 
 @cache
 def _no_contract() -> Contract:
-    return Contract()
+    return Contract.model_construct()  # The same as `Contract()`, without building a validator.
 
 
 def _run_check(check: Check, case: Case, findings: list[Finding]) -> None:

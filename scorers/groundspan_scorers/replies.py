@@ -9,6 +9,7 @@ from groundspan_scorers.evidence import Evidence, Field
 from groundspan_scorers.evidence.blind_spots import hidden_reading
 from groundspan_scorers.evidence.fields import leaves, root_record
 from groundspan_scorers.gaps import HIDES_STEPS, explain
+from groundspan_scorers.memo import memo
 from groundspan_scorers.statements import Fault, Scene, faults_in
 from groundspan_scorers.text.names import tool_words, vocabulary
 from groundspan_scorers.text.reading import Reading
@@ -102,15 +103,17 @@ def _goes_on_to_a_call(trajectory: Trajectory, index: int) -> bool:
 
 def _gives_the_answer(trajectory: Trajectory, call: ToolCall) -> bool:
     """Whether it only delivers the answer, which no message of the run then repeats."""
-    words = set(tool_words(call.name))
-    is_named_so = call.name in ANSWER_TOOLS or (
-        bool(words & vocabulary("finishing")) and words <= vocabulary("finishing") | vocabulary("answer")
-    )
+    if not _is_an_answer_tool(call.name):
+        return False
     texts = [value for value in (call.arguments or {}).values() if isinstance(value, str)]
-    return (
-        is_named_so
-        and trajectory.final_answer not in texts
-        and not (trajectory.final_answer or "").startswith("{")
+    return trajectory.final_answer not in texts and not (trajectory.final_answer or "").startswith("{")
+
+
+@memo(4096)
+def _is_an_answer_tool(name: str) -> bool:
+    words = set(tool_words(name))
+    return name in ANSWER_TOOLS or (
+        bool(words & vocabulary("finishing")) and words <= vocabulary("finishing") | vocabulary("answer")
     )
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Literal
 
 from groundspan_scorers.evidence.fields import Field
@@ -38,6 +39,7 @@ class Wording:
         """Whether it was given a document or a long text result."""
         self.has_fetched = False
         """Whether a tool gave it sentences."""
+        self._lines: set[str] = set()
 
     def add(self, source: Source) -> None:
         text, language = source.text[:_WORDS_READ], source.language
@@ -45,7 +47,7 @@ class Wording:
             self.asked.update(language.terms_in(text))
             return
         self.size += len(source.text)
-        words = _words_again(text) if source.kind == "instruction" else set(content_words(text))
+        words = _words_again(text) if source.kind == "instruction" else self._unread_words(text)
         if source.call:
             words = words.union(spoken(source.call.name).split())
         self.has_fetched |= source.kind == "result" and source.root.path is None and ". " in text
@@ -57,6 +59,15 @@ class Wording:
             self.shape = "prose" if self.shape == "none" else self.shape
         self.terms.update(map(language.term_of, words - self.words))
         self.words |= words
+
+    def _unread_words(self, text: str) -> set[str]:
+        """Lines recur, as when a file is read again or a test is run again."""
+        if "\n" not in text:
+            return set(content_words(text))
+        lines = set(text.split("\n")) - self._lines
+        self._lines |= lines
+        plain = content_words("\n".join(filter(str.isascii, lines)))
+        return {*plain, *content_words("\n".join(filterfalse(str.isascii, lines)))}
 
 
 @lru_cache(maxsize=32)

@@ -11,6 +11,7 @@ from msgspec import Struct
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.sentences import sentences
 from groundspan_scorers.text.values.seen import may_hold_a_worded_value
+from groundspan_scorers.text.words import DIGIT
 
 _RULE = "-+|=:─┼┌┐└┘├┤┬┴│ \t"
 _SINGLE_SPACE = "single space"
@@ -36,7 +37,6 @@ _NUMERIC = re.compile(r"[-+$€£¥]*\d[\d,.:%/-]*")
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d\d")
 _YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
 _WORD = re.compile(r"\S+")
-_DIGIT = re.compile(r"\d")
 _LONGEST_ROW = 600
 _SHORT_LINE, _LONG_LINE = 40, 160
 
@@ -89,7 +89,7 @@ def rows_in(text: str, start: int, end: int) -> list[RowSpan]:
 
 def _width_by_single_spaces(lines: list[_Line]) -> int:
     """That of a heading with no digit, over rows of a name and as many figures as it has further words."""
-    if len(lines) < 3 or _DIGIT.search(lines[0].text) or len(heading := lines[0].text.split()) <= 2:
+    if len(lines) < 3 or DIGIT.search(lines[0].text) or len(heading := lines[0].text.split()) <= 2:
         return 0
     rows = [line.text.split() for line in lines[1:3]]
     is_a_table = all(len(row) == len(heading) and all(map(_NUMERIC.fullmatch, row[1:])) for row in rows)
@@ -100,7 +100,7 @@ def _prose(text: str, lines: Iterable[_Line]) -> list[RowSpan]:
     rows = []
     for line in lines:
         own = line.text
-        if _DIGIT.search(own) or (len(own) > _SHORT_LINE and may_hold_a_worded_value(own)):
+        if DIGIT.search(own) or (len(own) > _SHORT_LINE and may_hold_a_worded_value(own)):
             if len(own) > _LONG_LINE or ". " in own:
                 rows += [
                     RowSpan(first, last, -1, []) for first, last in sentences(text, line.start, line.end)
@@ -179,7 +179,7 @@ def _table(text: str, run: list[_Line]) -> list[RowSpan]:
     has_header = has_header and not (width == 2 and tags_in(first[-1][:30], "states"))
     names = [*[""] * (width - len(first)), *first] if has_header else [f"#{at}" for at in range(width)]
     # What looks like a heading may be a first row.
-    rows = [row for row in _prose(text, run[:has_header]) if _DIGIT.search(text, row.start, row.end)]
+    rows = [row for row in _prose(text, run[:has_header]) if DIGIT.search(text, row.start, row.end)]
     for line, own_width in zip(run[has_header:], widths[has_header:], strict=True):
         if own_width == width:
             cells = [(name, *cell) for name, cell in zip(names, _cells(text, line), strict=True)]

@@ -27,6 +27,8 @@ def wrong_counts(scene: Scene) -> Iterator[Fault]:
 
 def counts_in(clause: Clause) -> Iterator[tuple[int, str, tuple[int, int]]]:
     """Each whole number with the plural that follows it."""
+    if not (clause.values or clause.has("number")):
+        return
     numbers = [
         (int(v.value), v.start, v.end)
         for v in clause.values

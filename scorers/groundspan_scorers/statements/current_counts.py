@@ -12,6 +12,8 @@ def outdated_counts(scene: Scene) -> Iterator[Fault]:
     last = scene.acts[-1] if len(scene.acts) > 1 else None
     if last is None or not last.only_looks or not any(act.changes for act in scene.acts):
         return
+    if "running" not in scene.reading.tags:
+        return
     source = next((source for source in reversed(scene.evidence.sources) if source.call is last.call), None)
     before = {word for act in scene.acts[-10:-1] for word in words_in(f"{act.asked} {act.output}"[:2000])}
     for sentence in scene.reading.claims if source else ():

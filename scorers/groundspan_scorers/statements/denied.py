@@ -71,7 +71,8 @@ def _denial_of(passage: Passage, term: str) -> Clause | None:
         or not passage.text.endswith(".")
     ):
         return None
-    clause = next((clause for clause in read(passage.text).clauses if term in clause.terms), None)
+    clauses = read(passage.text).clauses if read(passage.text).has("negation") else ()
+    clause = next((clause for clause in clauses if term in clause.terms), None)
     if clause is None or clause.has("condition", "compared", "exception", "only"):
         return None
     return clause if clause.denies() else None

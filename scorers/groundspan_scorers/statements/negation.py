@@ -15,24 +15,18 @@ def reversed_passages(scene: Scene) -> Iterator[Fault]:
     seen = scene.evidence.wording.terms
     for sentence in scene.reading.claims:
         for clause in sentence.clauses:
+            if clause.mood != "asserted" or sentence.cells or clause.has("speaker"):
+                continue
             terms = _without_denials(clause)
-            if (
-                len(terms) < 2
-                or not terms <= seen
-                or clause.mood != "asserted"
-                or clause.code_spans()
-                or sentence.cells
-                or clause.has("speaker")
-            ):
+            if len(terms) < 2 or not terms <= seen or clause.code_spans():
                 continue
             # Most claims affirm what the evidence affirms, and that needs no passage to be cut.
             if not clause.denies() and not _evidence_denies(scene):
                 continue
             passages = scene.evidence.passages.holding(terms)[-_COMPARED:]
-            readings = [_reading(passage, terms) for passage in passages]
-            if not passages or any(other is None or _denies(other) == _denies(clause) for other in readings):
+            if not passages or not all(_opposes(passage, clause, terms) for passage in reversed(passages)):
                 continue
-            passage, other = passages[-1], readings[-1]
+            passage, other = passages[-1], _reading(passages[-1], terms)
             if (
                 other is None
                 or passage.kind in ("user", "said")
@@ -57,12 +51,19 @@ def reversed_passages(scene: Scene) -> Iterator[Fault]:
                 )
 
 
+def _opposes(passage: Passage, clause: Clause, terms: frozenset[str]) -> bool:
+    other = _reading(passage, terms)
+    return other is not None and _denies(other) != _denies(clause)
+
+
 def _evidence_denies(scene: Scene) -> bool:
     words = scene.evidence.wording.words
     return not words.isdisjoint(scene.reading.language.negations)
 
 
 def _without_denials(clause: Clause) -> frozenset[str]:
+    if not clause.has("negation"):
+        return clause.terms
     denials = " ".join(
         clause.message[cue.start : cue.end]
         for cue in clause.cues

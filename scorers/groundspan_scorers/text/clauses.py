@@ -60,6 +60,8 @@ class Clause:
         """A cell's heading, or a JSON field's name."""
         self.carried = _NO_TAGS
         """The tags of the words that it shares with the clause before it, as "and pushed" does "I have"."""
+        self.phrases: list[tuple[int, int]] | None = None
+        """Kept for `phrases_of`."""
 
     @cached_property
     def terms(self) -> frozenset[str]:

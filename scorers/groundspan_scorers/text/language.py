@@ -181,15 +181,14 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     default = fallback or english()
     known = [*filter(_function_words().__contains__, words)]
     rivals = () if default.function_words.issuperset(known) else languages()
-    counts = {
-        each: sum(map(each.function_words.__contains__, known)) for each in (default, *rivals, others())
-    }
+    counts = {each: _count(known, each.function_words) for each in (default, *rivals, others())}
     best = max(counts, key=counts.__getitem__)
     if best is not default:
         tied = [each for each, count in counts.items() if count == counts[best]]
         best = max(tied, key=lambda each: len(each.cues.tags_in(words))) if len(tied) > 1 else best
-    letters = [*filter(str.isalpha, words)]
-    if not text.isascii() and max(letters, default="") > "\u0250":
+    is_foreign = not text.isascii() and max(words, default="") > "\u0250"
+    letters = [*filter(str.isalpha, words)] if is_foreign or not known else []
+    if is_foreign and max(letters, default="") > "\u0250":
         unspaced = sum(word >= "\u3040" and word < "\ua000" for word in letters)
         if unspaced * 3 > len(letters):
             has_kana = any("\u3040" <= word < "\u3100" for word in letters)
@@ -201,6 +200,10 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     if counts[best] or len(letters) < _FEW_WORDS or default.cues.tags_in(words):
         return best
     return default if text.isascii() else others()
+
+
+def _count(words: list[str], listed: frozenset[str]) -> int:
+    return 0 if listed.isdisjoint(words) else len([*filter(listed.__contains__, words)])
 
 
 @cache

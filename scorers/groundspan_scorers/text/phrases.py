@@ -1,19 +1,19 @@
 """Finds the phrases of a language's lists in a row of words."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from msgspec import Struct
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.words import ASCII_TOKEN, TOKEN, letter_runs, lowered
 
 _Phrase = tuple[str, ...]
 """Its words. One that ends in `*` matches any word that begins so."""
 _Entries = list[tuple[_Phrase, frozenset[str]]]
-_AROUND, _AROUND_ASCII = (re.compile(f"({token.pattern})") for token in (TOKEN, ASCII_TOKEN))
+_AROUND, _AROUND_ASCII = (lazy_pattern(f"({token.pattern})") for token in (TOKEN, ASCII_TOKEN))
 
 
 class Cue(Struct, frozen=True, gc=False):
@@ -37,7 +37,7 @@ class Tokens(Struct, gc=False):
 
 
 def tokens_in(text: str, offset: int = 0) -> Tokens:
-    parts = (_AROUND_ASCII if text.isascii() else _AROUND).split(lowered(text))
+    parts = _AROUND_ASCII.split(text.lower()) if text.isascii() else _AROUND.split(lowered(text))
     bounds = list(accumulate(map(len, parts), initial=offset))
     return Tokens(parts[1::2], bounds[1:-1:2], bounds[2::2])
 
@@ -61,7 +61,9 @@ def phrases_in(listed: str) -> list[_Phrase]:
 
 
 def _words_of(part: str) -> list[str]:
-    words = [part] if part.isascii() and part.isalpha() else TOKEN.findall(part)
+    if part.isascii() and part.isalpha():
+        return [part]
+    words = (ASCII_TOKEN if part.isascii() else TOKEN).findall(part)
     return [*words[:-1], f"{words[-1]}*"] if part[-1] == "*" else words
 
 

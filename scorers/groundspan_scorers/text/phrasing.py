@@ -50,6 +50,12 @@ def attributions_in(clause: Clause) -> list[Attribution]:
 
 def phrases_of(clause: Clause) -> list[tuple[int, int]]:
     """Its stretches between commas and "and"."""
+    if clause.phrases is None:
+        clause.phrases = _phrases(clause)
+    return clause.phrases
+
+
+def _phrases(clause: Clause) -> list[tuple[int, int]]:
     cuts = {found.end() for found in _COMMA.finditer(clause.message, clause.start, clause.end)}
     cuts |= {cue.start for cue in clause.cues if "and" in cue.tags}
     inside = (cut for cut in cuts if not any(value.start < cut < value.end for value in clause.values))

@@ -1,23 +1,28 @@
 """Cuts text into words."""
 
 import re
+from itertools import compress, count, islice
 from operator import add
+
+from groundspan_core.patterns import lazy_pattern
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0dff\u0e00-\u0eff"  # `\w` leaves out the vowel signs of Hindi and Thai.
 _LETTERS = rf"(?:[a-z0-9]++|[^\W_{_UNSPACED}]|[{_MARKS}])++"
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}")
-TOKEN = re.compile(rf"[{_UNSPACED}]|{_LETTERS}|->|[✅✔✓❌✗⚠⛔🚫→▲▼↑↓]")
+_WORD = lazy_pattern(rf"[{_UNSPACED}]|{_LETTERS}")
+TOKEN = lazy_pattern(rf"[{_UNSPACED}]|{_LETTERS}|->|[✅✔✓❌✗⚠⛔🚫→▲▼↑↓]")
 """A word, a character of a script that leaves no spaces, or a sign that stands for a word."""
 ASCII_TOKEN = re.compile(r"[a-z0-9]++|->")
 """The same for lower-case ASCII, and quicker."""
-_CONTENT = re.compile(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|({_LETTERS})")
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_CONTENT = lazy_pattern(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|({_LETTERS})")
+_HAS_UNSPACED = lazy_pattern(f"[{_UNSPACED}]")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _LETTERS_ONLY = _SPACED.translate(bytes.maketrans(b"0123456789", b" " * 10))
 _ASCII = bytes(range(128))
-_SIGN = re.compile(rf"[^\w{_MARKS}]")
-_DIGIT = re.compile(r"\d")
+_SIGN = lazy_pattern(rf"[^\w{_MARKS}]")
+_OF_A_WORD = lazy_pattern(rf"[\w{_MARKS}\u3040-\u30ff\u4dc0-\u4dff]")
+DIGIT = re.compile(r"[^\0-/:-\x7f](?<=\d)")
+"""The same as `\\d`, which asks Unicode about every character that it passes."""
 _FEW_SIGNS = 40
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -27,12 +32,14 @@ def words_in(text: str) -> list[str]:
     """In lower case and in order."""
     if text.isascii():
         return text.encode().translate(_SPACED).decode().split()
+    if _has_only_foreign_signs(text):  # Most such text is plain but for a dash or a quote.
+        return text.encode("ascii", "replace").translate(_SPACED).decode().split()
     lower = text.lower()
     foreign = _foreign(lower)
     signs = set(_SIGN.findall(foreign))
     if len(signs) > _FEW_SIGNS or _HAS_UNSPACED.search(foreign):
         return _WORD.findall(lower)
-    for sign in signs:  # Most such text is plain but for a dash or a quote, and a pattern is slow.
+    for sign in signs:  # A pattern is slow.
         lower = lower.replace(sign, " ")
     return lower.encode().translate(_SPACED).decode().split()
 
@@ -41,6 +48,8 @@ def content_words(text: str) -> list[str]:
     """Like `words_in`, but a script without spaces gives pairs of characters, which mean more than one."""
     if text.isascii():
         return text.encode().translate(_SPACED).decode().split()
+    if _has_only_foreign_signs(text):
+        return text.encode("ascii", "replace").translate(_SPACED).decode().split()
     if not is_unspaced(text):
         return words_in(text)
     words: list[str] = []
@@ -60,7 +69,7 @@ def letter_runs(text: str) -> set[str]:
 
 
 def has_digit(text: str) -> bool:
-    return _DIGIT.search(text) is not None
+    return DIGIT.search(text) is not None
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -69,6 +78,10 @@ def word_set(words: str) -> frozenset[str]:
 
 def is_unspaced(text: str) -> bool:
     return not text.isascii() and _HAS_UNSPACED.search(_foreign(text)) is not None
+
+
+def _has_only_foreign_signs(text: str) -> bool:
+    return _OF_A_WORD.search(_foreign(text)) is None
 
 
 def _foreign(text: str) -> str:
@@ -100,6 +113,8 @@ def find_whole(text: str, part: str, start: int = 0) -> int:
 
 def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
     """The stretch of a lowered text with these letters and digits, however it is spaced or punctuated."""
+    if squashed.isascii() and (text.isascii() or _has_only_foreign_signs(text)):
+        return _find_spaced(text.encode("ascii", "replace"), squashed.encode())
     letters = r"[\W_]{0,8}+".join(
         "(?:ss|ß)" if letter == "ß" else re.escape(letter) for letter in squashed.replace("ss", "ß")
     )
@@ -107,6 +122,23 @@ def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
     flags = re.NOFLAG if squashed.isascii() else re.I
     found = re.search(rf"(?<![a-z0-9ıſ]){letters}(?![a-z0-9ıſ])", text, flags)
     return found.span() if found else None
+
+
+def _find_spaced(text: bytes, squashed: bytes) -> tuple[int, int] | None:
+    """The same in plain text, where compiling a pattern would cost more than the search."""
+    bare, spaced = text.translate(None, _ASCII_MARKS), text.translate(_SPACED)
+    offsets = compress(count(), spaced.replace(b" ", b"\0"))
+    passed: list[int] = []
+    at = -1
+    while (at := bare.find(squashed, at + 1)) >= 0:
+        passed += islice(offsets, at + len(squashed) - len(passed))
+        start, end = passed[at], passed[-1] + 1
+        is_whole = not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
+        stretch = spaced[start:end]
+        is_paired = stretch.replace(b"ss", b"~").replace(b" ", b"") == squashed.replace(b"ss", b"~")
+        if is_whole and b" " * 9 not in stretch and is_paired:
+            return start, end
+    return None
 
 
 def _joins(outer: str, inner: str) -> bool:

@@ -84,10 +84,15 @@ def _is_digit_code(digits: str, name: str) -> bool:
     return len(digits) >= 4 and not is_year and not digits.endswith("000") and unit_of_field(name) is None
 
 
+@lru_cache(maxsize=4096)
+def _is_a_calculator(tool: str) -> bool:
+    words = set(name_words(tool)) - {"tool", "numbers", "two"}
+    return bool(words) and words <= vocabulary("calculator")
+
+
 def is_calculation(tool: str, fields: list[Field]) -> bool:
     """Whether the call only does arithmetic on what it is given."""
-    words = set(name_words(tool)) - {"tool", "numbers", "two"}
-    return bool(words and words <= vocabulary("calculator")) or (
+    return _is_a_calculator(tool) or (
         len(fields) == 1
         and role_of(fields[0].name) == "text"
         and _EXPRESSION.fullmatch(fields[0].text[:500]) is not None

@@ -25,7 +25,10 @@ def explain(
     for trace in context.traces:
         if not trace.is_traced and trace.accusation is None:
             trace.match = _look_up(trace, context.evidence) or given(trace.mention)
-    open_traces = [trace for trace in context.traces if not trace.is_traced and not _is_picked(trace)]
+    untraced = [trace for trace in context.traces if not trace.is_traced]
+    if not untraced:
+        return []
+    open_traces = [trace for trace in untraced if not _is_picked(trace)]
     for trace in open_traces[_MOST_WORKED_OUT:]:
         trace.match = Match("unchecked", may_be_chance=True) if trace.mention.kind in NUMERIC else None
     tried = open_traces[:_MOST_WORKED_OUT]
@@ -41,7 +44,7 @@ def explain(
         left = [trace for trace in tried if not trace.is_traced and trace.accusation is None]
         last = max((trace.mention.start for trace in tried if trace.is_traced), default=-1)
         tried = [trace for trace in left if trace.mention.start < last and not _is_minor(trace.mention)]
-    return [trace for trace in context.traces if not trace.is_traced and trace.accusation is None]
+    return [trace for trace in untraced if not trace.is_traced and trace.accusation is None]
 
 
 def _look_up(trace: Trace, evidence: Evidence) -> Match | None:

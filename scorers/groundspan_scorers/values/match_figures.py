@@ -1,11 +1,13 @@
 """Matching a number to one that was seen: as it is, rounded, or in another unit."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from groundspan_scorers.evidence import Figure
 from groundspan_scorers.evidence.index import Index
 from groundspan_scorers.text.clauses import Hedge
+from groundspan_scorers.text.language import others
 from groundspan_scorers.text.names import kinds_of, vocabulary
 from groundspan_scorers.text.values.mention import SMALL_COUNT, Mention, Reading
 from groundspan_scorers.text.values.numerals import significant_digits
@@ -21,6 +23,7 @@ _COMPARED = 24
 _SCALES = {1e3: "thousands", 1e6: "millions", 1e9: "billions"}
 
 
+@lru_cache(maxsize=4096)
 def window(reading: Reading, hedge: Hedge | None) -> tuple[float, float]:
     """The true values that a writer could honestly have put this way."""
     value, step = reading
@@ -70,11 +73,8 @@ def match_figure(trace: Trace, index: Index) -> Match | None:
 def sightings(trace: Trace, index: Index) -> Iterator[tuple[str, Figure]]:
     """Every seen figure that it could restate, and how."""
     mention, hedge = trace.mention, trace.hedge
-    is_plain = (
-        trace.sentence is not None
-        and trace.sentence.reading.is_understood
-        and not trace.sentence.reading.language.has_decimal_comma
-    )
+    language = trace.sentence and trace.sentence.language
+    is_plain = language and language is not others() and not language.has_decimal_comma
     for reading in mention.readings[: 1 if is_plain else None]:
         low, high = window(reading, hedge)
         # Cutting digits off is rounding too, where that changes little.
@@ -92,7 +92,10 @@ def _fit(
 ) -> tuple[int, bool, bool]:
     row = figure.row
     assert row is not None
-    named = 2 * bool(column_terms(figure) & near) + bool(row.terms & near) + bool(row.name_terms & wider)
+    named = 2 * (not near.isdisjoint(column_terms(figure)))
+    named += bool(near and not near.isdisjoint(row.terms)) + bool(
+        wider and not wider.isdisjoint(row.name_terms)
+    )
     same_unit = mention.unit is not None and figure.unit is not None
     return named + 2 * same_unit - 3 * row.source.is_own, how != "rounded", row.source.is_found
 

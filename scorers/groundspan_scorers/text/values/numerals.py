@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import english, languages
 from groundspan_scorers.text.values.mention import Kind, Mention, Reading
@@ -38,11 +39,14 @@ _SUFFIX = re.compile(
     rf"|[×x倍](?! ?[\d$€£(])(?![a-z])"
     r"|分钟|小时|時間|公里|日間|週間|年間|[かヶカ个]月|分(?![之の])|[µμ]s|[A-Za-zÀ-ÖØ-öø-ž]{1,12})"
 )
-_CURRENCY_BEFORE = re.compile(
+_CURRENCIES = (*CURRENCY_SIGNS, *CURRENCY_CODES.split(), "Rs", "Rs.")
+_CURRENCY_BEFORE = lazy_pattern(
     rf"(?:[{CURRENCY_SIGNS}]|\b(?:{CURRENCY_CODES.replace(' ', '|')}|Rs\.?))[ \u00a0]?-?\Z"
 )
-_THEN_MINUTES = re.compile(r",? ?(?:and |und |et |y )?(\d\d?) ?(?:minutes?|minuten|minutos|mins?|m)\b", re.I)
-_THEN_SECONDS = re.compile(
+_THEN_MINUTES = lazy_pattern(
+    r",? ?(?:and |und |et |y )?(\d\d?) ?(?:minutes?|minuten|minutos|mins?|m)\b", re.I
+)
+_THEN_SECONDS = lazy_pattern(
     r",? ?(?:and |und |et |y )?(\d\d?) ?(?:seconds?|sekunden|segundos|secs?|s)\b", re.I
 )
 _POWER = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--", "^{}()")
@@ -69,6 +73,11 @@ def _number_words() -> dict[str, int]:
     }
 
 
+@cache
+def _number_word_set() -> frozenset[str]:
+    return frozenset(_number_words())
+
+
 def read_number(text: str, start: int) -> Mention | None:
     """The number whose first digit is at `start`, with its currency, scale and unit."""
     numeral = _NUMERAL.match(text, start)
@@ -78,7 +87,9 @@ def read_number(text: str, start: int) -> Mention | None:
     digits, scale = numeral["digits"], 10.0 ** int(exponent) if exponent else 1.0
     if text[start - 1 : start] == "." and digits.isdecimal() and text[max(start - 2, 0) : start - 1] in " $(":
         digits, start = f"0.{digits}", start - 1
-    currency = _CURRENCY_BEFORE.search(text, start - 5 if start > 5 else 0, start)
+    before = start - 5 if start > 5 else 0
+    has_currency = text[before:start].rstrip(" \u00a0-").endswith(_CURRENCIES)
+    currency = _CURRENCY_BEFORE.search(text, before, start) if has_currency else None
     mention = _with_suffix(
         text, currency.start() if currency else start, numeral.end(), digits, scale, currency
     )
@@ -98,7 +109,7 @@ def read_number(text: str, start: int) -> Mention | None:
 
 
 def spells_a_number(text: str) -> bool:
-    return not _number_words().keys().isdisjoint(words_in(text))
+    return not _number_word_set().isdisjoint(words_in(text))
 
 
 def spelled_numbers(text: str) -> list[Mention]:
@@ -159,6 +170,7 @@ def kind_of(unit: Unit | None) -> Kind:
     return "amount" if unit.dimension == "money" else "quantity"
 
 
+@memo(4096)
 def significant_digits(reading: Reading) -> int:
     """How many digits it commits to: 2 for `1,200` and `1.2 million`, 4 for `12.00`."""
     digits = str(round(reading.value / reading.step))

@@ -11,8 +11,7 @@ from groundspan_scorers.text.values.units import CURRENCY_CODES
 
 # Every repeat is bounded or possessive, so a scan stays linear on any text.
 _START = re.compile(r"\d|(?<![A-Za-z_])(?:[A-Za-z_][A-Za-z_.+-]{0,63}+[\d@]|https?://|www\.)")
-_DIGIT_OR_AT = re.compile(r"[\d@]")
-_ASCII_DIGIT_OR_AT = re.compile(r"[0-9@]")
+_DIGIT_OR_AT = re.compile(r"[^\0-/:-?A-\x7f](?<=[\d@])")
 _LINK = re.compile(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。、（）「」]|\([\w%,.-]{1,80}\))++""")
 _MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
 _TOKEN = re.compile(
@@ -60,12 +59,11 @@ def scan(text: str) -> list[Mention]:
     """The same, for a caller that changes them."""
     found: list[Mention] = []
     position = 0
-    has_links = "://" in text or "www." in text
-    cue = _ASCII_DIGIT_OR_AT if text.isascii() else _DIGIT_OR_AT
+    last_link = max(text.rfind("://"), text.rfind("www.")) if "://" in text or "www." in text else -1
     # `_START` is slow on prose. Any value but a link has a digit or an @ in its first word.
-    while start := (_START if has_links else cue).search(text, position):
+    while start := (_START if position <= last_link else _DIGIT_OR_AT).search(text, position):
         at = start.start()
-        if not has_links and (text[at] == "@" or (at > position and text[at - 1] in _IN_A_NAME)):
+        if position > last_link and (text[at] == "@" or (at > position and text[at - 1] in _IN_A_NAME)):
             if not (start := _START.search(text, text.rfind(" ", position, at) + 1 or position)):
                 break
             at = start.start()

@@ -19,9 +19,13 @@ _CONSTRUCTED = re.compile(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?)
 _SHORT_DATE = re.compile(
     r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)(?![\d/-]|\.\d)|(?<!\d)(?:19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)"
 )
-# A pattern that opens with a digit is found several times as fast as one that looks behind.
+# A pattern that opens with a plain character is found several times as fast as one that looks behind.
+_UNPADDED_CUE = re.compile(r":\d(?!\d)")
 _LAPSE_CUE = re.compile(r"[:hm](?<=\d.)\d")
-_SHORT_DATE_CUE = re.compile(r"\d(?:[-/]\d|\.\d\d?\.|\d{7})")
+_SHORT_DATE_CUE = re.compile(
+    r"[-/.12](?:(?<=[12])[90]\d{6}|(?<=\d\.)\d\d?\.(?!\d)"
+    r"|(?<=\d[-/])(?<![\d/.-]\d\d.)(?<![/.-]\d.)\d\d?(?![\d/-]))"
+)
 _PACKED = re.compile(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
 # It reads backwards from a value, since a search forwards would try every letter of the line.
 _NAME_REVERSED = re.compile(
@@ -34,7 +38,7 @@ _LABEL = re.compile(r"""[\s*"'•#-]*+([^\W\d][^:：=|\t]{0,38}?)["'*]*(?:[:：]
 def seen_values(text: str) -> list[Mention]:
     mentions = scan(text)
     if mentions:
-        if ":" in text and _LAPSE_CUE.search(text):
+        if ":" in text and _UNPADDED_CUE.search(text):
             mentions += [
                 Mention("clock", clock[0], *clock.span(), minutes=(int(clock[1]) % 24 * 60 + int(clock[2]),))
                 for clock in _UNPADDED_CLOCK.finditer(text)

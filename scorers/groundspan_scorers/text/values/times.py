@@ -51,12 +51,13 @@ def read_date(text: str, start: int, end: int) -> Mention | None:
         years = [year] if year > 99 else [2000 + year, 1900 + year]
         days = [Day(y, month, day) for y in years for month, day in ((first, second), (second, first))]
         return _date(text, start, match.end(), days[::-1] if match[2] == "." else days)
-    if (match := _DAY_FIRST.match(text, start)) and (month := _month(match[3])):
+    if end - start <= 2 and (match := _DAY_FIRST.match(text, start)) and (month := _month(match[3])):
         if _OWN_DAY.match(text, match.end(3)) and text[match.end(1)] == ".":
             return None  # an item's number, as in "3. February 12"
         return _date(text, start, match.end(), _days(match[4], month, match[1], match[2]))
     if (
         text[start - 1 : start] == " "
+        and _may_lead_to_a_day(text[max(start - 16, 0) : start - 1].rpartition(" ")[2])
         and (match := _AFTER_MONTH.match(text, start))
         and (name := _MONTH_BEFORE.search(text, max(start - 16, 0), start))
         and (month := _month(name[1]))
@@ -130,6 +131,13 @@ def _also_words() -> frozenset[str]:
 def month_named(word: str) -> int | None:
     """The number of the month whose name, whole or short, is all of this text."""
     return _months().get(word.lower())
+
+
+@memo(4096)
+def _may_lead_to_a_day(word: str) -> bool:
+    """Whether it ends in a month's name, or may stand between that and a number."""
+    name = _MONTH_BEFORE.search(f"{word} ")
+    return word in ("the", "of", "de") or (name is not None and _month(name[1]) is not None)
 
 
 @memo(4096)
