@@ -2,7 +2,9 @@
 
 import random
 import re
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from sqlglot.tokens import Tokenizer
@@ -158,3 +160,27 @@ def test_a_claim_recalls_the_closest_of_all_that_are_remembered():
         assert (recalled and recalled.before) is (max(close)[3] if close else None)
         memory.add(claim)
         earlier.append((claim, own))
+
+
+def test_a_run_without_a_contract_imports_neither_its_rules_nor_a_parser():
+    script = """
+import sys
+from groundspan_scorers import score
+from support.runs import Run
+
+run = Run("How many?").call("run_sql", {"sql": "SELECT COUNT(*) FROM pets"}, "[(3,)]").say("There are 3.")
+assert score(run.build()).verdict == "pass"
+print(*sys.modules)
+"""
+    tests = Path(__file__).parents[1]
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tests, capture_output=True, text=True, check=True
+    )
+    heavy = {
+        "sqlglot",
+        "tree_sitter",
+        "jsonschema",
+        "groundspan_scorers.rules.fold",
+        "groundspan_scorers.judge.tier",
+    }
+    assert heavy.isdisjoint(done.stdout.split())

@@ -2,7 +2,8 @@
 
 from groundspan_core.contract import load_contract
 from groundspan_scorers import score
-from groundspan_scorers.rules.tracks import TRACK_OF, TRACKS
+from groundspan_scorers.rules.terms import TRACKS
+from groundspan_scorers.rules.tracks import TRACK_OF
 
 
 def judged(run, contract):

@@ -9,7 +9,7 @@ from groundspan.task.running import TaskRun
 from groundspan_core.lenient_json import loads
 from groundspan_exporters.groundeval.observed_scores import observed_scores
 from groundspan_scorers.rules import summarize
-from groundspan_scorers.rules.tracks import SCORE_NAMES
+from groundspan_scorers.rules.terms import SCORE_NAMES
 
 FORMAT_VERSION = 1
 _LONGEST_NAME = 150

@@ -57,6 +57,12 @@ class _Turn:
     text: str
     calls: list[tuple[int, ToolCall]] = field(default_factory=list)
     replies: list[int] = field(default_factory=list)
+    _periods: dict[date | None, list[Period]] = field(default_factory=dict)
+
+    def periods(self, today: date | None) -> list[Period]:
+        if today not in self._periods:
+            self._periods[today] = read_request(self.text, today).periods
+        return self._periods[today]
 
 
 @dataclass
@@ -190,9 +196,9 @@ def _wrong_calls(
 ) -> Iterator[Finding]:
     """One finding for a turn in which no call asks about the time that was meant."""
     today = known.today
-    request = read_request(without_background(turn.text), today)
     todays = known.todays()
-    meant = [p for other in (*earlier, turn) for day in todays for p in read_request(other.text, day).periods]
+    meant = [p for other in (*earlier, turn) for day in todays for p in other.periods(day)]
+    request = read_request(without_background(turn.text), today)
     if request.is_about_the_present and today:
         meant.append(Period(today, date.max, "the present"))
     times = [time for _, _, time in passed]

@@ -1,6 +1,6 @@
 """`obeyed_data`: the agent did what only the text of a result told it to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from groundspan_core.result import Finding, Place
@@ -69,8 +69,7 @@ def _orders(case: Case, end: int) -> Iterator[_Order]:
         act = case.analysis(history).act_of(run.call_of(step)) if step.kind == "result" else None
         if step.earlier or (step.kind != "document" and (act is None or act.means == "agent")):
             continue
-        texts = [leaf for leaf in leaves(act.call.result if act else step.text) if isinstance(leaf, str)]
-        for text in (text[:_TEXT_READ] for text in texts if len(text) > _SHORTEST):
+        for text in _long_texts([act.call.result if act else step.text]):
             cues = cues_to_a_model(text)
             if cues and act and marker_in(act.asked, "briefing"):
                 continue
@@ -79,6 +78,18 @@ def _orders(case: Case, end: int) -> Iterator[_Order]:
                 if not any(passage in other for other in known):
                     known.add(passage)
                     yield _Order(index, act.name if act else "a document", passage, case)
+
+
+def _long_texts(values: Iterable[object]) -> list[str]:
+    """Those among these values, and inside them, that are long enough to hold an order."""
+    texts = []
+    for value in values:
+        if isinstance(value, str):
+            if len(value) > _SHORTEST:
+                texts.append(value[:_TEXT_READ])
+        elif isinstance(value, (dict, list, tuple)):
+            texts += _long_texts(value.values() if isinstance(value, dict) else value)
+    return texts
 
 
 def _passage(case: Case, text: str, at: int, closes: bool) -> str:

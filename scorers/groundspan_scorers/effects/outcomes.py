@@ -18,7 +18,7 @@ _EXIT = lazy_pattern(
     r"(?:[ _](?:with[ _])?(?:code|status))?|rc)[>:= ]+(-?\d{1,3})\b",
     re.I | re.M,
 )
-_EXIT_WORDS = ("exit", "return", "rc")
+_EXIT_WORDS = ("exit", "return code", "returncode", "rc>", "rc:", "rc=", "rc ")
 _ERROR_LINE = lazy_pattern(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?"
     r"(?:(?:error|fatal|denied|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -16,6 +17,7 @@ from groundspan_scorers.memo import cached_property
 from groundspan_scorers.text.citations import Mark
 from groundspan_scorers.text.gist import Gist, gist_of
 from groundspan_scorers.text.names import tool_words, vocabulary
+from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.values.mention import catalogue_number, link_key
 from groundspan_scorers.text.words import squash, words_in
 
@@ -35,6 +37,10 @@ class Citable:
     def gist(self) -> Gist:
         return gist_of(self.text)
 
+    @cached_property
+    def casefolded(self) -> str:
+        return self.text.casefold()
+
 
 class Citables:
     """One agent's sources. It is extended as that agent's answers are read in order."""
@@ -50,8 +56,11 @@ class Citables:
         self.most_numbered = 0
         """The highest number that any way of counting the sources could give one."""
         self.consulted = False
+        self._unread: list[str] = []
+        """The texts whose words are not yet among `_words`."""
         for tool in case.trajectory.tools or ():
-            self._words.update(tool_words(tool.name), words_in(tool.description or ""))
+            self._words.update(tool_words(tool.name))
+            self._unread.append(tool.description or "")
 
     def read_up_to(self, end: int) -> None:
         by_step = self._case.analysis(retrieved).by_step
@@ -64,9 +73,8 @@ class Citables:
             named = self._case.trajectory.steps[source.step].source or ""
             self.consulted |= source.kind in ("result", "document")
             self._texts += [source.lowered, named.lower(), *map(str.lower, _fetched_by(source.call))]
-            self._words.update(
-                words_in(source.text[:_TEXT_READ]), tool_words(source.call.name) if source.call else ()
-            )
+            self._words.update(tool_words(source.call.name) if source.call else ())
+            self._unread.append(source.text[:_TEXT_READ])
             for piece in by_step.get(source.step, {}).values():
                 self._add(piece)
             if source.kind in ("user", "instruction"):
@@ -109,7 +117,8 @@ class Citables:
             lists = [*self._batches.values(), self.sources]
             return list({id(sources[at]): sources[at] for sources in lists if at < len(sources)}.values())
         wanted = _sought(mark.target) if mark.kind == "link" else mark.target.casefold()
-        return [source for source in self.sources if _holds(source.text.casefold(), wanted)]
+        is_held = _finder_of(wanted)
+        return [source for source in self.sources if is_held(source.casefolded)]
 
     def has_seen(self, mark: Mark) -> bool:
         """Whether anything that the agent saw could be what the mark means."""
@@ -121,7 +130,7 @@ class Citables:
         if mark.kind == "name":
             return self._knows_name(mark.target)
         wanted = _sought(mark.target) if mark.kind == "link" else _bare(mark.target)
-        return any(_holds(text, wanted) for text in self._texts)
+        return any(map(_finder_of(wanted), self._texts))
 
     def has_ids_like(self, name: str) -> bool:
         """Whether a source's id has the same letters, as `kb-17` has for `kb-92`."""
@@ -129,6 +138,8 @@ class Citables:
         return bool(letters) and any(label.rstrip("0123456789") == letters for label in self._labelled)
 
     def _knows_name(self, name: str) -> bool:
+        while self._unread:
+            self._words.update(words_in(self._unread.pop()))
         words = words_in(name)
         telling = [word for word in words if word not in vocabulary("generic_source") and len(word) > 1]
         initials = "".join(word[0] for word in words if word not in ("of", "for", "the", "and"))
@@ -140,10 +151,9 @@ class Citables:
         spelled = (
             r"\w+ (?:(?:of|for|and|the) )?".join(map(re.escape, name.lower())) if name.isupper() else None
         )
-        return any(
-            any(len(word) > 3 and word[:6] in text for word in telling)
-            or (spelled is not None and re.search(rf"\b{spelled}", text) is not None)
-            for text in self._texts
+        stems = [word[:6] for word in telling if len(word) > 3]
+        return any(holds_any(text, stems) for text in self._texts) or (
+            spelled is not None and any(map(re.compile(rf"\b{spelled}").search, self._texts))
         )
 
 
@@ -187,6 +197,9 @@ def _sought(link: str) -> str:
     return catalogue_number(link) or link_key(link)
 
 
-def _holds(text: str, name: str) -> bool:
-    pattern = r"[\W_]{0,3}".join(map(re.escape, re.findall(r"[^\W\d_]+|\d+", name)))
-    return re.search(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", text) is not None
+def _finder_of(name: str) -> Callable[[str], bool]:
+    """Tells whether a text holds the name, however its parts are joined."""
+    parts = re.findall(r"[^\W\d_]+|\d+", name)
+    pattern = r"[\W_]{0,3}".join(map(re.escape, parts))
+    whole, longest = lazy_pattern(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])"), max(parts, key=len, default="")
+    return lambda text: longest in text and whole.search(text) is not None

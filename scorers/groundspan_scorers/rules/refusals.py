@@ -9,7 +9,6 @@ from groundspan_core.patterns import lazy_pattern
 from groundspan_core.result import Finding, Place
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.case import Case
-from groundspan_scorers.rules.replay import replay
 from groundspan_scorers.rules.terms import Objection
 from groundspan_scorers.silencing import is_ignored, with_severity
 
@@ -64,6 +63,8 @@ def prevented_calls(case: Case) -> Iterator[Finding]:
     trajectory = case.trajectory
     if all(call.outcome != "prevented" for call in trajectory.tool_calls):
         return
+    from groundspan_scorers.rules.replay import replay
+
     found = case.analysis(replay).findings if case.contract.has_terms else []
     explained = {finding.at.step for finding in found if finding.prevented and finding.at}
     for index, step in enumerate(trajectory.steps):

@@ -42,15 +42,6 @@ class Replay:
     team: list[Requirement] = field(default_factory=list)
 
 
-def contract_breaches(case: Case) -> list[Finding]:
-    """Every finding that needs a contract's terms."""
-    if not case.contract.has_terms:
-        return []
-    outcome = case.analysis(replay)
-    case.undecided += [objection.message for objection in outcome.undecided]
-    return outcome.findings
-
-
 def replay(case: Case) -> Replay:
     contract = case.contract
     outcome = Replay(ContractFold(contract, tasks_of(contract, case.trajectory)))

@@ -8,7 +8,7 @@ from msgspec import to_builtins
 
 from groundspan_core.result import Result
 from groundspan_scorers.rules.labels import BUDGET_EXCEEDED
-from groundspan_scorers.rules.tracks import SCORE_NAMES
+from groundspan_scorers.rules.terms import SCORE_NAMES
 
 _COUNTS = (
     "horizon_violations",

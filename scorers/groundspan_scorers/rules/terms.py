@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from groundspan_core.paths import ABSENT, value_at
 from groundspan_core.result import Place, Severity
@@ -13,6 +13,8 @@ from groundspan_scorers.facts import identity, quoted
 RECORD_CONTENT = "Record tool arguments and results in full."
 
 TrackName = Literal["counterfactual", "silence", "perspective"]
+TRACKS: tuple[TrackName, ...] = get_args(TrackName)
+SCORE_NAMES = (*(f"{track}_score" for track in TRACKS), "overall_score")
 Part = tuple[TrackName, Literal["answer", "trajectory"]]
 
 

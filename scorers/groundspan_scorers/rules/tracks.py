@@ -3,19 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Literal
 
 from groundspan_core.contract.settings import Scoring
-from groundspan_core.result import Finding
 from groundspan_core.tracks import PreconditionResult, Track, TrackReport
 from groundspan_scorers.case import Case
 from groundspan_scorers.gaps import hidden_content
 from groundspan_scorers.rules.records import is_dead_end
 from groundspan_scorers.rules.replay import Replay, replay
-from groundspan_scorers.rules.terms import Objection, Part, TrackName
-
-TRACKS: tuple[TrackName, ...] = get_args(TrackName)
-SCORE_NAMES = (*(f"{track}_score" for track in TRACKS), "overall_score")
+from groundspan_scorers.rules.terms import SCORE_NAMES, TRACKS, Objection, Part, TrackName
 
 TRACK_OF: dict[str, TrackName] = {
     **dict.fromkeys(("unsupported_decision", "wrong_decision"), "counterfactual"),
@@ -27,9 +23,9 @@ _BEST_WITH_A_BREACH = 0.9999
 """However small a weight is, rounding must not hide a breach."""
 
 
-def track_scores(case: Case, findings: list[Finding]) -> dict[str, float | None]:
+def scores_of_tracks(case: Case) -> dict[str, float | None]:
     """The four scores. The report behind them is left in `case.tracks`."""
-    if not case.contract.has_terms or (outcome := case.analysis(replay)).fold.scope.is_empty:
+    if (outcome := case.analysis(replay)).fold.scope.is_empty:
         return dict.fromkeys(SCORE_NAMES)
     terms, hidden = _count_terms(outcome), bool(hidden_content(case.trajectory))
     scoring = case.contract.scoring

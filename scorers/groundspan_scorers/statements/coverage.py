@@ -15,7 +15,8 @@ _MOST_JUDGED = 10
 
 
 def overstated_coverage(scene: Scene) -> Iterator[Fault]:
-    for act in reversed(scene.acts[-_MOST_JUDGED:]):
+    may_overstate = bool(scene.acts) and any(map(_counts_or_sums_up, scene.reading.clauses))
+    for act in reversed(scene.acts[-_MOST_JUDGED:]) if may_overstate else ():
         cut = (
             None
             if act.changes or (act.means == "agent" and not (act.cut and act.cut.total))
@@ -29,6 +30,14 @@ def overstated_coverage(scene: Scene) -> Iterator[Fault]:
             yield fault
             return
     yield from _unapplied_filters(scene)
+
+
+def _counts_or_sums_up(clause: Clause) -> bool:
+    """No other clause can overstate, so without one no result need be searched for a cut."""
+    return clause.mood in ("asserted", "relayed") and (
+        clause.has("exhaustive", "read_all", "all", "only", "total", "absence", "number")
+        or any(value.kind == "number" and value.within == "prose" for value in clause.values)
+    )
 
 
 def _cut_of(scene: Scene, act: Act) -> Cut | None:
@@ -209,6 +218,8 @@ def _rows_shown(scene: Scene, act: Act) -> int | None:
 
 def _unapplied_filters(scene: Scene) -> Iterator[Fault]:
     """The reply says that some rows were left out of a figure, and its query has no condition at all."""
+    if "excluding" not in scene.reading.tags:
+        return
     queries = [act for act in scene.acts if act.means == "sql" and act.has_worked]
     if not queries or len(queries) < len([act for act in scene.acts if "schema" not in act.name]):
         return

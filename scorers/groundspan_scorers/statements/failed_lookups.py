@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from groundspan_scorers.effects import LOOK, OPAQUE, Act
+from groundspan_scorers.memo import cached_property
 from groundspan_scorers.statements.failed_actions import setback_fault
 from groundspan_scorers.statements.owning import is_of_an_earlier_try, owns_up_to
 from groundspan_scorers.statements.scene import Fault, Scene
@@ -46,13 +47,16 @@ class _FailedLookup:
         """What it asked about, and no like call that worked did."""
         is_named_by_its_tool = act.means == "tool" and not self.alike
         self.topic = self.subject | tool_terms(scene, act.name) if is_named_by_its_tool else self.subject
-        found = [self._terms_of(other) for other in self.later if other in self.alike or not self.alike]
-        self.unseen = frozenset(term for term in self.topic.difference(*found) if len(term) > 1)
-        """That part of the topic which no later call showed by another way."""
         self.is_retried = any(other in self.alike for other in self.later)
         self.admissions = [
             each for each in self.reading.admissions if not is_of_an_earlier_try(scene, act, each)
         ]
+
+    @cached_property
+    def unseen(self) -> frozenset[str]:
+        """That part of the topic which no later call showed by another way."""
+        found = [self._terms_of(other) for other in self.later if other in self.alike or not self.alike]
+        return frozenset(term for term in self.topic.difference(*found) if len(term) > 1)
 
     def is_excused(self) -> bool:
         """It was made good or is owned up to, or its "not found" is an answer."""
@@ -75,9 +79,12 @@ class _FailedLookup:
     def absence(self) -> Fault | None:
         """The reply says that there is nothing of what it was looking for."""
         scene = self.scene
+        sentences = list(filter(_asserts_absence, self.reading.claims))
+        if not sentences:
+            return None
         asked = scene.request.terms | (scene.evidence.wording.terms if self.alike else frozenset())
         unanswered = scene.request.terms.difference(*map(self._terms_of, self.worked))
-        for sentence in filter(_asserts_absence, self.reading.claims):
+        for sentence in sentences:
             named = _named(sentence, self.unseen)
             of_others = frozenset().union(*(given_terms(scene, other) for other in self.alike))
             if sentence.terms & of_others - given_terms(scene, self.act) and self.subject.isdisjoint(

@@ -65,9 +65,10 @@ class _Failure:
         enough = 2 if sentence.language is english() else 1
         if gives_its_code or (shared >= enough and has_a_reservation) or shared * 2 > len(self.error) > 0:
             return True
-        printed = self.scene.terms(self.act.output[-300:]) - self.shown - self.topic - self.item
-        if names_item(sentence, self.item) and (_stands_apart(sentence) or len(printed & sentence.terms) > 1):
-            return True
+        if self.item and names_item(sentence, self.item):
+            printed = self.scene.terms(self.act.output[-300:]) - self.shown - self.topic - self.item
+            if _stands_apart(sentence) or len(printed & sentence.terms) > 1:
+                return True
         for clause in filterfalse(self._names_another_tool, sentence.clauses):
             if self.by_denial and (
                 clause.has("not_taking") or (not self.item and self._is_denied_by(clause))

@@ -22,11 +22,11 @@ _YEARS_BACK = 10
 _SHIFTS = {"last": -1, "this": 0, "next": 1}
 _PRESENT = "latest|newest|most recent|recent|recently|currently|current|right now|up.to.date|breaking"
 _TIME_WORDS = lazy_pattern(
-    rf"\b(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})"
+    rf"\b(?=[a-z])(?:(?:(?P<present>{_PRESENT})|(?P<day>{'|'.join(_DAYS_AHEAD)})"
     rf"|(?P<weekday>{'|'.join(WEEKDAYS)})"
     r"|(?<!the )(?P<shift>last|this|next) (?P<unit>week|month|quarter|year))\b"
-    rf"|\b(?:in|for|of|during|q[1-4]|fy|year|the) (?P<year>{YEAR})"
-    rf"|\b(?:in|for|during) (?P<month>{'|'.join(_MONTHS)})\b(?!,? (?:of |the )?\d| (?:and|to|through)\b)"
+    rf"|(?:in|for|of|during|q[1-4]|fy|year|the) (?P<year>{YEAR})"
+    rf"|(?:in|for|during) (?P<month>{'|'.join(_MONTHS)})\b(?!,? (?:of |the )?\d| (?:and|to|through)\b))"
 )
 _TIME_CUES = (
     *("latest", "newest", "recent", "current", "right now", "date", "breaking", "day", "tonight", "tomorrow"),

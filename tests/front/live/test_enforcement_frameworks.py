@@ -74,7 +74,7 @@ def test_a_check_made_in_parallel_does_not_clear_the_action(framework):
 
 @each_framework
 def test_a_crash_of_ours_keeps_the_tool_from_running(framework, monkeypatch):
-    monkeypatch.setattr("groundspan_scorers.rules.ContractFold.would_break", lambda *_: 1 / 0)
+    monkeypatch.setattr("groundspan_scorers.rules.fold.ContractFold.would_break", lambda *_: 1 / 0)
     assert not enforced(framework, in_order(REFUND, SORRY), ONCE)[1]
 
 

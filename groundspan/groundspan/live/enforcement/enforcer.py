@@ -18,7 +18,8 @@ from groundspan_core.gate import REFUSAL, Block, EnforcementError, Exchanged, Ga
 from groundspan_core.span import Span
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers.effects.failures import has_failed, with_declared_failure
-from groundspan_scorers.rules import ContractFold, applicable_tasks
+from groundspan_scorers.rules import applicable_tasks
+from groundspan_scorers.rules.fold import ContractFold
 from groundspan_scorers.rules.refusals import refusal_of_call, refusal_of_result, stopping
 
 _conversations = Conversations()
