@@ -38,7 +38,11 @@ def test_folding_gives_each_letter_that_a_pattern_takes_for_an_ascii_one():
 
 
 SIEVED = {
-    "exit status": (outcomes, outcomes.exit_status, "[|(|with|exit code|exited|return code|rc|=|1|0|process"),
+    "exit status": (
+        outcomes,
+        outcomes.exit_status,
+        "[|with|with process finished with exit code|exit code|exited|return code|rc|=|1|0|process",
+    ),
     "refusals": (outcomes, outcomes.some_refused, "3 rows|3 files were|could not be read|failed|rejected"),
     "walls": (
         outcomes,
@@ -77,6 +81,11 @@ SIEVED = {
         "latest|newest|most recent|currently|right now|up-to-date|breaking|yesterday|tonight|tomorrow|friday"
         "|last|next|week|month|quarter|year|in|fy|1999|2031|may|june|sales",
     ),
+    "times": (
+        periods,
+        lambda text: [*periods.times_in(text, may_be_a_year=True), *periods.dates_in(text)],
+        "2031|1850|2031-03|3/4/31|3.4.2131|3rd|of|May|Dec.|März|3月4日|since|AB-3",
+    ),
     "todays": (
         periods,
         lambda text: periods.today_in(text, is_the_users=False),
@@ -94,6 +103,8 @@ def test_a_reader_finds_the_same_without_its_sieves(name, monkeypatch):
     own_cues = (citations._CUES, citations._POINTER_CUES)  # These say what counts as a citation.
     holds_any = module.holds_any
     monkeypatch.setattr(module, "holds_any", lambda text, cues: cues not in own_cues or holds_any(text, cues))
+    monkeypatch.setattr(outcomes, "first_of", lambda *_: 0)
+    monkeypatch.setattr(periods, "_may_hold_a_date", lambda _: True)
     for sieve in filter(vars(module).__contains__, PARTS_OF_MATCHES):
         monkeypatch.setattr(module, sieve, re.compile(""))
     assert quick == list(map(read, given))

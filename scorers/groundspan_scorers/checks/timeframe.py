@@ -19,6 +19,7 @@ from groundspan_scorers.text.periods import (
     Period,
     Request,
     date_in,
+    dates_in,
     may_name_a_time,
     month_asked,
     read_request,
@@ -30,7 +31,6 @@ from groundspan_scorers.text.periods import (
     years_in,
     years_of,
 )
-from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.values.times import month_named
 from groundspan_scorers.text.words import lowered
 from groundspan_scorers.values.arguments import argument_name
@@ -86,7 +86,7 @@ class _Calendar:
 
     def saw_day(self, month: int, day: int | None) -> bool:
         while self._unread_for_days and (month, day) not in self._days:
-            mentions = find_values(self._unread_for_days.pop())
+            mentions = dates_in(self._unread_for_days.pop())
             self._days.update((each.month, each.day) for mention in mentions for each in mention.days)
         return (month, day) in self._days
 

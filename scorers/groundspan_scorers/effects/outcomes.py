@@ -10,7 +10,7 @@ from groundspan_scorers.facts import excerpt, leaves
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words
 from groundspan_scorers.text.reading import read
-from groundspan_scorers.text.sieves import folded, holds_any
+from groundspan_scorers.text.sieves import first_of, folded, holds_any
 from groundspan_scorers.text.words import words_in
 
 _EXIT = lazy_pattern(
@@ -19,6 +19,8 @@ _EXIT = lazy_pattern(
     re.I | re.M,
 )
 _EXIT_WORDS = ("exit", "return code", "returncode", "rc>", "rc:", "rc=", "rc ")
+_EXIT_LEAD = len("with process finished with ")
+"""Each match of `_EXIT` has one of those words, at most this far in."""
 _ERROR_LINE = lazy_pattern(
     r"^\W{0,4}(?:\d\d:\d\d:\d\d\S*\s+)?"
     r"(?:(?:error|fatal|denied|Error|ERROR|FATAL|panic|E)(?:\[\w+\]| \d+(?: \(\w+\))?| TS\d+)?[:!\]]"
@@ -67,7 +69,8 @@ def exit_status(result: Any) -> tuple[int, Setback] | None:
     """A shell's exit status, wherever the tool puts it."""
     if isinstance(result, str):
         text = result if len(result) < 600 else f"{result[:300]}\n{result[-300:]}"
-        found = [*_EXIT.finditer(text)] if holds_any(folded(text), _EXIT_WORDS) else []
+        word = first_of(folded(text), _EXIT_WORDS)
+        found = [] if word is None else [*_EXIT.finditer(text, max(word - _EXIT_LEAD, 0))]
         return (
             (int(found[-1][1]), Setback("failed", found[-1][0].strip("\n<[( ").removeprefix("with ")))
             if found

@@ -10,9 +10,10 @@ from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.hours import WEEKDAYS
 from groundspan_scorers.text.language import cldr_of
 from groundspan_scorers.text.sieves import folded, holds_any
-from groundspan_scorers.text.values.mention import Day
+from groundspan_scorers.text.values.mention import Day, Mention
 from groundspan_scorers.text.values.scan import find_values
-from groundspan_scorers.text.values.times import month_named
+from groundspan_scorers.text.values.times import may_hold_a_date, month_named
+from groundspan_scorers.text.words import has_digit
 
 YEAR = r"(?<![\w#$€£./:-])(?:19|20)\d\d(?![\w%/:-]|[.,]\d)"
 _MONTHS = [name.lower() for _, name in sorted(cldr_of("en")["months"]["format"]["wide"].items())]
@@ -113,7 +114,7 @@ def read_request(text: str, today: date | None) -> Request:
         else:
             is_present |= match["day"] == "today" or match["shift"] == "this"
             is_exact = False
-    for mention in find_values(text):
+    for mention in dates_in(text):
         for day in mention.days:
             # A date without its year may be the last such day or the next.
             years = [day.year] if day.year else range(today.year - 1, today.year + 2) if today else ()
@@ -172,15 +173,25 @@ def tells_of_month(text: str, month: str) -> bool:
     return month.title() in text or f"-{month_named(month):02}-" in text
 
 
+def dates_in(text: str) -> list[Mention]:
+    return [value for value in find_values(text) if value.days] if _may_hold_a_date(text) else []
+
+
+def _may_hold_a_date(text: str) -> bool:
+    return has_digit(text) and may_hold_a_date(text)
+
+
 def date_in(text: str) -> date | None:
     """The first date in a text, if it is whole and can be read in just one way."""
-    days = next((set(mention.days) for mention in find_values(text) if mention.days), set())
+    days = next((set(mention.days) for mention in dates_in(text)), set())
     period = _period(days.pop(), text) if len(days) == 1 else None
     return period.first if period and period.first == period.last else None
 
 
 def times_in(text: str, *, may_be_a_year: bool) -> Iterator[Named]:
     """Those of an argument. Bare digits are a year only where the argument's name says so."""
+    if not ("19" in text or "20" in text or _may_hold_a_date(text)):
+        return
     if month := _MONTH.fullmatch(text):
         if period := _period(Day(int(month[1]), int(month[2]), None), text):
             yield Named(period, False, False)
@@ -197,11 +208,7 @@ def times_in(text: str, *, may_be_a_year: bool) -> Iterator[Named]:
 
 
 def may_name_a_time(text: str) -> bool:
-    return (
-        _ANY_YEAR.search(text) is not None
-        or any(_time_words_in(text.lower()))
-        or any(value.days for value in find_values(text))
-    )
+    return _ANY_YEAR.search(text) is not None or any(_time_words_in(text.lower())) or bool(dates_in(text))
 
 
 def years_in(text: str) -> list[str]:

@@ -13,6 +13,11 @@ def holds_any(text: str, parts: Iterable[str]) -> bool:
     return False
 
 
+def first_of(text: str, parts: Iterable[str]) -> int | None:
+    """Where the earliest of them stands."""
+    return min([text.find(part) for part in parts if part in text], default=None)
+
+
 def folded(text: str) -> str:
     """With each letter as the lower-case ASCII one that a pattern which ignores case takes it for."""
     if text.isascii():
