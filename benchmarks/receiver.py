@@ -4,7 +4,8 @@
                                   [--transport protobuf|json|grpc]
 
 The server is timed from its first span to its last result, and `groundspan score` on the same spans as
-OTLP/JSON. Both leave out start-up. It needs Linux, whose /proc gives each process's CPU time and memory.
+OTLP/JSON: plain, and with `--store`, which like the server keeps what it reads and makes. All leave out
+start-up. It needs Linux, whose /proc gives each process's CPU time and memory.
 """
 
 import argparse
@@ -20,6 +21,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -201,7 +203,7 @@ def served(spans: int, workers: int, transport: str) -> Rate:
     return rate
 
 
-def batched(spans: int, workers: int) -> Rate:
+def batched(spans: int, workers: int, stores: bool = False) -> Rate:
     """Less the cost of the one batch that a server is warmed up with."""
     batch = batches("json")
 
@@ -210,6 +212,7 @@ def batched(spans: int, workers: int) -> Rate:
             with (dump := Path(folder, "dump.jsonl")).open("wb") as file:
                 file.writelines(batch(number) + b"\n" for number in range(count))
             command = [*GROUNDSPAN, "score", dump, "--workers", str(workers), "--format", "jsonl"]
+            command += ["--store", Path(folder, "store")] if stores else []
             start, cpu = time.monotonic(), children_cpu()
             done = subprocess.run(command, capture_output=True, check=False)
             if done.stdout.count(b"\n") != count * RUNS_A_BATCH:
@@ -218,7 +221,7 @@ def batched(spans: int, workers: int) -> Rate:
 
     whole, start_up = cost(1 + spans // (RUNS_A_BATCH * SPANS_A_RUN)), cost(1)
     rate = Rate(*(spans / (seconds - less) for seconds, less in zip(whole, start_up, strict=True)))
-    print(f"score --workers {workers}\n  scored: {rate}", flush=True)
+    print(f"score --workers {workers}{' --store' if stores else ''}\n  scored: {rate}", flush=True)
     return rate
 
 
@@ -244,22 +247,24 @@ def main() -> None:
     options = parser.parse_args()
     size = RUNS_A_BATCH * SPANS_A_RUN
     spans = max(size, options.spans // size * size)
-    batch: dict[int, list[Rate]] = {workers: [] for workers in sorted({1, *options.workers})}
-    server: dict[int, list[Rate]] = {workers: [] for workers in options.workers}
+    plain, stored, server = defaultdict(list), defaultdict(list), defaultdict(list)
     for _ in range(options.rounds):
-        for workers, rates in batch.items():
-            rates.append(batched(spans, workers))
-            if workers in server:
+        for workers in sorted({1, *options.workers}):
+            plain[workers].append(batched(spans, workers))
+            if workers in options.workers:
                 server[workers].append(served(spans, workers, options.transport))
+                stored[workers].append(batched(spans, workers, stores=True))
 
-    alone = best(batch[1])
-    print("\n| workers | `serve`, spans/s | `score` | ratio | against one process's `score` | that by CPU |")
-    print("|---" * 6 + "|")
+    print("\n| `serve` | spans/s | against | spans/s | ratio | by CPU time |\n" + "|---" * 6 + "|")
     for workers, rates in server.items():
-        ours, theirs = best(rates), best(batch[workers])
-        ratios = ours.wall / theirs.wall, ours.wall / alone.wall, ours.cpu / alone.cpu
-        cells = [workers, f"{ours.wall:,.0f}", f"{theirs.wall:,.0f}", *(f"{each:.2f}×" for each in ratios)]
-        print("|", " | ".join(map(str, cells)), "|")
+        ours = best(rates)
+        yardsticks = {f"--workers {count}": plain[count] for count in (1, workers)}
+        for flags, others in (yardsticks | {f"--workers {workers} --store": stored[workers]}).items():
+            theirs = best(others)
+            print(
+                f"| `--workers {workers}` | {ours.wall:,.0f} | `score {flags}` | {theirs.wall:,.0f} "
+                f"| {ours.wall / theirs.wall:.2f}× | {ours.cpu / theirs.cpu:.2f}× |"
+            )
 
 
 if __name__ == "__main__":
