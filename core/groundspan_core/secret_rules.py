@@ -145,6 +145,8 @@ def is_secret_field(name: str, value: str) -> bool:
 
 def stretches(text: str) -> Iterator[Stretch]:
     """Where the rules see secrets, in no order. They may overlap."""
+    if text.isascii() and not may_hold_secret(text.encode()):
+        return
     for hint, rule in _ISSUED_RULES.items():
         if hint in text:
             yield from (found.span() for found in rule.finditer(text) if not _STAND_IN.search(found[0][:80]))

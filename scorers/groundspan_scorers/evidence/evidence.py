@@ -2,9 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import filterfalse
-from typing import Literal
 
 from groundspan_scorers.evidence.fields import Field
 from groundspan_scorers.evidence.index import Index
@@ -12,67 +9,13 @@ from groundspan_scorers.evidence.passages import passages_of
 from groundspan_scorers.evidence.reader import LONGEST_TEXT
 from groundspan_scorers.evidence.search import PassageIndex, index_of_instruction
 from groundspan_scorers.evidence.source import Source
+from groundspan_scorers.evidence.wording import Wording
 from groundspan_scorers.text.language import Language
-from groundspan_scorers.text.names import camel_keys, spoken
-from groundspan_scorers.text.words import content_words, lowered, squash, words_in
+from groundspan_scorers.text.words import lowered, squash, words_in
 
-MATERIAL = 300
-"""A user's turn of this many characters brings material to work from, and is more than a request."""
 _FEW_SOURCES = 64
 _CAUGHT_UP = 200_000
 """How much text an index takes in at a time, from the latest back, so that a long run stays cheap."""
-_WORDS_READ = 1_000_000
-
-
-class Wording:
-    """The words of the evidence."""
-
-    def __init__(self) -> None:
-        self.words: set[str] = set()
-        self.terms: set[str] = set()
-        """Those of everything but the user's requests."""
-        self.asked: set[str] = set()
-        self.size = 0
-        """In characters, without the requests."""
-        self.shape: Literal["none", "prose", "records"] = "none"
-        self.has_read = False
-        """Whether it was given a document or a long text result."""
-        self.has_fetched = False
-        """Whether a tool gave it sentences."""
-        self._lines: set[str] = set()
-
-    def add(self, source: Source) -> None:
-        text, language = source.text[:_WORDS_READ], source.language
-        if source.kind == "user" and len(text) < MATERIAL:
-            self.asked.update(language.terms_in(text))
-            return
-        self.size += len(source.text)
-        words = _words_again(text) if source.kind == "instruction" else self._unread_words(text)
-        if source.call:
-            words = words.union(spoken(source.call.name).split())
-        self.has_fetched |= source.kind == "result" and source.root.path is None and ". " in text
-        if source.root.path is not None:
-            self.shape = "records"
-            words = words.union(camel_keys(text))
-        elif source.kind == "document" or len(text) >= MATERIAL:
-            self.has_read = self.has_read or source.kind in ("document", "result")
-            self.shape = "prose" if self.shape == "none" else self.shape
-        self.terms.update(map(language.term_of, words - self.words))
-        self.words |= words
-
-    def _unread_words(self, text: str) -> set[str]:
-        """Lines recur, as when a file is read again or a test is run again."""
-        if "\n" not in text:
-            return set(content_words(text))
-        lines = set(text.split("\n")) - self._lines
-        self._lines |= lines
-        plain = content_words("\n".join(filter(str.isascii, lines)))
-        return {*plain, *content_words("\n".join(filterfalse(str.isascii, lines)))}
-
-
-@lru_cache(maxsize=32)
-def _words_again(instruction: str) -> frozenset[str]:
-    return frozenset(content_words(instruction))
 
 
 class Evidence:
@@ -104,9 +47,7 @@ class Evidence:
     def wording(self) -> Wording:
         if self._done["wording"] == len(self.sources):
             return self._wording
-        for source in self._new("wording"):
-            if source.kind != "call":
-                self._wording.add(source)
+        self._wording.add([source for source in self._new("wording") if source.kind != "call"], self.language)
         return self._wording
 
     @property

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -65,11 +65,11 @@ class Index:
     def dimensions(self) -> set[str]:
         return {unit.dimension for unit in self.units if unit}
 
-    def view(self, make: Callable[["Index"], T]) -> T:
-        """`make(self)`, kept until the index grows."""
-        if make not in self._views:
-            self._views[make] = make(self)
-        made: T = self._views[make]
+    def view(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What `make` gives, kept until the index grows."""
+        if key not in self._views:
+            self._views[key] = make()
+        made: T = self._views[key]
         return made
 
     def add(self, source: Source) -> None:

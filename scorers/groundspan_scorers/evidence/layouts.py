@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.sentences import sentences
 from groundspan_scorers.text.values.seen import may_hold_a_worded_value
@@ -20,22 +21,22 @@ _SPLITS = {
     "\t": re.compile(r"[^\t]+"),
     " ": re.compile(r"\S+(?: \S+)*"),
 }
-_GROUPED = re.compile(r"(?<=[ $€£])\d{1,3}(?:,\d{3})+(?![\d,])")
+_GROUPED = lazy_pattern(r"(?<=[ $€£])\d{1,3}(?:,\d{3})+(?![\d,])")
 _LONE_CELL = re.compile(r" *(\w{1,40}) *\n-{2,}\n *([^\s|]{1,40}) *\n\(1 row\)\s*\Z")
 """A result of one row and one column, which psql prints with no bar."""
-_WRAPPED = re.compile(
+_WRAPPED = lazy_pattern(
     r"(?:np\.\w+|Decimal|ObjectId|ISODate|NumberLong|Timestamp|UUID)\(([^()]{0,60})\)|datetime\.\w+\([^()]{0,80}\)"
 )
 _WRAPPERS = ("np.", "Decimal(", "ObjectId(", "ISODate(", "NumberLong(", "Timestamp(", "UUID(", "datetime.")
-_GROUP = re.compile(r"""[({\[]((?:'[^'\n]{0,300}+'|"[^"\n]{0,300}+"|[^(){}\[\]'"]){1,3000}+)[)}\]]""")
-_MEMBER = re.compile(
+_GROUP = lazy_pattern(r"""[({\[]((?:'[^'\n]{0,300}+'|"[^"\n]{0,300}+"|[^(){}\[\]'"]){1,3000}+)[)}\]]""")
+_MEMBER = lazy_pattern(
     r"""\s*(?:(?:['"]([^'"]{1,60})['"]|(\w{1,60}))\s*[:=]\s*)?(?:'([^']*)'|"([^"]*)"|([^,]*[^,\s]))\s*(?:,|\Z)"""
 )
 _LISTS_RECORDS = re.compile(r"""[\])}](?:, ?[\[({]|(?<=\}),?\s*\n\s*\{)""")
 _OPENS_RECORDS = re.compile(r"""\s*\[?[({]\s*['"]|\s*\[\(""")
 _NUMERIC = re.compile(r"[-+$€£¥]*\d[\d,.:%/-]*")
-_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d\d")
-_YEAR_OR_MONTH = re.compile(r"(?:19|20)\d\d(?:-\d\d)?")
+_DECIMAL = lazy_pattern(r"(?<![\w.])\d+\.\d\d")
+_YEAR_OR_MONTH = lazy_pattern(r"(?:19|20)\d\d(?:-\d\d)?")
 _WORD = re.compile(r"\S+")
 _LONGEST_ROW = 600
 _SHORT_LINE, _LONG_LINE = 40, 160

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from groundspan_core.patterns import lazy_pattern
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 BlockKind = Literal["prose", "item", "heading", "header", "row", "quotation", "code", "thought"]
 
-_THOUGHT = re.compile(
+_THOUGHT = lazy_pattern(
     r"<(think|thinking|thought|reasoning|scratchpad)>.*?(?:</\1>|\Z)|\A(?:(?!<think).)*?</think(?:ing)?>",
     re.S,
 )
-_DISPLAYED_FORMULA = re.compile(r"\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]", re.S)
+_DISPLAYED_FORMULA = lazy_pattern(r"\$\$.{1,2000}?\$\$|\\\[.{1,2000}?\\\]", re.S)
 _APART: tuple[tuple[re.Pattern[str], BlockKind, tuple[str, ...]], ...] = (
     (_THOUGHT, "thought", ("<th", "</think", "<reasoning>", "<scratchpad>")),
     (_DISPLAYED_FORMULA, "code", ("$$", "\\[")),

@@ -1,9 +1,10 @@
 """The languages that are read. Each is one file in `languages/`."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.resources import files
+from itertools import combinations
 from typing import Any
 from unicodedata import combining, normalize
 
@@ -28,7 +29,7 @@ _IMPLIES = {
 _HIDES_NEGATION = frozenset({"neutral", "courtesy", "passing"})
 _TEXT_READ = 1500
 _FEW_WORDS = 5
-_LONGEST_REMEMBERED = 400
+_LONGEST_REMEMBERED, _MOST_REMEMBERED = 400, 4096
 _LONGEST_BARE_STEM = 7
 
 
@@ -40,16 +41,29 @@ class Language:
         self.function_words = frozenset(data["function_words"].split())
         self.negation_follows: bool = data.get("negation_follows", False)
         """True where a "not" may stand after what it denies."""
+        self._ignored = self.function_words.union(data.get("framing_words", "").split())
+        groups = map(str.split, data.get("same_words", "").split(","))
+        self._same_as = {word: forms[0] for forms in groups for word in forms}
+        self._has_accents = bool(data.get("has_accents"))
+        # A script without spaces needs no stemmer, but the names of its tools and fields are mostly English.
+        self._stem: Callable[[str], str] = Stemmer.Stemmer(data.get("stemmer", "english"), 0).stemWord
         self.term_of = memo(100_000)(self._term_of)
         """The stem of a lower-case word, or nothing for one that carries no content."""
-        self._short_terms = memo(8192)(self._term_set)
+        self._term_sets: dict[str, frozenset[str]] = {}
 
     def terms_in(self, text: str) -> list[str]:
         return [*filter(None, map(self.term_of, content_words(text)))]
 
     def term_set(self, text: str) -> frozenset[str]:
         """The same in no order. Names, lines and clauses recur, so those are remembered."""
-        return self._short_terms(text) if len(text) <= _LONGEST_REMEMBERED else self._term_set(text)
+        known = self._term_sets
+        if (terms := known.get(text)) is None:
+            terms = frozenset(filter(None, map(self.term_of, content_words(text))))
+            if len(known) >= _MOST_REMEMBERED:
+                known.clear()
+            if len(text) <= _LONGEST_REMEMBERED:
+                known[text] = terms
+        return terms
 
     @cached_property
     def cues(self) -> Phrases:
@@ -57,7 +71,7 @@ class Language:
         lists = dict(self.data.get("cues", {}))
         for action, forms in self.data.get("actions", {}).items():
             lists |= {f"did:{action}": forms.get("did", ""), f"do:{action}": forms.get("names", "")}
-        negations = list(phrases_in(lists.get("negation", "")))
+        negations = frozenset(phrases_in(lists.get("negation", "")))
         entries = [
             (phrase, (tag, *_IMPLIES.get(tag, ()), *_inherited(phrase, tag, negations)))
             for tag, listed in lists.items()
@@ -103,34 +117,17 @@ class Language:
     def has_decimal_comma(self) -> bool:
         return bool(self.cldr["number_symbols"].get("latn", {}).get("decimal") == ",")
 
-    @cached_property
-    def _ignored(self) -> frozenset[str]:
-        return self.function_words.union(self.data.get("framing_words", "").split())
-
-    @cached_property
-    def _same_as(self) -> dict[str, str]:
-        groups = map(str.split, self.data.get("same_words", "").split(","))
-        return {word: forms[0] for forms in groups for word in forms}
-
-    @cached_property
-    def _stemmer(self) -> Stemmer.Stemmer:
-        # A script without spaces needs none, but the names of its tools and fields are mostly English.
-        return Stemmer.Stemmer(self.data.get("stemmer", "english"), 0)
-
-    def _term_set(self, text: str) -> frozenset[str]:
-        return frozenset(filter(None, map(self.term_of, content_words(text))))
-
     def _term_of(self, word: str) -> str:
         if word in self._ignored:
             return ""
         word = self._same_as.get(word, word)
         if not word.isalpha():
             return word.lstrip("0") or "0"
-        if not self.data.get("has_accents"):
-            return str(self._stemmer.stemWord(word[:40]))
+        if not self._has_accents:
+            return self._stem(word[:40])
         # Names in records drop their accents, after which a stemmer no longer knows the endings.
         bare = "".join(sign for sign in normalize("NFD", word[:40]) if not combining(sign))
-        return str(self._stemmer.stemWord(bare))[:_LONGEST_BARE_STEM]
+        return self._stem(bare)[:_LONGEST_BARE_STEM]
 
 
 def cldr_of(locale: str) -> dict[str, Any]:
@@ -141,12 +138,12 @@ def _entries(lists: dict[str, str]) -> Iterator[tuple[tuple[str, ...], tuple[str
     return ((phrase, (tag,)) for tag, listed in lists.items() for phrase in phrases_in(listed))
 
 
-def _inherited(phrase: tuple[str, ...], tag: str, negations: list[tuple[str, ...]]) -> tuple[str, ...]:
+def _inherited(phrase: tuple[str, ...], tag: str, negations: frozenset[tuple[str, ...]]) -> tuple[str, ...]:
     """A longer phrase hides the "not" in it, so it must deny for it."""
     if len(phrase) == 1 or tag in _HIDES_NEGATION:
         return ()
-    inside = f" {' '.join(phrase)} "
-    return ("negation",) if any(f" {' '.join(negation)} " in inside for negation in negations) else ()
+    parts = [phrase[first:last] for first, last in combinations(range(len(phrase) + 1), 2)]
+    return () if negations.isdisjoint(parts) else ("negation",)
 
 
 @cache

@@ -62,12 +62,18 @@ class Sentence:
         ]
 
     @cached_property
+    def _stretches(self) -> list[tuple[str, int, list[Mention], str]]:
+        """Of its cells, or of all of it: the heading, the start, the values, and the prose around those."""
+        return [
+            (name, start, *stated_values(self.message, start, end, self.language))
+            for name, (start, end) in self.cells or [("", (self.start, self.end))]
+        ]
+
+    @cached_property
     def clauses(self) -> list[Clause]:
         clauses: list[Clause] = []
-        text, language = self.message, self.language
-        for name, (start, end) in self.cells or [("", (self.start, self.end))]:
-            values, prose = stated_values(text, start, end, language)
-            for clause in clauses_of(text, start, prose, language, whole=bool(self.cells)):
+        for name, start, values, prose in self._stretches:
+            for clause in clauses_of(self.message, start, prose, self.language, whole=bool(self.cells)):
                 clause.column = name
                 if values:
                     clause.values = [value for value in values if clause.start <= value.start < clause.end]
@@ -96,10 +102,8 @@ class Sentence:
 
     @cached_property
     def values(self) -> list[Mention]:
-        clauses = self.clauses
-        return (
-            clauses[0].values if len(clauses) == 1 else [value for each in clauses for value in each.values]
-        )
+        stretches = self._stretches
+        return stretches[0][2] if len(stretches) == 1 else [value for each in stretches for value in each[2]]
 
     @cached_property
     def tags(self) -> frozenset[str]:

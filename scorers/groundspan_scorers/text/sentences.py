@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from groundspan_core.lenient_json import loads
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import languages
 from groundspan_scorers.text.values.times import month_named
 
@@ -16,8 +17,8 @@ _BREAK = re.compile(
     r"""[.!?。！？](?:(?<=[。！？])|["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+)"""
 )
 _LAST_WORD = re.compile(r"(?:(?<![\w.])([\w.]{1,6})|(?:^|[:,;] )\d{1,2})\Z")
-_CELL = re.compile(r"(?:`[^`|]*+`|\\\||[^|])+")
-_JSON_FIELD = re.compile(
+_CELL = lazy_pattern(r"(?:`[^`|]*+`|\\\||[^|])+")
+_JSON_FIELD = lazy_pattern(
     r'"((?:[^"\\]|\\.)*+)"(?:\s*:\s*("(?:[^"\\]|\\.)*+"|-?\d[\d.eE+-]*|true|false))?(\s*:)?'
 )
 
@@ -39,7 +40,8 @@ def sentences_of_lines(text: str) -> list[tuple[int, int, str]]:
     """Those of every line, each with its text."""
     found, start = [], 0
     for line in text.split("\n"):
-        if len(line) > LONGEST or _BREAK.search(line):
+        may_break = "." in line or "?" in line or "!" in line or not line.isascii()
+        if len(line) > LONGEST or (may_break and _BREAK.search(line)):
             found += [
                 (first, last, text[first:last]) for first, last in sentences(text, start, start + len(line))
             ]

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.evidence import Field
 from groundspan_scorers.text.names import kinds_of, kinds_of_last, name_words, vocabulary
 from groundspan_scorers.text.values.mention import Mention, Reading
@@ -14,12 +15,12 @@ from groundspan_scorers.text.values.units import unit_of_field
 Role = Literal["reference", "text", "generated", "other"]
 
 _PLAIN_IDENTIFIER = re.compile(r"#?[A-Za-z]{1,12}[-_]?\d{5,20}")
-_EXPRESSION = re.compile(
+_EXPRESSION = lazy_pattern(
     r"(?=.*\d[\s)]*[-+*/^%×])(?:[\d\s.,+\-*/^%()×]|sqrt|round|abs|sum|min|max|pow|math)+"
 )
-_DATE_OR_CODE = re.compile(r"\d++(?:[-/]\d++)++|-?[\d.]++, ?-?[\d.]++|\+?[\d ()]++-[\d-]++")
+_DATE_OR_CODE = lazy_pattern(r"\d++(?:[-/]\d++)++|-?[\d.]++, ?-?[\d.]++|\+?[\d ()]++-[\d-]++")
 """A month, a date, a phone number or coordinates, which only look like a sum."""
-_POSITIONS = re.compile(r"\[\d+\]|\A\$\.?")
+_POSITIONS = lazy_pattern(r"\[\d+\]|\A\$\.?")
 _LONGEST_NAME = 2048
 _LONGEST_TRACED_TEXT = 2000
 

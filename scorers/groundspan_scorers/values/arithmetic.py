@@ -84,18 +84,18 @@ class Calculations:
             self.in_own_column,
             self.in_columns_of_origins,
             lambda: _runs(alike(self.just_before)),
-            lambda: self.totals(self.columns),
+            lambda: self.shared(Calculations.column_totals),
             lambda: (o for row in self.named_rows for o in self.combined(row.measures[:_ROW])),
             self.periods,
             lambda: pairs(alike(self.near)),
-            lambda: self.totals([*(row.measures for row in self.rows), *self.series]),
-            self.shares_of_totals,
+            lambda: self.shared(Calculations.row_totals),
+            lambda: self.shared(Calculations.shares_of_totals),
             lambda: _runs(alike(self.near)),
             lambda: self.products(self.near),
-            self.grouped_totals,
-            self.weighted_totals,
+            lambda: self.shared(Calculations.grouped_totals),
+            lambda: self.shared(Calculations.weighted_totals),
             lambda: _each(pairs(alike(row.measures)) for row in self.rows),
-            lambda: _each(self.products(row.measures) for row in self.rows),
+            lambda: self.shared(Calculations.row_products),
             lambda: pairs(alike(self.stated)),
             lambda: self.products(self.stated),
             lambda: self.products([*self.just_before, *measures[-_ROW:]]),
@@ -121,6 +121,19 @@ class Calculations:
             ),
             lambda: self.combined(measures) if len(measures) <= _STATED else (),
         ]
+
+    def shared(self, family: Callable[["Calculations"], Iterable[Outcome]]) -> list[Outcome]:
+        """A family that rests on the evidence alone is the same for every value of one unit."""
+        return self.index.view((family, self.unit), lambda: list(family(self)))
+
+    def column_totals(self) -> Iterator[Outcome]:
+        return self.totals(self.columns)
+
+    def row_totals(self) -> Iterator[Outcome]:
+        return self.totals([*(row.measures for row in self.rows), *self.series])
+
+    def row_products(self) -> Iterator[Outcome]:
+        return _each(self.products(row.measures) for row in self.rows)
 
     @property
     def is_money(self) -> bool:
@@ -163,7 +176,7 @@ class Calculations:
     @cached_property
     def series(self) -> list[list[Figure]]:
         """The same field over all results, and the same figure of each of a log's lines."""
-        return self.index.view(_series)
+        return self.index.view(_series, lambda: _series(self.index))
 
     def alike(self, figures: Iterable[Figure]) -> list[Figure]:
         """The figures that could be added up to the value, in its unit."""

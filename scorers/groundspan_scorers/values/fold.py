@@ -126,13 +126,19 @@ class ValueFold:
         """Trace the values of something that an agent says. `is_aside`: it goes on to a call."""
         memory = self._memory(agent)
         traces = [
-            Trace(mention, Field(whole.record, whole.key, mention.start, mention.end), sentence, clause)
+            Trace(
+                mention,
+                Field(whole.record, whole.key, mention.start, mention.end),
+                sentence,
+                sentence.clause_of(mention),
+            )
             for sentence in (reading.sentences if not is_aside or has_digit(reading.text) else ())
             if not is_aside or has_digit(sentence.text)
-            for clause in sentence.clauses
-            for mention in clause.values
+            for mention in sentence.values
             if not is_aside or mention.kind not in ("number", "path", "quotation")
         ]
+        if not traces:
+            return traces
         context = Context(memory.evidence, traces, memory.stated, self._today)
         unexplained = self._explain(context, memory)
         # Some calculation explains a figure, and its own words may still name another.
@@ -231,6 +237,8 @@ class ValueFold:
                     traces.append(Trace(mention, Field(field.record, field.key, mention.start, mention.end)))
                 if is_value:
                     judged.add(id(traces[-1]))
+        if not traces:
+            return traces
         for trace in self._explain(Context(memory.evidence, traces, memory.stated, self._today), memory):
             if self._is_generated(act.call, trace.field):
                 trace.match = Match("generated")

@@ -5,6 +5,7 @@ This finds no derivation to show. It only keeps a figure from being called inven
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from groundspan_scorers.text.values.units import PERCENT, units_of
 from groundspan_scorers.values.arithmetic import Calculations, is_operand
@@ -60,16 +61,11 @@ def could_yield(trace: Trace, bounds: Range, context: Context, tolerated: float)
     value = trace.mention.value
     wide = (value * (1 - _NEIGHBOURHOOD), value * (1 + _NEIGHBOURHOOD))
     for steps, last in searches:
-        if _count(list(_targets(trace, bounds)), steps, last, stop_at_first=True):
-            chance = (
-                _count(list(_targets(trace, wide)), steps, last)
-                * (bounds[1] - bounds[0])
-                / (wide[1] - wide[0])
-                if tolerated < 1
-                else 0
-            )
-            if chance <= tolerated:
-                return True
+        if not any(_counts(list(_targets(trace, bounds)), steps, last)):
+            continue
+        rivals = _counts(list(_targets(trace, wide)), steps, last) if tolerated < 1 else ()
+        if all(count * (bounds[1] - bounds[0]) / (wide[1] - wide[0]) <= tolerated for count in rivals):
+            return True
     return False
 
 
@@ -92,24 +88,20 @@ def _targets(trace: Trace, bounds: Range) -> Iterator[Range]:
         )
 
 
-def _count(
-    targets: list[Range], steps: list[list[float]], last: list[float], stop_at_first: bool = False
-) -> int:
-    """How many ways lead from a figure of `last`, through one operand of each step, into a target."""
+def _counts(targets: list[Range], steps: list[list[float]], last: list[float]) -> Iterator[int]:
+    """Counts up the ways from a figure of `last`, through one operand of each step, into a target."""
     for operands in steps[:-1]:
         targets = [
             undone for target in targets for operand in operands for undone in _undone(target, operand)
         ]
-    found, size = 0, len(last)
+    found, padded = 0, [*last, inf]
     for target in targets:
         for operand in steps[-1] if steps else ():
             for low, high in _undone(target, operand):
-                if (first := bisect_left(last, low)) < size and last[first] <= high:
+                if padded[first := bisect_left(last, low)] <= high:
                     # A figure with itself gives 0, 1 or its double, whatever it is.
                     found += bisect_right(last, high) - first - (low <= operand <= high)
-        if found and stop_at_first:
-            break
-    return found
+        yield found
 
 
 def _undone(target: Range, operand: float) -> list[Range]:

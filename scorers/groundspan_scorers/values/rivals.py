@@ -41,26 +41,26 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
     is_the_only_one = len(measures) == 1 == len(context.evidence.index.measures)
     is_json = trace.sentence is not None and trace.sentence.message.startswith("{")
     key = trace.clause.column if is_json and trace.clause else None
+    # A bare figure's unit may be unknown to us.
+    may_be_rescaled = significant_digits(mention.readings[0]) >= 3 and (
+        mention.unit is not None or mention.readings[0].step > 1
+    )
     best: Rival | None = None
     for figure in context.evidence.index.figures[-_CONSIDERED:]:
         value, row = _in_unit_of(figure, trace), figure.row
         if not value or row is None or figure.value in stated or row.source.is_own:
             continue
         ratio = mention.value / value
-        is_rescaled = (
-            any(
-                abs(ratio / scale - 1) * mention.value <= mention.readings[0].step * 0.6
-                for scale in (1e3, 1e-3, 1e6, 10, 0.1)
-            )
-            and significant_digits(mention.readings[0]) >= 3
-            and (
-                mention.unit is not None or mention.readings[0].step > 1
-            )  # Else its unit may be unknown to us.
+        is_rescaled = may_be_rescaled and any(
+            abs(ratio / scale - 1) * mention.value <= mention.readings[0].step * 0.6
+            for scale in (1e3, 1e-3, 1e6, 10, 0.1)
         )
         # A bare figure may be in grams or kilos, metres or kilometres.
         is_rescaled &= not (figure.unit is None and mention.unit not in (None, MONEY) and ratio < 0.002)
         has_its_key = (
-            key == spoken(figure.name) and len(context.evidence.index.by_name.get(figure.name, ())) == 1
+            key is not None
+            and key == spoken(figure.name)
+            and len(context.evidence.index.by_name.get(figure.name, ())) == 1
         )
         if not (is_rescaled or has_its_key or 1 / _REACH <= ratio <= _REACH):
             continue

@@ -3,27 +3,27 @@
 import ast
 import math
 import operator
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.values.mention import Mention
 from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.values.units import PERCENT
 
 _REACH = 160
-_EQUALS = re.compile(r"(=|≈|\\approx)[ *]{0,4}\Z")
-_SIDES = re.compile(r"[=≈:;\n]|\\approx|[.,] ")
-_FRACTION = re.compile(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
+_EQUALS = lazy_pattern(r"(=|≈|\\approx)[ *]{0,4}\Z")
+_SIDES = lazy_pattern(r"[=≈:;\n]|\\approx|[.,] ")
+_FRACTION = lazy_pattern(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}")
 _SIGNS = {"×": "*", "·": "*", "x": "*", "\\times": "*", "\\cdot": "*", "÷": "/", "\\div": "/", "−": "-"}
 _SIGNS |= {"^": "**", "²": "**2", "³": "**3", "π": str(math.pi), "\\pi": str(math.pi)}
 _WIDE = str.maketrans("（）＋－[]", "()+-()")
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"\\(?:times|cdot|div|pi)\b|(?<= )x(?= )|[-+*/^()×·÷−²³π]"
     r"|(?P<other>\\.|[A-Za-z]+(?:[/·][A-Za-z]+|[²³]|\^\d)*)"
 )
-_NOT_ARITHMETIC = re.compile(r"\*\*|\\[()]|/(?=[A-Za-z])")
-_OWN_UNIT = re.compile(r"\A(?:[/·][A-Za-z]+|[²³]|\^\d)+")
+_NOT_ARITHMETIC = lazy_pattern(r"\*\*|\\[()]|/(?=[A-Za-z])")
+_OWN_UNIT = lazy_pattern(r"\A(?:[/·][A-Za-z]+|[²³]|\^\d)+")
 _OPERATIONS: dict[type, tuple[str, Callable[[float, float], float]]] = {
     ast.Add: ("sum", operator.add),
     ast.Sub: ("difference", operator.sub),

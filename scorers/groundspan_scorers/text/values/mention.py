@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.values.units import Unit
 from groundspan_scorers.text.words import squash
 
@@ -27,24 +28,24 @@ SMALL_COUNT = 12
 """Whole numbers up to here are counts, steps and ordinals, which nobody needs to look up."""
 _CONSTANTS = frozenset({24, 52, 60, 100, 360, 365, 1000, 1024, 3600, 10_000, 86_400, 10**6, 10**9})
 
-_CATALOGUE = re.compile(
+_CATALOGUE = lazy_pattern(
     r"(?:arxiv\.org/(?:abs|pdf)|(?:dx\.)?doi\.org|pubmed\.ncbi\.nlm\.nih\.gov|nvd\.nist\.gov/vuln/detail)"
     r"/(.{6,200}?)(?:\.pdf)?"
 )
-_STANDARD = re.compile(
+_STANDARD = lazy_pattern(
     r"(?:ISO|IEC|IEEE|RFC|PEP|SHA|AES|RSA|UTF|UTC|GMT|TLS|HTTP|ES|DIN|EN|ANSI|NIST|SOC|GPT|RTX|GTX|COVID|CP|FY|Q[1-4]|H[12])"
     r"[-_]?\d[\d.-]*|(?:u?int|float|base|x86_?|win|utf)\d+|v?\d+(?:\.\d+){1,2}|(?:127\.0\.0\.1|0\.0\.0\.0)",
     re.I,
 )
-_YEAR_OR_VERSION = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|[-_]\d{3})|(?<=[A-Za-z-])\d{1,3}(?:\.\d{1,3})+")
-_ALTERNATION = re.compile(r"[A-Za-z]\d|\d(?=[A-Za-z])")
-_PREFIXED = re.compile(r"[^\W\d]{1,12}(?:[-_:][^\W\d_]{1,12})?[-_:#]?0*(\d{3,})")
-_SEGMENTS = re.compile(r"[/:|?&=,@]")
-_MASK = re.compile(r"\A[xX*]{2,}[-xX*]*")
-_ABBREVIATED = re.compile(r"(?:end(?:ing|s)|last (?:4|four)|[*x•.]{3}|…)[^\d\n]{0,14}\Z", re.I)
-_OMISSION = re.compile(r"\.{3}|…|\[[^\]]{0,40}\]")
-_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,64}")
-_CODE = re.compile(r"[A-Z]{2,8}-\d{3,}|[a-z]{2,4}_(?=\w*\d)(?=\w*[A-Z])[A-Za-z0-9]{4,}")
+_YEAR_OR_VERSION = lazy_pattern(r"(?<!\d)(?:19|20)\d\d(?!\d|[-_]\d{3})|(?<=[A-Za-z-])\d{1,3}(?:\.\d{1,3})+")
+_ALTERNATION = lazy_pattern(r"[A-Za-z]\d|\d(?=[A-Za-z])")
+_PREFIXED = lazy_pattern(r"[^\W\d]{1,12}(?:[-_:][^\W\d_]{1,12})?[-_:#]?0*(\d{3,})")
+_SEGMENTS = lazy_pattern(r"[/:|?&=,@]")
+_MASK = lazy_pattern(r"\A[xX*]{2,}[-xX*]*")
+_ABBREVIATED = lazy_pattern(r"(?:end(?:ing|s)|last (?:4|four)|[*x•.]{3}|…)[^\d\n]{0,14}\Z", re.I)
+_OMISSION = lazy_pattern(r"\.{3}|…|\[[^\]]{0,40}\]")
+_HASH = lazy_pattern(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,64}")
+_CODE = lazy_pattern(r"[A-Z]{2,8}-\d{3,}|[a-z]{2,4}_(?=\w*\d)(?=\w*[A-Z])[A-Za-z0-9]{4,}")
 
 
 class Reading(NamedTuple):

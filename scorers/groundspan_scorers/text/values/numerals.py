@@ -39,7 +39,7 @@ _SUFFIX = re.compile(
     rf"|[×x倍](?! ?[\d$€£(])(?![a-z])"
     r"|分钟|小时|時間|公里|日間|週間|年間|[かヶカ个]月|分(?![之の])|[µμ]s|[A-Za-zÀ-ÖØ-öø-ž]{1,12})"
 )
-_CURRENCIES = (*CURRENCY_SIGNS, *CURRENCY_CODES.split(), "Rs", "Rs.")
+_CURRENCY_ENDS = frozenset(name[-1] for name in (*CURRENCY_SIGNS, *CURRENCY_CODES.split(), "Rs", "Rs."))
 _CURRENCY_BEFORE = lazy_pattern(
     rf"(?:[{CURRENCY_SIGNS}]|\b(?:{CURRENCY_CODES.replace(' ', '|')}|Rs\.?))[ \u00a0]?-?\Z"
 )
@@ -88,7 +88,7 @@ def read_number(text: str, start: int) -> Mention | None:
     if text[start - 1 : start] == "." and digits.isdecimal() and text[max(start - 2, 0) : start - 1] in " $(":
         digits, start = f"0.{digits}", start - 1
     before = start - 5 if start > 5 else 0
-    has_currency = text[before:start].rstrip(" \u00a0-").endswith(_CURRENCIES)
+    has_currency = text[before:start].rstrip(" \u00a0-")[-1:] in _CURRENCY_ENDS
     currency = _CURRENCY_BEFORE.search(text, before, start) if has_currency else None
     mention = _with_suffix(
         text, currency.start() if currency else start, numeral.end(), digits, scale, currency

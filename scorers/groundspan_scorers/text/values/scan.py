@@ -3,6 +3,7 @@
 import re
 from string import ascii_letters
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.values.mention import Kind, Mention
 from groundspan_scorers.text.values.numerals import plain_readings, read_number
@@ -12,13 +13,13 @@ from groundspan_scorers.text.values.units import CURRENCY_CODES
 # Every repeat is bounded or possessive, so a scan stays linear on any text.
 _START = re.compile(r"\d|(?<![A-Za-z_])(?:[A-Za-z_][A-Za-z_.+-]{0,63}+[\d@]|https?://|www\.)")
 _DIGIT_OR_AT = re.compile(r"[^\0-/:-?A-\x7f](?<=[\d@])")
-_LINK = re.compile(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。、（）「」]|\([\w%,.-]{1,80}\))++""")
+_LINK = lazy_pattern(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。、（）「」]|\([\w%,.-]{1,80}\))++""")
 _MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
 _TOKEN = re.compile(
     r"[A-Za-z0-9_]++(?:-[A-Za-z0-9_]++|(?<=\d)\.\d++|(?<=[0-9A-F]{4})\.(?=[0-9A-F]{4})\w++)*+"
 )
 _DOTTED = re.compile(r"\d{1,5}+(?:\.\d{1,5}+){2,5}+")
-_DOI = re.compile(r"10\.\d{4,9}/(?![\d.]{1,6}(?![\w./-]))\w(?:[\w./-]|\(\w{1,8}\)){3,200}+", re.A)
+_DOI = lazy_pattern(r"10\.\d{4,9}/(?![\d.]{1,6}(?![\w./-]))\w(?:[\w./-]|\(\w{1,8}\)){3,200}+", re.A)
 _PHONE = re.compile(
     r"(?:(?<=\+)\d{1,3}(?:[ .-]?\(?\d{1,8}+\)?){1,5}|(?:1[ -])?\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}"
     r"|\d{3} \d{3} \d{4}|\d{3}-(?!\d\d00)\d{4}|0\d{2,4}[ /]\d{3,8}+(?: \d{2,4}+){0,2})(?![\w-]|[.,]\d)"

@@ -2,21 +2,22 @@
 
 import re
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import english
 from groundspan_scorers.text.values.mention import Day, Mention, Reading
 from groundspan_scorers.text.values.numerals import read_number, spelled_numbers, spells_a_number
 from groundspan_scorers.text.values.scan import scan
 from groundspan_scorers.text.values.units import SECONDS
 
-_UNPADDED_CLOCK = re.compile(r"(\d\d?):(\d)(?!\d)")
-_LAPSE = re.compile(
+_UNPADDED_CLOCK = lazy_pattern(r"(\d\d?):(\d)(?!\d)")
+_LAPSE = lazy_pattern(
     r"(?<![\d:])(?:(\d\d?):)?(\d\d?):(\d\d)(?:\.\d+)?(?![\d:])|\b(\d+)h(\d+)m|\b(\d+)m(\d+(?:\.\d+)?)s"
 )
 _BARE_HOUR = re.compile(r" (?:at|um|à|after|before|by) ([01]?\d|2[0-3])(?![\w%]|[:.,]\d)")
-_NAMED_TIMES = re.compile(r"\b(?:(noon|midday)|midnight)\b")
-_TIME_PARTS = re.compile(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']?(\d{1,4})\b""")
-_CONSTRUCTED = re.compile(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?), (\d\d?))?")
-_SHORT_DATE = re.compile(
+_NAMED_TIMES = lazy_pattern(r"\b(?:(noon|midday)|midnight)\b")
+_TIME_PARTS = lazy_pattern(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']?(\d{1,4})\b""")
+_CONSTRUCTED = lazy_pattern(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?), (\d\d?))?")
+_SHORT_DATE = lazy_pattern(
     r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)(?![\d/-]|\.\d)|(?<!\d)(?:19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)"
 )
 # A pattern that opens with a plain character is found several times as fast as one that looks behind.
@@ -26,7 +27,7 @@ _SHORT_DATE_CUE = re.compile(
     r"[-/.12](?:(?<=[12])[90]\d{6}|(?<=\d\.)\d\d?\.(?!\d)"
     r"|(?<=\d[-/])(?<![\d/.-]\d\d.)(?<![/.-]\d.)\d\d?(?![\d/-]))"
 )
-_PACKED = re.compile(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
+_PACKED = lazy_pattern(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
 # It reads backwards from a value, since a search forwards would try every letter of the line.
 _NAME_REVERSED = re.compile(
     r"[-−]?[\"'* ]{0,8}(?:[:=：]|si |saw |fo ) ?[\"'*\\]{0,9}((?:[\w-]{0,20}[^\W\d] )?[\w-]{0,40}[^\W\d])"

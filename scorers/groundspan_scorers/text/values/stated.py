@@ -3,6 +3,7 @@
 import re
 from operator import attrgetter
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import Language
 from groundspan_scorers.text.values.mention import Mention
 from groundspan_scorers.text.values.numerals import spelled_measures
@@ -19,15 +20,15 @@ _ENDINGS = (
     "|json|jsonl|ya?ml|toml|ini|cfg|conf|xml|properties|gradle|lock|md|rst|txt|log|csv|tsv|xlsx?|parquet|pdf|docx?|pptx?"
     "|html|s?css|png|jpe?g|svg|zip|gz|bak|dump"
 )
-_PATH = re.compile(
+_PATH = lazy_pattern(
     rf"(?<![\w./@:*<{{-])(?:~?/)?(?:[\w.-]++/)*+(?:[\w-][\w.-]*?\.(?:{_ENDINGS})|\.env(?:\.\w+)?)(?![\w(/]|\.\w)",
     re.A,
 )
 _ENDING = re.compile(r"\.[a-z]")
-_LIBRARY = re.compile(r"[A-Z]\w+\.js|\w\.\w")
+_LIBRARY = lazy_pattern(r"[A-Z]\w+\.js|\w\.\w")
 _LIST_OF_DIGITS = re.compile(r"\d+,\d\d?")
-_GROUPING_SPACE = re.compile(r"(?<=\d)(?<!\d{4}) (?=\d{3}(?!\d))")
-_MAY = re.compile(r"\bMay\b(?! (?:I|we|be|need|have|not)\b)")
+_GROUPING_SPACE = lazy_pattern(r"(?<=\d)(?<!\d{4}) (?=\d{3}(?!\d))")
+_MAY = lazy_pattern(r"\bMay\b(?! (?:I|we|be|need|have|not)\b)")
 """The month, which is no doubt."""
 _NAMES = ("link", "path", "mail", "identifier")
 _SHORTEST_QUOTATION = 5

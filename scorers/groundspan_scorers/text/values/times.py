@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import cldr_of, languages, others
 from groundspan_scorers.text.values.mention import Day, Mention
@@ -13,9 +14,9 @@ _YEAR = r"(?:1[5-9]|2[01])\d\d"
 _YEAR_FIRST = re.compile(
     rf"({_YEAR})(?:[-/.]|年 ?|년 ?)(\d\d?)(?:[-/.]|月 ?|월 ?)(\d\d?)[日일]?(?![\d-]\d|\d)"
 )
-_YEAR_LAST = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2({_YEAR}|(?<=/)\d\d)(?![\w/]|[.-]\d)")
-_YEAR_AND_MONTH = re.compile(rf"({_YEAR})(?:-(0[1-9]|1[0-2])(?![\w-]|[.,]\d)|年 ?(\d\d?)月)")
-_YEARLESS_CJK = re.compile(r"(\d\d?)[月월] ?(\d\d?)[日일]")
+_YEAR_LAST = lazy_pattern(rf"(\d\d?)([-/.])(\d\d?)\2({_YEAR}|(?<=/)\d\d)(?![\w/]|[.-]\d)")
+_YEAR_AND_MONTH = lazy_pattern(rf"({_YEAR})(?:-(0[1-9]|1[0-2])(?![\w-]|[.,]\d)|年 ?(\d\d?)月)")
+_YEARLESS_CJK = lazy_pattern(r"(\d\d?)[月월] ?(\d\d?)[日일]")
 _DAY_FIRST = re.compile(
     rf"(\d\d?){_ORDINAL}(?: ?(?:[-–]|to|and|bis|al|au|a) ?(\d\d?){_ORDINAL})?"
     rf"\.?[ -]?(?:of |de )?([^\W\d_]{{3,10}})\b"
@@ -27,8 +28,8 @@ _AFTER_MONTH = re.compile(
 )
 _PARTED = re.compile(r"[-/.](?<=\d.)\d\d?(?:[-/.]\d|(?<=\d{4}-\d\d))")
 _PARTINGS = frozenset("-/.年년月월")
-_DAY_BEFORE = re.compile(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
-_OWN_DAY = re.compile(r" \d\d?(?![\d:.])")
+_DAY_BEFORE = lazy_pattern(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
+_OWN_DAY = lazy_pattern(r" \d\d?(?![\d:.])")
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})[.,]? (?:the |of |de )?\Z")
 _CLOCK = re.compile(
     r"(\d\d?)(?:(?::|[ \u00a0]?h[ \u00a0]?(?=\d\d\b(?! ?m)))([0-5]\d)(?::[0-5]\d(?:\.\d{1,9})?)?(?!\d)"
@@ -36,7 +37,7 @@ _CLOCK = re.compile(
     r"(?:\s?([ap])(?:\.m\.|\.?m\b)|\s?uhr\b)?",
     re.I,
 )
-_CJK_CLOCK = re.compile(r"(\d\d?)[時点时](?![間间])(?:(\d\d?)分?|(半))?")
+_CJK_CLOCK = lazy_pattern(r"(\d\d?)[時点时](?![間间])(?:(\d\d?)分?|(半))?")
 
 
 def read_date(text: str, start: int, end: int) -> Mention | None:
