@@ -123,7 +123,7 @@ def _screen() -> Any:
     placed = (re.escape(hint) for hint in _PLACED if hint not in ("://", "curl "))
     named = rf"""(?:{_SURE}|{_UNSURE})(?:[\\"'\]* \t]*(?:[:=>]|,?(?:\s|\\+n)*[\\"']*value)| is)"""
     others = (
-        r"--[a-z-]*(?:pass|secret|key|token)",
+        rf"--[a-z-]*(?:{_SURE}|{_UNSURE})",
         r"://[^\s/:@]*:[^\s/]+@",
         " (?:-u|--user) ",
         "masked-(?:key|secret)-",

@@ -33,6 +33,8 @@ SECRETS = [
     ("AccountName=a;AccountKey={};Suffix=x", "Eby8vdM02xNOcqFlqUwJ=="),
     ("My password is {}.", "Tr0ub4dor"),
     ("psql --password {} shop", "Tr0ub4dor"),
+    ("migrate --db-pwd {} shop", "Tr0ub4dor"),
+    ("deploy --credentials {}", RANDOM),
     ("curl -u ana:{} https://example.com", "Tr0ub4dor"),
     ("<password>{}</password>", "Tr0ub4dor"),
     ("**API key:** `{}`", RANDOM),
