@@ -1,5 +1,6 @@
 """Reads how a run of tests ended. `runners.toml` has one row for each runner."""
 
+import re
 from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
@@ -65,10 +66,7 @@ def read_test_run(output: Any) -> TestRun | None:
         return None
     text = _COLOUR.sub("", output[-_TEXT_READ:])
     summary, red, green = map(_signs, ("summary", "red", "green"))
-    lines = [
-        text[text.rfind("\n", 0, found.start() + 1) + 1 :].partition("\n")[0]
-        for found in summary.finditer(text)
-    ][-200:]
+    lines = [_line_of(found) for found in summary.finditer(text)][-200:]
     counted = [(line, _counts(line)) for line in dict.fromkeys(lines)]
     failing = next((line for line, counts in reversed(counted) if counts["failed"]), None)
     if failing is None and (found := red.search(text)):
@@ -92,6 +90,13 @@ def selects_some(effect: Effect) -> bool:
     return any(
         word.partition("=")[0] in _SELECTS or _ONE_FILE.match(word) for word in words if "manage" not in word
     )
+
+
+def _line_of(found: re.Match[str]) -> str:
+    """A sign that opens with space may take in the blank lines above its own."""
+    text, at = found.string, found.end() - len(found[0].lstrip())
+    end = text.find("\n", at)
+    return text[text.rfind("\n", 0, at) + 1 : end if end >= 0 else None]
 
 
 def _run(lines: list[Counter[str]], is_green: bool, quote: str) -> TestRun:

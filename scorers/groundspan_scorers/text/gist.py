@@ -61,7 +61,7 @@ def gist_of(text: str) -> Gist:
     units = " ".join(m.text.lstrip("0123456789., ") for m in mentions if m.kind == "quantity")
     spelled: set[float] = set()
     if holds_any(folded(words), _NUMBERS):
-        spelled = {float(term) for word in _NUMBER_WORDS.findall(words) for term in terms_in(word)}
+        spelled = {float(term) for word in _NUMBER_WORDS.findall(words) for term in terms_in(folded(word))}
         words = _NUMBER_WORDS.sub(" ", words)
     unbounded = _LIMIT.sub("", text) if " than" in text.lower() else text
     return Gist(
