@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass, replace
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate, chain
+from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -16,27 +18,37 @@ Convert = Callable[[Any], Any]
 
 @dataclass(frozen=True)
 class Cell:
-    """How values of one type are stored. A conversion of None means that there is nothing to do."""
+    """How values of one type are stored. A `read` of None means that there is nothing to do."""
 
     arrow: pa.DataType
-    write: Convert | None
-    """May raise, here or in Arrow, on a value that the type can't hold."""
+    column: Callable[[list[Any]], pa.Array]
+    """Takes None for a null, and raises on a value that the type can't hold."""
     approximate: Convert
     """Gives the nearest value that the type can hold."""
     read: Convert | None
 
 
-_SCALARS = {
-    str: Cell(pa.string(), None, lambda text: valid_text(str(text)), None),
-    int: Cell(pa.int64(), None, lambda number: number if -(2**63) <= number < 2**63 else None, None),
-    float: Cell(pa.float64(), None, float, None),
-    bool: Cell(pa.bool_(), None, bool, None),
-}
-_JSON = Cell(pa.string(), strict_json, portable_json, msgspec.json.decode)
-
-
 def convert_all(convert: Convert | None, values: Any) -> Any:
     return values if convert is None else [None if value is None else convert(value) for value in values]
+
+
+def _plain(arrow: pa.DataType, approximate: Convert, read: Convert | None = None) -> Cell:
+    return Cell(arrow, partial(pa.array, type=arrow), approximate, read)
+
+
+def _text(write: Convert, approximate: Convert, read: Convert) -> Cell:
+    return Cell(
+        pa.string(), lambda values: pa.array(convert_all(write, values), pa.string()), approximate, read
+    )
+
+
+_SCALARS = {
+    str: _plain(pa.string(), lambda text: valid_text(str(text))),
+    int: _plain(pa.int64(), lambda number: number if -(2**63) <= number < 2**63 else None),
+    float: _plain(pa.float64(), float),
+    bool: _plain(pa.bool_(), bool),
+}
+_JSON = _text(strict_json, portable_json, msgspec.json.decode)
 
 
 @cache
@@ -58,7 +70,7 @@ def _cell(hint: Any) -> Cell:
     if hint in _SCALARS:
         return _SCALARS[hint]
     if hint is msgspec.Raw:
-        return Cell(pa.string(), bytes, bytes, msgspec.Raw)
+        return _text(bytes, bytes, msgspec.Raw)
     if origin is Literal:
         return _cell(type(arguments[0]))
     if origin in (Union, UnionType):
@@ -76,9 +88,18 @@ def _cell(hint: Any) -> Cell:
 
 
 def _sequence(build: Any, item: Cell) -> Cell:
+    arrow = pa.list_(item.arrow)
+
+    def column(lists: list[Any]) -> pa.Array:
+        ends = pa.array([0, *accumulate(len(items) if items else 0 for items in lists)], pa.int32())
+        flat = item.column(list(chain.from_iterable(filter(None, lists))))
+        return pa.Array.from_buffers(
+            arrow, len(lists), [_validity(lists), ends.buffers()[1]], children=[flat]
+        )
+
     return Cell(
-        pa.list_(item.arrow),
-        item.write and (lambda items: items and convert_all(item.write, items)),
+        arrow,
+        column,
         lambda items: convert_all(item.approximate, items),
         lambda items: build(convert_all(item.read, items) if items else items),
     )
@@ -89,11 +110,12 @@ def _mapping(value: Cell) -> Cell:
         values = convert_all(value.approximate, mapping.values())
         return dict(zip(map(valid_text, mapping), values, strict=True))
 
-    return Cell(pa.map_(pa.string(), value.arrow), None, approximate, dict)
+    return _plain(pa.map_(pa.string(), value.arrow), approximate, dict)
 
 
 def _structure(model: type) -> Cell:
     cells = cells_of(model)
+    arrow = pa.struct({name: cell.arrow for name, cell in cells.items()})
     as_dict: Convert = msgspec.structs.asdict if issubclass(model, msgspec.Struct) else fields_of
 
     def converter(conversions: dict[str, Convert | None]) -> Convert:
@@ -107,13 +129,27 @@ def _structure(model: type) -> Cell:
 
         return convert_fields
 
-    write = converter({name: cell.write for name, cell in cells.items()})
+    def column(objects: list[Any]) -> pa.Array:
+        """Field by field, which is several times as quick as making a dict of each object."""
+        if not objects:
+            return pa.array([], arrow)
+        validity = _validity(objects)
+        each = map if validity is None else convert_all
+        fields = [cell.column(list(each(attrgetter(name), objects))) for name, cell in cells.items()]
+        return pa.Array.from_buffers(arrow, len(objects), [validity], children=fields)
+
     approximate = converter({name: cell.approximate for name, cell in cells.items()})
     read = converter({name: cell.read for name, cell in cells.items()})
     return Cell(
-        pa.struct({name: cell.arrow for name, cell in cells.items()}),
-        lambda value: write(as_dict(value)),
+        arrow,
+        column,
         lambda value: approximate(as_dict(value)),
         # A field that the file lacks takes its default, and one from a later release is passed over.
         lambda fields: model(**read({name: fields[name] for name in cells if name in fields})),
     )
+
+
+def _validity(values: list[Any]) -> pa.Buffer | None:
+    """Arrow's bitmap of the values that are not null. It needs none where all are."""
+    present = [value is not None for value in values]
+    return None if all(present) else pa.array(present, pa.bool_()).buffers()[1]

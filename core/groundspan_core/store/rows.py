@@ -6,6 +6,7 @@ the nearest valid ones in its columns, so that queries work, and the whole objec
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +14,7 @@ import msgspec
 import pyarrow as pa
 
 from groundspan_core.jsontext import exact_json
-from groundspan_core.store.cells import cells_of, convert_all, read_object
+from groundspan_core.store.cells import Cell, cells_of, convert_all, read_object
 
 EXACT = "exact"
 
@@ -22,22 +23,23 @@ _DOES_NOT_FIT = (ValueError, OverflowError, TypeError)
 
 def to_columns(model: type, objects: Sequence[Any]) -> tuple[dict[str, pa.Array], set[int]]:
     """A column for each field, and the positions of the objects that had to be approximated."""
-    columns = {}
-    inexact = set()
-    for name, cell in cells_of(model).items():
-        values = list(map(attrgetter(name), objects))
-        try:
-            columns[name] = pa.array(convert_all(cell.write, values), cell.arrow)
-        except _DOES_NOT_FIT:
-            for position, value in enumerate(values):
-                try:
-                    [values[position]] = fitted = convert_all(cell.write, [value])
-                    pa.array(fitted, cell.arrow)
-                except _DOES_NOT_FIT:
-                    values[position] = cell.approximate(value)
-                    inexact.add(position)
-            columns[name] = pa.array(values, cell.arrow)
+    inexact: set[int] = set()
+    columns = {
+        name: _fitted(cell, list(map(attrgetter(name), objects)), 0, inexact)
+        for name, cell in cells_of(model).items()
+    }
     return columns, inexact
+
+
+def _fitted(cell: Cell, values: list[Any], start: int, inexact: set[int]) -> pa.Array:
+    """Halving finds the values that don't fit, and their positions join `inexact`."""
+    with suppress(*_DOES_NOT_FIT):
+        return cell.column(values)
+    if half := len(values) // 2:
+        first = _fitted(cell, values[:half], start, inexact)
+        return pa.concat_arrays([first, _fitted(cell, values[half:], start + half, inexact)])
+    inexact.add(start)
+    return pa.array([cell.approximate(values[0])], cell.arrow)
 
 
 def to_exact_columns(model: type, objects: Sequence[Any]) -> dict[str, pa.Array]:
