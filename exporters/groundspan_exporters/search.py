@@ -11,6 +11,8 @@ _SEARCHED_CHARACTERS = 1_000
 _SCANNED_CHARACTERS = 50_000
 _MOST_IDS = 400
 _ID = re.compile(r"(?<![\w@.-])(?=[\w.-]{0,63}[0-9@])[\w@.-]{3,80}+")
+_SEPARATORS = bytes(code for code in range(128) if not re.fullmatch(r"[\w@.-]", chr(code)))
+_TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
 
 def result_words(result: Result) -> str:
@@ -29,10 +31,14 @@ def run_words(prompt: str | None, answer: str | None, calls: Iterable[tuple[str,
     names, arguments, results = list(zip(*calls, strict=True)) or ((), (), ())
     tails = [text[_SEARCHED_CHARACTERS - 80 :] for text in (prompt, answer) if text]
     scanned = " ".join(text[:_SCANNED_CHARACTERS] for text in (*arguments, *tails, *results))
-    # Most words are only letters, and dropping them is quicker than trying the pattern on them.
-    words = dict.fromkeys(filterfalse(str.isalpha, scanned[:_SCANNED_CHARACTERS].split()))
-    ids = islice(dict.fromkeys(_ID.findall(" ".join(words))), _MOST_IDS)
+    ids = islice(dict.fromkeys(_ID.findall(_possible_ids(scanned[:_SCANNED_CHARACTERS]))), _MOST_IDS)
     return _lines(prompt, answer, " ".join(dict.fromkeys(names))) + " ".join(ids).casefold() + "\n"
+
+
+def _possible_ids(text: str) -> str:
+    """Most words are only letters, and dropping them is quicker than trying the pattern on them."""
+    words = text.encode(errors="surrogatepass").translate(_TO_SPACES).split()
+    return b" ".join(dict.fromkeys(filterfalse(bytes.isalpha, words))).decode(errors="surrogatepass")
 
 
 def _lines(*texts: str | None) -> str:

@@ -97,10 +97,10 @@ def read_records(path: Location, subjects: Collection[str] | None = None) -> Ite
                 yield from from_columns(table.row, batch)
 
 
-def read_for_packing(path: Location) -> Iterator[Any]:
+def read_for_packing(path: Location, subjects: Collection[str] | None = None) -> Iterator[Any]:
     """Like `read_records`, and quicker, for a caller that only hands them to `pack_records`."""
     with opened(path) as (table, file):
-        for batch in () if table.derived else _batches(file, None):
+        for batch in () if table.derived else _batches(file, subjects):
             yield from from_columns(
                 UndecodedSpan if table is SPANS and not has_exact(batch) else table.row, batch
             )
@@ -131,7 +131,8 @@ def _batches(file: pq.ParquetFile, subjects: Collection[str] | None) -> Iterator
         if subjects is None:
             yield from read_group(file, group).to_batches()
         elif any(wanted := [subject in subjects for subject in subjects_of(file, group)]):
-            yield from read_group(file, group).filter(wanted).to_batches()
+            rows = read_group(file, group)
+            yield from (rows if all(wanted) else rows.filter(wanted)).to_batches()
 
 
 def _to_arrow(table: Table, rows: Sequence[Any], provenance: Sequence[Provenance]) -> pa.Table:

@@ -1,6 +1,6 @@
 """One share of a round of arrivals, scored by the batch's own steps in whichever process is given it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from groundspan_core.masking import masks_by_default
 from groundspan_core.result import Result
 from groundspan_core.span import Span
 from groundspan_core.store import Provenance, Store
+from groundspan_core.store.files import read_for_packing
 from groundspan_core.store.tables import RESULTS, TRAJECTORIES, Table
 from groundspan_core.trajectory import Trajectory
 from groundspan_normalizers.assembly.conversation import MAX_JOINED_RUNS
@@ -125,9 +126,9 @@ class ShareScorer:
         for spans in share.new_runs.values():
             yield from map(found.note, group_records(spans, self.on_error))
         age = {each.trace_id: each.age for each in share.due if each.trace_id not in share.new_runs}
-        for group in group_records(self.index.records(age, self.on_error), self.on_error):
-            digests = self.index.input_digests(group.id)
-            if digests and digests == {group.digest}:  # a retry, or a run that its writer has scored
+        digests = self.index.input_digests(age)
+        for group in self._groups(age):
+            if digests.get(group.id) == {group.digest}:  # a retry, or a run that its writer has scored
                 continue
             if age[group.id] >= self.pending.timeout or _has_ended(group):
                 if scored := as_scored(self.index, group):
@@ -136,11 +137,14 @@ class ShareScorer:
             else:
                 found.open.add(group.id)
 
+    def _groups(self, traces: Collection[str]) -> Iterator[Group]:
+        return group_records(self.index.records(traces, self.on_error, read_for_packing), self.on_error)
+
     def _earlier_turns(self, found: Found, conversation_id: str) -> list[Trajectory]:
         """From their records. A stored trajectory holds its own history, which would be joined again."""
         times = min(found.starts, default=0), max(found.starts, default=0)
         traces = self.index.conversation(valid_text(conversation_id), *times, before=_JOINED_TURNS)
-        groups = group_records(self.index.records(traces - found.ready, self.on_error), self.on_error)
+        groups = self._groups(traces - found.ready)
         runs = (run for group in groups for run in normalize_group(group, lambda _: None) or ())
         return [run for run in runs if run.conversation_id == conversation_id]
 

@@ -12,7 +12,7 @@ from groundspan.pipeline.batch import Briefed
 from groundspan.pipeline.errors import OnError
 from groundspan.pipeline.grouping import Item
 from groundspan.pipeline.grouping.stretches import by_key
-from groundspan.pipeline.index import Index, Pending, Waiting
+from groundspan.pipeline.index import Index, Pending, Suspicion, Waiting
 from groundspan.pipeline.joining import CONVERSATION_CHARS
 from groundspan.pipeline.review_queue import DueReview, ReviewQueue, judged_provenance
 from groundspan.pipeline.shared_traces import SharedTraces
@@ -22,8 +22,6 @@ from groundspan_core.store import Provenance
 from groundspan_core.store.marks import read_marks
 from groundspan_core.store.tables import RESULTS
 from groundspan_scorers.case import Reviewer, Support
-
-_MOST_ATTEMPTS = 2
 
 _T = TypeVar("_T")
 
@@ -64,7 +62,7 @@ class ArrivalScorer:
         """Score and store the traces that are ready, and give the results that are new or have changed."""
         if not due:
             return []
-        if fatal := [each.trace_id for each in due if each.attempts >= _MOST_ATTEMPTS]:
+        if fatal := [each.trace_id for each in due if each.suspicion is Suspicion.CULPRIT]:
             return self._give_up(*fatal)
         self._shared.begin_round()
         count = self.pool.shares if self.pool else 1

@@ -21,6 +21,7 @@ from groundspan.pipeline.arrivals import ArrivalScorer
 from groundspan.pipeline.forgetting import carry_out_orders
 from groundspan.pipeline.index import INDEX_FOLDER, Index, Pending, compact, expire
 from groundspan.pipeline.machine import collect_seldom, usable_cores
+from groundspan.pipeline.merging import FAN_IN
 from groundspan.pipeline.support import load_support
 from groundspan.server.contract_file import ContractFile
 from groundspan.server.messages import log, report, show_messages
@@ -39,6 +40,8 @@ from groundspan_exporters.forwarding import Forwarder
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2
 _COMPACT_SECONDS = 2
+_BEHIND_SECONDS = 1
+_FAN_IN_WHEN_BEHIND = 256  # Scoring comes first, and finds its traces sooner in files that are not merged.
 _EXPIRE_SECONDS = 10
 _DRAIN_SECONDS = 12
 _ABANDONED_SECONDS = 3_600
@@ -146,7 +149,9 @@ class Worker:
                 self._forget_at = now + _EXPIRE_SECONDS
         if now >= self._compact_at:
             self._compact_at = now + _COMPACT_SECONDS
-            compact(self._index, report)
+            self._index.refresh(report, self._pending)  # so that no result waits for a merge to show
+            _, _, lag = self._pending.backlog()
+            compact(self._index, report, _FAN_IN_WHEN_BEHIND if lag > _BEHIND_SECONDS else FAN_IN)
         if now >= self._expire_at:
             self._expire_at = now + _EXPIRE_SECONDS
             self._index.refresh(report, self._pending)  # so that the last round's results go too

@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 import groundspan
+import groundspan_scorers
 from groundspan.pipeline.arrivals import ArrivalScorer
 from groundspan.pipeline.index import Index, Pending, prepare_index
 from groundspan_core.otlp import decode_json
@@ -139,6 +140,39 @@ def test_turns_are_joined_after_a_round_that_stored_only_their_trajectories(rece
         receiver.after(QUIET)
     receiver.take([])
     assert [receiver.after(QUIET) for _ in range(4)] == [["fail"], ["pass"], ["pass"], []]
+    assert receiver.agrees_with_a_batch()
+
+
+@pytest.mark.parametrize(("count", "deaths"), [(1, 2), (10, 2), (200, 3)])
+def test_a_trace_that_ends_its_rounds_is_found_in_few_and_costs_no_other(
+    receiver, monkeypatch, count, deaths
+):
+    culprit, score, died, rounds = f"{(count + 1) // 2:032x}", groundspan_scorers.score_each, 0, 0
+
+    def deadly(runs, *rest):
+        return sys.exit() if any(run.run_id == culprit for run in runs) else score(runs, *rest)
+
+    monkeypatch.setattr(groundspan_scorers, "score_each", deadly)
+    receiver.take([span for number in range(1, count + 1) for span in spans(number)])
+    while receiver.pending.backlog()[0] and (rounds := rounds + 1) < 40:
+        try:
+            receiver.after(QUIET)
+        except SystemExit:
+            died += 1
+    verdicts = {result.run_id: result.verdict for result, _ in receiver.index.store.results()}
+    assert (died, verdicts.pop(culprit), list(verdicts.values())) == (
+        deaths,
+        "unscored",
+        ["pass"] * (count - 1),
+    )
+
+
+def test_a_round_that_died_by_chance_is_repeated_a_few_at_a_time_and_apart_from_newcomers(receiver):
+    receiver.take([span for number in range(1, 61) for span in spans(number)])
+    assert len(receiver.pending.take(early=True)) == 60
+    receiver.now += 1
+    receiver.take([span for number in range(61, 91) for span in spans(number)])
+    assert [len(receiver.after(QUIET)) for _ in range(5)] == [24, 24, 12, 30, 0]
     assert receiver.agrees_with_a_batch()
 
 

@@ -3,7 +3,7 @@
 from groundspan.pipeline.index.catalog import Index
 from groundspan.pipeline.index.compaction import compact
 from groundspan.pipeline.index.database import INDEX_FOLDER, delete_index, prepare_index
-from groundspan.pipeline.index.pending import Pending, Waiting
+from groundspan.pipeline.index.pending import Pending, Suspicion, Waiting
 from groundspan.pipeline.index.queries import RunFilter, RunQueries
 from groundspan.pipeline.index.retention import expire
 
@@ -13,6 +13,7 @@ __all__ = [
     "Pending",
     "RunFilter",
     "RunQueries",
+    "Suspicion",
     "Waiting",
     "compact",
     "delete_index",

@@ -17,6 +17,7 @@ from groundspan_core.store import files
 from groundspan_core.store.store import OnError, Store
 from groundspan_core.store.tables import INPUTS, RECORD_TABLES, RESULTS, TABLES, Table
 
+_Read = Callable[[Path, Collection[str]], Iterator[Any]]
 _LOOKUP_ATTEMPTS = 4
 _NAMED = f"files WHERE folder = ? AND name IN {EACH}"
 
@@ -59,10 +60,12 @@ class Index:
     def follow_marks(self) -> None:
         marks.follow_marks(self.database, self.store.path)
 
-    def records(self, subjects: Collection[str], on_error: OnError) -> Iterator[Record]:
+    def records(
+        self, subjects: Collection[str], on_error: OnError, read: _Read = files.read_records
+    ) -> Iterator[Record]:
         """The records of some traces or plain runs, each at least once."""
         for table in RECORD_TABLES:
-            yield from self._look_up(table, subjects, files.read_records, on_error)
+            yield from self._look_up(table, subjects, read, on_error)
 
     def latest(
         self, table: Table, subjects: Collection[str], on_error: OnError
@@ -71,10 +74,13 @@ class Index:
         rows = self._look_up(table, subjects, files.read_derived, on_error)
         return {row.provenance.run_key: row for row in sorted(rows, key=lambda row: row.stored_ns)}
 
-    def input_digests(self, subject: str) -> set[str]:
-        """What a subject's current results were made from."""
-        rows = self.database.execute("SELECT input_digest FROM runs WHERE subject = ?", [subject])
-        return {digest for (digest,) in rows}
+    def input_digests(self, subjects: Collection[str]) -> dict[str, set[str]]:
+        """What the current results of some subjects were made from."""
+        digests: dict[str, set[str]] = {}
+        query = f"SELECT subject, input_digest FROM runs WHERE subject IN {EACH}"
+        for subject, digest in self.database.execute(query, [listed(subjects)]):
+            digests.setdefault(subject, set()).add(digest)
+        return digests
 
     def conversation(
         self, conversation_id: str, from_ns: int, to_ns: int, before: int = 0, after: int = 0
@@ -192,11 +198,7 @@ class Index:
             self.database.execute(f"DELETE FROM runs WHERE subject NOT IN ({kept})", [table.name])
 
     def _look_up(
-        self,
-        table: Table,
-        subjects: Collection[str],
-        read: Callable[[Path, Collection[str]], Iterator[Any]],
-        on_error: OnError,
+        self, table: Table, subjects: Collection[str], read: _Read, on_error: OnError
     ) -> Iterator[Any]:
         wanted = frozenset(subjects)
         done: set[Path] = set()

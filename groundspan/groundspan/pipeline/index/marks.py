@@ -27,10 +27,11 @@ def follow_marks(database: sqlite3.Connection, store: Path) -> None:
         database.execute("DELETE FROM marks")
         database.executemany("REPLACE INTO marks VALUES (?, ?)", wanted)
         query = f"SELECT DISTINCT run FROM findings WHERE target IN {EACH} OR problem IN {EACH}"
-        for (run,) in database.execute(query, [changed, changed]).fetchall():
-            before = totals.counts_of(database, run)
+        runs = [run for (run,) in database.execute(query, [changed, changed])]
+        before = totals.counts_of(database, runs)
+        for run in runs:
             mark_findings(database, run)
-            totals.count_again(database, run, before)
+        totals.count_again(database, before)
 
 
 def mark_findings(database: sqlite3.Connection, run: int) -> None:

@@ -4,20 +4,34 @@ import sqlite3
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 from groundspan.pipeline.index.database import EACH, listed
 
 _ROUND_RECORDS = 3_000
 _USUAL_RECORDS = 10
+_FEW_TRACES = 24
+
+
+class Suspicion(IntEnum):
+    """What the rounds that never ended say against a trace. The `attempts` column holds it.
+
+    There are few steps, since each costs a restart, or the whole wait for a run that hangs.
+    """
+
+    NONE = 0
+    ONE_OF_MANY = 1
+    ONE_OF_FEW = 2
+    CULPRIT = 3
+    """After that, it ended a round of its own."""
 
 
 class Waiting(NamedTuple):
     trace_id: str
     age: float
     """Seconds since the first record that no result has seen."""
-    attempts: int
-    """How often its scoring was begun and never ended."""
+    suspicion: Suspicion
 
 
 @dataclass(frozen=True)
@@ -45,21 +59,27 @@ class Pending:
     def take(self, early: bool = False, workers: int = 1) -> list[Waiting]:
         """A round of due traces, longest due first. `early` doesn't wait for them to be quiet.
 
-        A trace whose last round never ended comes alone, to find the one that ends the process.
+        The traces of a round that never ended come a few at a time, and those of such a few alone.
         """
-        now, size = time.time(), workers * _ROUND_RECORDS
+        now, room = time.time(), workers * _ROUND_RECORDS
         rows = self.database.execute(
             "SELECT subject, first, attempts, records FROM pending WHERE due <= ? ORDER BY due LIMIT ?",
-            [now + self.quiet * early, size // 4],
+            [now + self.quiet * early, room // 4],
         ).fetchall()
+        if not rows:
+            return []
+        suspicion = Suspicion(rows[0][2])
+        most = {Suspicion.NONE: len(rows), Suspicion.ONE_OF_MANY: _FEW_TRACES}.get(suspicion, 1)
         taken: list[Waiting] = []
-        room = size
-        for trace_id, first, attempts, records in rows:
-            room -= size if attempts else records
+        for trace_id, first, _, records in [row for row in rows if row[2] == suspicion][:most]:
+            room -= records
             if taken and room < 0:
                 break
-            taken.append(Waiting(trace_id, now - first, attempts))
-        self._change("UPDATE pending SET attempts = attempts + 1", [each.trace_id for each in taken])
+            taken.append(Waiting(trace_id, now - first, suspicion))
+        # Noted beforehand, since a round that dies can note nothing.
+        least = Suspicion.ONE_OF_MANY if len(taken) > _FEW_TRACES else Suspicion.ONE_OF_FEW
+        raised = min(max(suspicion + 1, least), Suspicion.CULPRIT)
+        self._change("UPDATE pending SET attempts = ?", [each.trace_id for each in taken], raised)
         return taken
 
     def finish(self, traces: Collection[str]) -> None:

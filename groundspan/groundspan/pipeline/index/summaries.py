@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections import Counter
+from functools import cache
 from typing import Any
 
 from groundspan.pipeline.index import totals
@@ -34,11 +34,17 @@ def add(database: sqlite3.Connection, table: Table, file: Any, group: int) -> No
     """Take in one row group. The outcome doesn't depend on the order of files, or on repeats."""
     if table is RESULTS:
         rows = read_group(file, group, [*_IDENTITY, "input_digest"]).to_pylist()
+        counted: dict[int, totals.Counts] = {}
         for row, result in zip(rows, from_columns(Result, read_group(file, group, _OF_RESULT)), strict=True):
-            _add_result(database, _number_of(database, row), row, result)
+            _add_result(database, row, result, counted)
+        totals.count_again(database, counted)
     else:
-        for row in read_group(file, group, _OF_TRAJECTORY).to_pylist():
-            _add_trajectory(database, _number_of(database, row), row)
+        database.executemany(
+            """INSERT INTO texts (run_key, subject, stored_ns, run_words, prompt, answer)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO
+            UPDATE SET stored_ns = ?3, run_words = ?4, prompt = ?5, answer = ?6 WHERE stored_ns < ?3""",
+            map(_trajectory_texts, read_group(file, group, _OF_TRAJECTORY).to_pylist()),
+        )
 
 
 def _subject(row: Row) -> str:
@@ -47,22 +53,23 @@ def _subject(row: Row) -> str:
 
 def _number_of(database: sqlite3.Connection, row: Row) -> int:
     key = row["run_key"]
-    database.execute("INSERT OR IGNORE INTO texts (run_key, subject) VALUES (?, ?)", [key, _subject(row)])
-    return int(database.execute("SELECT id FROM texts WHERE run_key = ?", [key]).fetchone()[0])
+    found = database.execute("SELECT id FROM texts WHERE run_key = ?", [key]).fetchone()
+    insert = "INSERT INTO texts (run_key, subject) VALUES (?, ?)"
+    return found[0] if found else database.execute(insert, [key, _subject(row)]).lastrowid or 0
 
 
-def _add_trajectory(database: sqlite3.Connection, number: int, row: Row) -> None:
+def _trajectory_texts(row: Row) -> tuple[Any, ...]:
     prompt, answer = row.get("prompt"), row.get("final_answer")
     calls = [(c["name"], c["arguments"] or "", c["result"] or "") for c in row.get("tool_calls") or ()]
     shown = [text and text[:_SHOWN_CHARACTERS] for text in (prompt, answer)]
-    database.execute(
-        "UPDATE texts SET run_words = ?, prompt = ?, answer = ?, stored_ns = ?4 "
-        "WHERE id = ?5 AND stored_ns < ?4",
-        [run_words(prompt, answer, calls), *shown, row[STORED_NS], number],
-    )
+    return row["run_key"], _subject(row), row[STORED_NS], run_words(prompt, answer, calls), *shown
 
 
-def _add_result(database: sqlite3.Connection, number: int, row: Row, result: Result) -> None:
+def _add_result(
+    database: sqlite3.Connection, row: Row, result: Result, counted: dict[int, totals.Counts]
+) -> None:
+    """Notes in `counted` what the totals hold of the run so far."""
+    number = _number_of(database, row)
     run_id, trace_id, stored_ns, subject = row["run_id"], row.get("trace_id"), row[STORED_NS], _subject(row)
     replaced, arrived_ns = None, time.time_ns()
     query = "SELECT id, run_id, stored_ns, arrived_ns FROM runs WHERE subject = ?"
@@ -72,9 +79,10 @@ def _add_result(database: sqlite3.Connection, number: int, row: Row, result: Res
             return
         if other == number or (other_id == trace_id and other_ns < stored_ns):
             replaced, arrived_ns = other, other_arrival
-    counted_before: Counter[totals.Counted] = Counter()
-    if replaced is not None:
-        counted_before = totals.counts_of(database, replaced)
+    if replaced is None:
+        counted[number] = {}
+    else:
+        counted[number] = counted.pop(replaced, totals.counts_of(database, [replaced])[replaced])
         database.execute("DELETE FROM runs WHERE id IN (?, ?)", [replaced, number])
 
     statements = result.statements or Statements()
@@ -130,12 +138,19 @@ def _add_result(database: sqlite3.Connection, number: int, row: Row, result: Res
     database.execute(
         "UPDATE texts SET result_words = ? WHERE id = ?", [valid_text(result_words(result)), number]
     )
-    totals.count_again(database, number, counted_before)
 
 
 def _insert(database: sqlite3.Connection, table: str, **cells: Any) -> None:
-    statement = f"INSERT INTO {table} ({', '.join(cells)}) VALUES ({', '.join('?' * len(cells))})"
-    database.execute(statement, [_fitted(cell) for cell in cells.values()])
+    statement = _insertion(table, *cells)
+    try:
+        database.execute(statement, tuple(cells.values()))
+    except (UnicodeEncodeError, OverflowError):
+        database.execute(statement, [_fitted(cell) for cell in cells.values()])
+
+
+@cache
+def _insertion(table: str, *columns: str) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
 
 
 def _fitted(cell: Any) -> Any:

@@ -1,7 +1,10 @@
 """The running totals behind /metrics. They only grow: a run counts again for what is new when it changes."""
 
 import sqlite3
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from groundspan.pipeline.index.database import EACH, listed
 
 OTHER = "(other)"
 
@@ -10,38 +13,44 @@ _MOST_AGENTS = 200
 _MOST_SOURCES = 1_000
 _LONGEST_NAME = 200
 
-Counted = tuple[str, str, str, str]
-"""A family such as `runs`; its verdict, check or direction; and a finding's severity and fingerprint."""
+Counts = dict[tuple[str, str, str, str], float]
+"""By a family such as `runs`; its verdict, check or direction; and a finding's severity and fingerprint."""
 
 
-def counts_of(database: sqlite3.Connection, run: int) -> Counter[Counted]:
-    query = (
-        "SELECT verdict, input_tokens, output_tokens, duration_ms FROM runs WHERE id = ? AND NOT is_variant"
-    )
-    if not (row := database.execute(query, [run]).fetchone()):
-        return Counter()
-    verdict, taken, given, duration_ms = row
-    query = "SELECT 'findings', name, severity, fingerprint FROM findings WHERE run = ?"
-    counts: Counter[Counted] = Counter(database.execute(query, [run]))
-    amounts = {
-        ("runs", verdict): 1,
-        ("tokens", "input"): taken,
-        ("tokens", "output"): given,
-        ("timed", ""): duration_ms is not None,
-        ("milliseconds", ""): duration_ms,
+def counts_of(database: sqlite3.Connection, runs: Collection[int]) -> dict[int, Counts]:
+    these = [listed(runs)]
+    query = f"SELECT id, verdict, input_tokens, output_tokens, duration_ms FROM runs WHERE id IN {EACH}"
+    counts: dict[int, Counts] = {
+        run: {
+            ("runs", verdict, "", ""): 1,
+            ("tokens", "input", "", ""): taken or 0,
+            ("tokens", "output", "", ""): given or 0,
+            ("timed", "", "", ""): duration_ms is not None,
+            ("milliseconds", "", "", ""): duration_ms or 0,
+        }
+        for run, verdict, taken, given, duration_ms in database.execute(query, these)
     }
-    counts.update({(*key, "", ""): amount for key, amount in amounts.items() if amount})
+    query = f"SELECT run, name, severity, fingerprint, count(*) FROM findings WHERE run IN {EACH}"
+    for run, check, severity, fingerprint, count in database.execute(f"{query} GROUP BY 1, 2, 3, 4", these):
+        counts[run]["findings", check, severity, fingerprint] = count
     return counts
 
 
-def count_again(database: sqlite3.Connection, run: int, before: Counter[Counted]) -> None:
-    if fresh := counts_of(database, run) - before:
-        names = database.execute("SELECT agent, version, model FROM runs WHERE id = ?", [run]).fetchone()
-        source = _source(database, *((name or "")[:_LONGEST_NAME] for name in names))
+def count_again(database: sqlite3.Connection, before: Mapping[int, Counts]) -> None:
+    """Add what some runs now have beyond the counts that they had."""
+    now = counts_of(database, before)
+    fresh: dict[tuple[str | None, ...], Counts] = defaultdict(lambda: defaultdict(float))
+    query = f"SELECT id, agent, version, model FROM runs WHERE id IN {EACH} AND NOT is_variant"
+    for run, *names in database.execute(query, [listed(before)]):
+        for key, amount in now[run].items():
+            if (more := amount - before[run].get(key, 0)) > 0:
+                fresh[tuple(names)][key] += more
+    for named, counts in fresh.items():
+        source = _source(database, *((name or "")[:_LONGEST_NAME] for name in named))
         database.executemany(
             "INSERT INTO totals VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET total = total + excluded.total",
-            [(source, *key[:3], amount) for key, amount in fresh.items()],
+            [(source, *key[:3], amount) for key, amount in counts.items()],
         )
 
 
