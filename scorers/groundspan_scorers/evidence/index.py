@@ -78,11 +78,12 @@ class Index:
         self.rows += read.rows
         self.tables += read.tables
         self.is_whole &= read.is_whole
+        by_name = self.by_name
         for row in read.rows:
             if row.figures:
                 self._add_figures(row)
             for cell in row.cells:
-                self.by_name[cell.name].append(row)
+                by_name[cell.name].append(row)
                 for mention in cell.mentions:
                     if mention.kind == "identifier" or not mention.readings:
                         self._add_sighting(Sighting(mention, cell, row))

@@ -23,9 +23,20 @@ class Passage(Struct, gc=False):
 
     text: str
     kind: StepKind
-    field: Field
-    is_prose: bool = True
-    """False when `text` is our own wording of a field."""
+    record: Record
+    key: Any
+    start: int | None = None
+    """None when `text` is our own wording of a field."""
+
+    @property
+    def is_prose(self) -> bool:
+        return self.start is not None
+
+    @property
+    def field(self) -> Field:
+        return Field(
+            self.record, self.key, self.start, None if self.start is None else self.start + len(self.text)
+        )
 
     @property
     def place(self) -> Place:
@@ -45,16 +56,14 @@ def passages_of(root: Record, kind: StepKind) -> list[Passage]:
                 nested.append((child_record(record, key, value), owner))
             elif isinstance(value, str) and (record.path is None or len(value) > _LONGEST_VALUE):
                 cut = _known_sentences if len(value) <= _LONGEST_REMEMBERED else _sentences
-                passages += [
-                    Passage(text, kind, Field(record, key, start, end)) for start, end, text in cut(value)
-                ]
+                passages += [Passage(text, kind, record, key, start) for start, text in cut(value)]
             else:
-                passages.append(Passage(_worded(record, key, value, owner), kind, Field(record, key), False))
+                passages.append(Passage(_worded(record, key, value, owner), kind, record, key))
         stack += reversed(nested)
     return passages
 
 
-def _sentences(text: str) -> list[tuple[int, int, str]]:
+def _sentences(text: str) -> list[tuple[int, str]]:
     return sentences_of_lines(text[:_LONGEST_TEXT])
 
 

@@ -36,12 +36,13 @@ class PassageIndex:
         searched = self._searched.get(pair, 0)
         if searched < 0:
             return True
-        rarer = one if self._count(one) < self._count(other) else other
-        for positions in (self._inherited.get(rarer, ()), self._postings.get(rarer, ())):
-            for at in positions[bisect_left(positions, searched) :]:
-                if one in self._terms[at] and other in self._terms[at] and self._has_near(at, one, other):
-                    self._searched[pair] = -1
-                    return True
+        for postings in (self._inherited, self._postings):
+            if one in postings and other in postings:
+                positions = min(postings[one], postings[other], key=len)
+                for at in positions[bisect_left(positions, searched) :]:
+                    if one in self._terms[at] and other in self._terms[at] and self._has_near(at, one, other):
+                        self._searched[pair] = -1
+                        return True
         self._searched[pair] = len(self.passages)
         return False
 
@@ -74,9 +75,6 @@ class PassageIndex:
         rarest = min(map(self._positions, terms), key=len, default=[])
         return [self.passages[at] for at in rarest[-_LATEST_POSTINGS:] if terms <= self._terms[at]]
 
-    def _count(self, term: str) -> int:
-        return len(self._inherited.get(term, ())) + len(self._postings.get(term, ()))
-
     def _positions(self, term: str) -> list[int]:
         own = self._postings.get(term, [])
         return self._inherited[term] + own if term in self._inherited and len(own) < _LATEST_POSTINGS else own
@@ -85,7 +83,8 @@ class PassageIndex:
         first, postings = len(self._terms), self._postings
         if first == len(self.passages):
             return
-        new = [*map(self._language.term_set, map(_stated, self.passages[first:]))]
+        texts = [_stated(each) if each.kind == "user" else each.text for each in self.passages[first:]]
+        new = [*map(self._language.term_set, texts)]
         self._terms += new
         for position, terms in enumerate(new, first):
             for term in terms:

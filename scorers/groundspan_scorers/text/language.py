@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import combinations
 from typing import Any
@@ -174,9 +174,8 @@ def others() -> Language:
 
 def language_of(text: str, fallback: Language | None = None) -> Language:
     """By its function words. A text with too few to tell is taken to be in `fallback`, or in English."""
-    words = words_in(text[:_TEXT_READ])
+    words, known = _opening_words(text[:_TEXT_READ])
     default = fallback or english()
-    known = [*filter(_function_words().__contains__, words)]
     rivals = () if default.function_words.issuperset(known) else languages()
     counts = {each: _count(known, each.function_words) for each in (default, *rivals, others())}
     best = max(counts, key=counts.__getitem__)
@@ -197,6 +196,13 @@ def language_of(text: str, fallback: Language | None = None) -> Language:
     if counts[best] or len(letters) < _FEW_WORDS or default.cues.tags_in(words):
         return best
     return default if text.isascii() else others()
+
+
+@lru_cache(maxsize=8)
+def _opening_words(text: str) -> tuple[list[str], list[str]]:
+    """All of them, and the function words of any language. An answer is asked about twice."""
+    words = words_in(text)
+    return words, [*filter(_function_words().__contains__, words)]
 
 
 def _count(words: list[str], listed: frozenset[str]) -> int:

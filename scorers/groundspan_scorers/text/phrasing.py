@@ -11,7 +11,7 @@ from groundspan_scorers.text.values.mention import Mention
 _COMMA = re.compile(r", (?!\d{4}\b)|[、，]")
 _NAME = r"\**(?P<name>[A-Z][A-Za-z]++(?: [A-Z][A-Za-z]++){0,2})(?![\w-]|['’]s)"
 _TALLY = lazy_pattern(r"(?<![\w/.])(\d{1,7})/(\d{1,7})(?![\w/])")
-_PROPER_NAME = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]{2,}")
+_PROPER_NAME = re.compile(r"[A-Z](?<=[a-z,;] .)[a-z]{2,}")
 _ATTRIBUTION = lazy_pattern(
     rf"\b(?P<word>[A-Za-z]{{3,20}}+)(?: is| was|\**:\**| (?P<link>to|by|with|via)) {_NAME}"
 )

@@ -49,7 +49,7 @@ class Sentence:
     def reading(self) -> "Reading":
         return self._reading() or Reading(self.message, self.language)
 
-    @cached_property
+    @property
     def wording(self) -> str:
         """Its text, or for a row or a field its headings and values."""
         if not self.cells:
@@ -111,8 +111,17 @@ class Sentence:
         return clauses[0].tags if len(clauses) == 1 else frozenset().union(*[each.tags for each in clauses])
 
     @cached_property
+    def uncited(self) -> str:
+        """Its wording, with spaces where it cites."""
+        return without_marks(self.wording)
+
+    @cached_property
+    def ordered_terms(self) -> list[str]:
+        return self.language.terms_in(self.uncited)
+
+    @cached_property
     def terms(self) -> frozenset[str]:
-        return self.language.term_set(without_marks(self.wording))
+        return frozenset(self.ordered_terms)
 
     @cached_property
     def reports(self) -> list[Report]:

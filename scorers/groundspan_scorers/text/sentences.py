@@ -7,15 +7,16 @@ from typing import Any
 
 from groundspan_core.lenient_json import loads
 from groundspan_core.patterns import lazy_pattern
+from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import languages
 from groundspan_scorers.text.values.times import month_named
 
 Span = tuple[int, int]
 
 LONGEST = 1000
-_BREAK = re.compile(
-    r"""[.!?。！？](?:(?<=[。！？])|["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+)"""
-)
+_AFTER_A_STOP = r"""["'”’)*_]{0,3}(?: ?\[\^?[\w, -]{1,40}\](?!\()){0,8}\s+"""
+_BREAK = lazy_pattern(rf"[.!?。！？](?:(?<=[。！？])|(?![a-z0-9]){_AFTER_A_STOP})")
+_ASCII_BREAK = re.compile(rf"[.!?](?![a-z0-9]){_AFTER_A_STOP}")
 _LAST_WORD = re.compile(r"(?:(?<![\w.])([\w.]{1,6})|(?:^|[:,;] )\d{1,2})\Z")
 _CELL = lazy_pattern(r"(?:`[^`|]*+`|\\\||[^|])+")
 _JSON_FIELD = lazy_pattern(
@@ -27,7 +28,8 @@ def sentences(text: str, start: int, end: int) -> list[Span]:
     """The sentences of one line, without the space around them."""
     spans: list[Span] = []
     position = start
-    while found := _BREAK.search(text, position, end):
+    search = (_ASCII_BREAK if text.isascii() else _BREAK).search
+    while found := search(text, position, end):
         at, position = found.span()
         if at - start < LONGEST and (_goes_on(text, start, found) or text.count("`", start, at) % 2):
             continue
@@ -36,18 +38,18 @@ def sentences(text: str, start: int, end: int) -> list[Span]:
     return spans + _trimmed(text, start, end)
 
 
-def sentences_of_lines(text: str) -> list[tuple[int, int, str]]:
-    """Those of every line, each with its text."""
+def sentences_of_lines(text: str) -> list[tuple[int, str]]:
+    """Where each sentence of every line starts, and its text."""
     found, start = [], 0
     for line in text.split("\n"):
-        may_break = "." in line or "?" in line or "!" in line or not line.isascii()
-        if len(line) > LONGEST or (may_break and _BREAK.search(line)):
-            found += [
-                (first, last, text[first:last]) for first, last in sentences(text, start, start + len(line))
-            ]
+        if line.isascii():
+            breaks = ("." in line or "?" in line or "!" in line) and _ASCII_BREAK.search(line)
+        else:
+            breaks = _BREAK.search(line)
+        if breaks or len(line) > LONGEST:
+            found += [(first, text[first:last]) for first, last in sentences(text, start, start + len(line))]
         elif bare := line.strip():
-            first = start + line.find(bare[0])
-            found.append((first, first + len(bare), bare))
+            found.append((start + line.find(bare[0]), bare))
         start += len(line) + 1
     return found
 
@@ -89,21 +91,20 @@ def _goes_on(text: str, start: int, stop: re.Match[str]) -> bool:
     if text[at] != ".":
         return False
     before = text[max(start, at - 8) : at]
-    if len(before) > 6 and before[-7:].isalpha():
+    if (word := _short_word_before(before)) is None:
         return False
-    last = _LAST_WORD.search(before)
-    if last is None or last[1] is None:
-        return last is not None
-    word = last[1]
+    if not word or (len(word) == 1 and word.isupper()):
+        return True
     is_a_day = word.isdecimal() and len(word) < 3 and _names_a_month(text[stop.end() : stop.end() + 10])
-    is_initial = len(word) == 1 and word.isupper()
     is_dotted = "." in word and text[stop.end() : stop.end() + 1].islower()
-    return (
-        is_a_day
-        or is_initial
-        or is_dotted
-        or (word.lower() in _abbreviations() and word not in ("no", "p", "m"))
-    )
+    return is_a_day or is_dotted or (word.lower() in _abbreviations() and word not in ("no", "p", "m"))
+
+
+@memo(4096)
+def _short_word_before(before: str) -> str | None:
+    """An empty one for the number of an item."""
+    last = None if len(before) > 6 and before[-7:].isalpha() else _LAST_WORD.search(before)
+    return last and (last[1] or "")
 
 
 def _names_a_month(following: str) -> bool:

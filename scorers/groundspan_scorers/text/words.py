@@ -18,6 +18,7 @@ _CONTENT = lazy_pattern(rf"([\u30a0-\u30ff\u3400-\u9fff]+)|({_LETTERS})")
 _HAS_UNSPACED = lazy_pattern(f"[{_UNSPACED}]")
 _SPACED = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256)).lower()
 _LETTERS_ONLY = _SPACED.translate(bytes.maketrans(b"0123456789", b" " * 10))
+_ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _ASCII = bytes(range(128))
 _SIGN = lazy_pattern(rf"[^\w{_MARKS}]")
 _OF_A_WORD = lazy_pattern(rf"[\w{_MARKS}\u3040-\u30ff\u4dc0-\u4dff]")
@@ -70,6 +71,11 @@ def letter_runs(text: str) -> set[str]:
 
 def has_digit(text: str) -> bool:
     return DIGIT.search(text) is not None
+
+
+def digit_shape(text: str) -> str:
+    """With a 0 for every digit."""
+    return text.encode().translate(_ZEROED).decode() if text.isascii() else DIGIT.sub("0", text)
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -94,7 +94,7 @@ class Calculations:
             lambda: self.products(self.near),
             lambda: self.shared(Calculations.grouped_totals),
             lambda: self.shared(Calculations.weighted_totals),
-            lambda: _each(pairs(alike(row.measures)) for row in self.rows),
+            lambda: _each(map(pairs, self.alike_in_rows)),
             lambda: self.shared(Calculations.row_products),
             lambda: pairs(alike(self.stated)),
             lambda: self.products(self.stated),
@@ -105,8 +105,8 @@ class Calculations:
             lambda: _each(
                 self.within(group) for group in [*self.columns, *self.series] if len(group) <= _STATED
             ),
-            lambda: _each(subsets(alike(row.measures)) for row in self.rows),
-            lambda: self.against(alike(self.near), alike(measures[-_MEASURES:])),
+            lambda: _each(map(subsets, self.alike_in_rows)),
+            lambda: self.against(alike(self.near)),
             lambda: subsets(alike(self.stated)) if self.is_money else (),
             lambda: _balances(alike(self.stated)[-_STATED:], self.least, self.most) if self.is_money else (),
             lambda: (
@@ -114,11 +114,7 @@ class Calculations:
                 if self.is_money
                 else ()
             ),
-            lambda: (
-                self.against(alike(self.stated)[-_STATED:], alike(measures[-_MEASURES:]))
-                if self.is_money
-                else ()
-            ),
+            lambda: self.against(alike(self.stated)[-_STATED:]) if self.is_money else (),
             lambda: self.combined(measures) if len(measures) <= _STATED else (),
         ]
 
@@ -165,6 +161,13 @@ class Calculations:
     def rows(self) -> list[Row]:
         return [row for row in self.index.rows[-_MEASURES:] if 2 <= len(row.measures) <= _ROW][-_ROWS:]
 
+    @property
+    def alike_in_rows(self) -> list[list[Figure]]:
+        def make() -> list[list[Figure]]:
+            return [figures for row in self.rows if len(figures := self.alike(row.measures)) > 1]
+
+        return self.index.view((Calculations.alike, self.unit), make)
+
     @cached_property
     def named_rows(self) -> list[Row]:
         """Those that the sentence takes a figure from, or names."""
@@ -183,14 +186,15 @@ class Calculations:
         unit, found = self.unit, []
         if unit is None:
             return list(figures)
+        is_a_ratio = unit in (PERCENT, TIMES)
         for figure in figures:
-            if figure.unit == unit:
-                found.append(figure)
-            elif figure.unit is None:
+            if figure.unit is None:
                 # A bare figure may be anything, unless it is a small count or a word of some text.
                 is_field = figure.value > SMALL_COUNT and figure.row is not None and not figure.row.is_prose
-                if unit not in (PERCENT, TIMES) and (is_field or figure.value % 1):
+                if not is_a_ratio and (is_field or figure.value % 1):
                     found.append(figure)
+            elif figure.unit == unit:
+                found.append(figure)
             elif figure.unit.dimension == unit.dimension:
                 value = figure.unit.convert(figure.value, unit) if figure.unit.certain else figure.value
                 found.append(Figure(value, unit, figure.field, figure.name, figure.row, figure.is_negative))
@@ -284,10 +288,15 @@ class Calculations:
     def pairs(self, figures: Sequence[Figure]) -> list[Outcome]:
         return _sums_and_differences(combinations(figures, 2), self.least, self.most)
 
-    def against(self, stated: Sequence[Figure], seen: Sequence[Figure]) -> list[Outcome]:
+    def against(self, stated: Sequence[Figure]) -> list[Outcome]:
         """A stated figure beside a seen one of the same unit, such as a new price less the old."""
-        pairs = product(stated, [figure for figure in distinct(seen) if figure.unit])
-        return _sums_and_differences(pairs, self.least, self.most)
+        if not stated:
+            return []
+        seen = self.index.view((Calculations.against, self.unit), self._seen_with_units)
+        return _sums_and_differences(product(stated, seen), self.least, self.most)
+
+    def _seen_with_units(self) -> list[Figure]:
+        return distinct(self.alike([figure for figure in self.index.measures[-_MEASURES:] if figure.unit]))
 
     def subsets(self, figures: Sequence[Figure]) -> list[Outcome]:
         figures = figures[-_SUBSETS:]

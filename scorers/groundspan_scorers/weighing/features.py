@@ -1,7 +1,6 @@
 """What is measured of a claim and of an answer."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from math import log, log1p
 
 from groundspan_scorers.evidence import Evidence
@@ -20,7 +19,8 @@ def novelty(text: str, terms: list[str], new: list[str], evidence: Evidence) -> 
     features = {"terms": log1p(len(terms))}
     if not new:
         return features
-    unasked = [term for term in new if term not in evidence.wording.asked]
+    asked = evidence.wording.asked
+    unasked = [term for term in new if term not in asked]
     features["new_share"] = len(unasked) / (len(terms) + 1)
     features["new_terms"] = log1p(len(unasked))
     features["only_asked"] = (len(new) - len(unasked)) / (len(terms) + 1)
@@ -37,14 +37,14 @@ def cohesion(
     sentence: Sentence, text: str, terms: list[str], closest: list[int], evidence: Evidence
 ) -> Features:
     """Whether the evidence holds a claim's terms together, and not merely somewhere."""
-    wanted = set(terms)
+    wanted, index = sentence.terms, evidence.passages
     if not wanted:
         return {}
     best = closest[0] if closest else -2
-    beside = wanted - evidence.passages.terms_of(best)
-    around = beside - evidence.passages.terms_of(best - 1) - evidence.passages.terms_of(best + 1)
-    apart = wanted.difference(*map(evidence.passages.terms_of, closest))
-    new_pairs = sum(not evidence.passages.are_neighbours(*pair) for pair in pairwise(terms))
+    beside = wanted - index.terms_of(best)
+    around = beside - index.terms_of(best - 1) - index.terms_of(best + 1)
+    apart = wanted.difference(*map(index.terms_of, closest))
+    new_pairs = len(terms) - 1 - sum(map(index.are_neighbours, terms, terms[1:]))
     numbers = [term for term in wanted if term.isdecimal()]
     features = {
         "beyond_passage": len(beside) / (len(wanted) + 1),
@@ -56,9 +56,11 @@ def cohesion(
         "stray_numbers": log1p(sum(number in around for number in numbers)),
         "stray_names": log1p(
             sum(evidence.language.term_of(name.lower()) in around for name in proper_names(text))
+            if around
+            else 0
         ),
     }
-    passage = evidence.passages.passages[best].text if closest else ""
+    passage = index.passages[best].text if closest else ""
     if sentence.has("negation") and evidence.language.negations.isdisjoint(words_in(passage)):
         features["added_negation"] = 1.0
     if not _PERSONAL.isdisjoint(words_in(text)) and _PERSONAL.isdisjoint(words_in(passage)):
@@ -89,7 +91,7 @@ def of_wording(text: str, evidence: Evidence) -> Features:
     return {
         "answer_new_share": len(new) / (len(terms) + 1),
         "answer_new_terms": log1p(len(new - evidence.wording.asked)),
-        "answer_new_words": sum(word not in seen for word in words) / (len(words) + 1),
+        "answer_new_words": (len(words) - sum(map(seen.__contains__, words))) / (len(words) + 1),
         "answer_personal": float(not (_PERSONAL - seen).isdisjoint(words)),
         "evidence_size": context(evidence),
     }

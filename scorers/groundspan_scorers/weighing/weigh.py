@@ -7,7 +7,6 @@ from groundspan_core.result import ClaimStatus, Place
 from groundspan_scorers.evidence import Evidence
 from groundspan_scorers.statements import Fault, Scene
 from groundspan_scorers.statements.subjects import does
-from groundspan_scorers.text.citations import without_marks
 from groundspan_scorers.text.names import kinds_of
 from groundspan_scorers.text.reading import Reading, Sentence
 from groundspan_scorers.values import Trace
@@ -69,9 +68,8 @@ def _judge(
     claims: int,
 ) -> Ruling:
     evidence, traces = scene.evidence, scene.traces_in(sentence)
-    text = without_marks(sentence.wording)
-    terms = scene.reading.language.terms_in(text)
-    new = [term for term in terms if term not in evidence.wording.terms]
+    text, terms, seen = sentence.uncited, sentence.ordered_terms, evidence.wording.terms
+    new = [term for term in terms if term not in seen]
     if new and traces:  # A value may be written differently from its source.
         traced = scene.terms(" ".join([trace.mention.text for trace in traces if trace.match]))
         new = [term for term in new if term not in traced]
@@ -79,14 +77,13 @@ def _judge(
     places, deeds = _sources(traces), _deeds(scene, sentence)
     is_held = False
     if setting != "records" or not (places or deeds):
+        index = evidence.passages
         closest = [
-            at
-            for at in evidence.passages.closest(terms)
-            if setting != "records" or evidence.passages.passages[at].kind != "user"
+            at for at in index.closest(terms) if setting != "records" or index.passages[at].kind != "user"
         ]
-        places = [*[evidence.passages.passages[at].place for at in closest], *places]
-        is_held = bool(closest) and len(set(terms) - evidence.passages.terms_of(closest[0])) * 4 <= len(
-            set(terms)
+        places = [*[index.passages[at].place for at in closest], *places]
+        is_held = bool(closest) and len(sentence.terms - index.terms_of(closest[0])) * 4 <= len(
+            sentence.terms
         )
         if setting != "records":
             features |= measure.cohesion(sentence, text, terms, closest, evidence)

@@ -8,6 +8,7 @@ from groundspan_scorers.text.values.mention import Day, Mention, Reading
 from groundspan_scorers.text.values.numerals import read_number, spelled_numbers, spells_a_number
 from groundspan_scorers.text.values.scan import scan
 from groundspan_scorers.text.values.units import SECONDS
+from groundspan_scorers.text.words import digit_shape
 
 _UNPADDED_CLOCK = lazy_pattern(r"(\d\d?):(\d)(?!\d)")
 _LAPSE = lazy_pattern(
@@ -19,13 +20,6 @@ _TIME_PARTS = lazy_pattern(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']
 _CONSTRUCTED = lazy_pattern(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?), (\d\d?))?")
 _SHORT_DATE = lazy_pattern(
     r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)(?![\d/-]|\.\d)|(?<!\d)(?:19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)"
-)
-# A pattern that opens with a plain character is found several times as fast as one that looks behind.
-_UNPADDED_CUE = re.compile(r":\d(?!\d)")
-_LAPSE_CUE = re.compile(r"[:hm](?<=\d.)\d")
-_SHORT_DATE_CUE = re.compile(
-    r"[-/.12](?:(?<=[12])[90]\d{6}|(?<=\d\.)\d\d?\.(?!\d)"
-    r"|(?<=\d[-/])(?<![\d/.-]\d\d.)(?<![/.-]\d.)\d\d?(?![\d/-]))"
 )
 _PACKED = lazy_pattern(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
 # It reads backwards from a value, since a search forwards would try every letter of the line.
@@ -39,12 +33,13 @@ _LABEL = re.compile(r"""[\s*"'•#-]*+([^\W\d][^:：=|\t]{0,38}?)["'*]*(?:[:：]
 def seen_values(text: str) -> list[Mention]:
     mentions = scan(text)
     if mentions:
-        if ":" in text and _UNPADDED_CUE.search(text):
+        shape = digit_shape(text)
+        if "0:0" in shape:
             mentions += [
                 Mention("clock", clock[0], *clock.span(), minutes=(int(clock[1]) % 24 * 60 + int(clock[2]),))
                 for clock in _UNPADDED_CLOCK.finditer(text)
             ]
-        mentions += _other_readings(text, mentions)
+        mentions += _other_readings(text, shape, mentions)
     if " " not in text:
         return mentions
     if "noon" in text or "midnight" in text:
@@ -81,16 +76,20 @@ def line_label(line: str) -> str:
     return found[1].strip() if found and found[1].count(" ") < 4 else ""
 
 
-def _other_readings(text: str, known: list[Mention]) -> list[Mention]:
+def _other_readings(text: str, shape: str, known: list[Mention]) -> list[Mention]:
+    """The patterns are slow, so each is tried only where the shape of the text allows a match."""
     found = []
-    for lapse in _LAPSE.finditer(text) if len(text) < 200 and _LAPSE_CUE.search(text) else ():
+    may_lapse = len(text) < 200 and ("0:00" in shape or "0h0" in shape or "0m0" in shape)
+    for lapse in _LAPSE.finditer(text) if may_lapse else ():
         hours, minutes, seconds = (
             float(lapse[at] or lapse[other] or 0) for at, other in ((1, 4), (2, 6), (3, 7))
         )
         total = hours * 3600 + (minutes or float(lapse[5] or 0)) * 60 + seconds
         if not lapse[2] or hours == 0:
             found.append(Mention("quantity", lapse[0], *lapse.span(), (Reading(total, 1),), SECONDS))
-    for date in _SHORT_DATE.finditer(text) if _SHORT_DATE_CUE.search(text) else ():
+    parted = shape.replace("0000-00-00", "-")  # A whole date holds no short one.
+    may_date = "0-0" in parted or "0/0" in parted or "0.0." in shape or "0.00." in shape or "0" * 8 in shape
+    for date in _SHORT_DATE.finditer(text) if may_date else ():
         one, other = int(date[1] or date[3]), int(date[2] or date[4])
         days = tuple(
             Day(None, m, d) for m, d in ((one, other), (other, one)) if 1 <= m <= 12 and 1 <= d <= 31
@@ -112,7 +111,7 @@ def _other_readings(text: str, known: list[Mention]) -> list[Mention]:
         ]
     if " " not in text:
         return found
-    for hour in _BARE_HOUR.finditer(text):
+    for hour in _BARE_HOUR.finditer(text) if " 0" in shape else ():
         found.append(
             Mention(
                 "clock", hour[1], *hour.span(1), minutes=(int(hour[1]) * 60, (int(hour[1]) + 12) % 24 * 60)
