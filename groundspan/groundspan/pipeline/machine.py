@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 700_000
 """More than a stage of runs holds at once. Scoring leaves no cycles, so collecting there finds nothing."""
 
 
