@@ -174,7 +174,10 @@ def _add_cell(row: Row, name: str, field: Field, value: Any) -> None:
         mentions = list(_instant(name, value)) if value > _EPOCH_SECONDS[0] else []
     else:
         mentions = []
-    row.cells.append(Cell(name, field, value, mentions))
+    cell = Cell(name, field, value, mentions)
+    row.cells.append(cell)
+    if not mentions and cell.is_a_flag:
+        row.has_flags = True
 
 
 def _add_figures(row: Row, name: str, field: Field, mention: Mention, fills: bool) -> None:

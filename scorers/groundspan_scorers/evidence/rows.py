@@ -35,6 +35,10 @@ class Cell(Struct, gc=False):
         return self.value if isinstance(self.value, bool) else None
 
     @property
+    def is_a_flag(self) -> bool:
+        return self.value is None or self.truth is not None
+
+    @property
     def is_null(self) -> bool:
         return self.value is None or (isinstance(self.value, str) and self.value.lower() in _NULLS)
 
@@ -104,6 +108,8 @@ class Row(Struct, eq=False, dict=True):
     figures: list[Figure] = []
     measures: list[Figure] = []
     """Its figures that are no ids, years or coordinates."""
+    has_flags: bool = False
+    """Whether a cell says yes or no, or is null."""
 
     def add(self, figure: Figure) -> None:
         self.figures.append(figure)
@@ -135,6 +141,11 @@ class Row(Struct, eq=False, dict=True):
             str(cell.value) for cell in named if "label" in kinds_of_last(cell.name) or cell is named[0]
         ]
         return [self.key, *labels] if self.key else labels
+
+    @cached_property
+    def label_terms(self) -> list[frozenset[str]]:
+        """Those of each of its first few labels that has any."""
+        return [*filter(None, map(self.source.terms_of, self.labels[:3]))]
 
     @cached_property
     def first_id(self) -> str | None:

@@ -54,13 +54,9 @@ def _flags(scene: Scene) -> dict[str, tuple[str, ...]]:
     """The names of the yes-or-no fields, each with the words by which prose would call it."""
     flags: dict[str, tuple[str, ...]] = {}
     for row in scene.evidence.index.rows[-_ROWS_READ:]:
-        keys = [
-            cell.name
-            for cell in row.cells
-            if (cell.value is None or cell.truth is not None) and cell.name not in flags
-        ]
-        if not keys:
+        if not row.has_flags:
             continue
+        keys = [cell.name for cell in row.cells if cell.is_a_flag and cell.name not in flags]
         openings = Counter(name_words(key)[:1] for key in keys)
         for key in keys:
             words = name_words(key)

@@ -21,7 +21,7 @@ from groundspan_scorers.text.words import words_in
 _SHORT_LEAD_IN = 60
 """With no more prose than this beside it, a block of JSON is the answer and not an example."""
 _LONGEST_KEPT = 3000
-_blocks_again = lru_cache(maxsize=32)(blocks_of)
+_blocks_again = lru_cache(maxsize=128)(blocks_of)
 """An answer is read for its run's language, and then for itself."""
 
 

@@ -1,5 +1,7 @@
 """The field that a stated figure speaks of, where that field holds another."""
 
+from itertools import compress
+from operator import ne
 from typing import NamedTuple
 
 from groundspan_scorers.evidence import Figure
@@ -46,15 +48,14 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
         mention.unit is not None or mention.readings[0].step > 1
     )
     best: Rival | None = None
+    is_a_price = mention.unit == MONEY and any("price" in kinds_of(term) for term in near)
+    given, step = mention.readings[0]
     for figure in context.evidence.index.figures[-_CONSIDERED:]:
         value, row = _in_unit_of(figure, trace), figure.row
         if not value or row is None or figure.value in stated or row.source.is_own:
             continue
-        ratio = mention.value / value
-        is_rescaled = may_be_rescaled and any(
-            abs(ratio / scale - 1) * mention.value <= mention.readings[0].step * 0.6
-            for scale in (1e3, 1e-3, 1e6, 10, 0.1)
-        )
+        ratio = given / value
+        is_rescaled = may_be_rescaled and _is_rescaled(ratio, given, step)
         # A bare figure may be in grams or kilos, metres or kilometres.
         is_rescaled &= not (figure.unit is None and mention.unit not in (None, MONEY) and ratio < 0.002)
         has_its_key = (
@@ -70,17 +71,9 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
             names <= near or (len(names & near) > 0 and len(names - near) == 1 and figure.unit is not None)
         )
         is_field = is_field and not (may_be_a_total and row.is_prose)
-        is_field = is_field or (
-            mention.unit == MONEY
-            and "price" in kinds_of(figure.name)
-            and any("price" in kinds_of(term) for term in near)
-        )
+        is_field = is_field or (is_a_price and "price" in kinds_of(figure.name))
         shared = len((row.terms - names) & near) if row.is_prose and not may_be_a_total else 0
-        is_row = (
-            row in rows
-            or (shared >= 2)
-            or any(label and (own := row.source.terms_of(label)) and own <= wider for label in row.labels[:3])
-        )
+        is_row = row in rows or (shared >= 2) or any(map(wider.issuperset, row.label_terms))
         same_unit = mention.unit is not None and figure.unit is not None and mention.unit.dimension != "money"
         weight = 2 * is_field + 2 * is_row + 2 * (figure.name == column) + same_unit
         # A record has one distance or one duration, so the unit alone names the field.
@@ -91,14 +84,19 @@ def rival_of(trace: Trace, context: Context) -> Rival | None:
             and (is_field or (is_row and _is_alone(figure)))
         )
         weight += (
-            significant_digits(mention.readings[0])
-            if is_rescaled
-            else 2 * _is_a_slip(mention.value, value, mention.readings[0].step)
+            significant_digits(mention.readings[0]) if is_rescaled else 2 * _is_a_slip(given, value, step)
         )
         weight += 2 * (weight > 0 and is_the_only_one) + 4 * has_its_key
         if weight >= 2 and (best is None or weight >= best.weight):
             best = Rival(figure, weight, is_rescaled)
     return best
+
+
+def _is_rescaled(ratio: float, given: float, step: float) -> bool:
+    for scale in (1e3, 1e-3, 1e6, 10, 0.1):  # noqa: SIM110  (It is asked of every figure seen.)
+        if abs(ratio / scale - 1) * given <= step * 0.6:
+            return True
+    return False
 
 
 def _is_alone(figure: Figure) -> bool:
@@ -124,9 +122,7 @@ def _in_unit_of(figure: Figure, trace: Trace) -> float | None:
 def _is_a_slip(stated: float, seen: float, step: float) -> bool:
     """One digit changed, or two swapped, among at least three."""
     one, other = str(round(stated / step)), str(round(seen / step))
-    differ = [(a, b) for a, b in zip(one, other, strict=False) if a != b]
-    return (
-        len(one) == len(other) > 2
-        and len(one.rstrip("0")) > 2
-        and (len(differ) == 1 or (len(differ) == 2 and differ[0] == differ[1][::-1]))
-    )
+    if len(one) != len(other) or len(one.rstrip("0")) <= 2:
+        return False
+    differ = [*compress(zip(one, other, strict=True), map(ne, one, other))]
+    return len(differ) == 1 or (len(differ) == 2 and differ[0] == differ[1][::-1])

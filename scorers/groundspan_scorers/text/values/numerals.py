@@ -83,8 +83,8 @@ def read_number(text: str, start: int) -> Mention | None:
     numeral = _NUMERAL.match(text, start)
     if numeral is None:
         return None
-    exponent = numeral["exponent"] or (numeral["power"] and numeral["power"].translate(_POWER))
-    digits, scale = numeral["digits"], 10.0 ** int(exponent) if exponent else 1.0
+    digits, exponent, power = numeral.groups()
+    scale = 10.0 ** int(exponent or power.translate(_POWER)) if exponent or power else 1.0
     if text[start - 1 : start] == "." and digits.isdecimal() and text[max(start - 2, 0) : start - 1] in " $(":
         digits, start = f"0.{digits}", start - 1
     before = start - 5 if start > 5 else 0
@@ -181,17 +181,18 @@ def _with_suffix(
     text: str, start: int, end: int, digits: str, scale: float, currency: re.Match[str] | None
 ) -> Mention:
     unit = MONEY if currency else None
-    if (suffix := _SUFFIX.match(text, end)) and not _may_qualify(suffix[1]):
-        suffix = None
-    if suffix:
-        word = suffix[1]
-        factor = _multipliers().get(word.lower()) or (_LETTER_SCALES.get(word) if len(word) > 1 else None)
-        is_attached = suffix.start(1) == end or text[suffix.end() : suffix.end() + 1] == "€"
-        if len(word) == 1 and is_attached and not factor:
-            factor = _LETTER_SCALES.get(word) or (_MONEY_SCALES.get(word) if currency else None)
-        if factor:
-            scale, end = scale * factor, suffix.end()
-            suffix = _SUFFIX.match(text, end)
+    suffix = _SUFFIX.match(text, end)
+    if suffix is None or not _may_qualify(suffix[1]):
+        readings = plain_readings(digits) if scale == 1 else readings_of(digits, scale)
+        return Mention("amount" if currency else "number", text[start:end], start, end, readings, unit)
+    word = suffix[1]
+    factor = _multipliers().get(word.lower()) or (_LETTER_SCALES.get(word) if len(word) > 1 else None)
+    is_attached = suffix.start(1) == end or text[suffix.end() : suffix.end() + 1] == "€"
+    if len(word) == 1 and is_attached and not factor:
+        factor = _LETTER_SCALES.get(word) or (_MONEY_SCALES.get(word) if currency else None)
+    if factor:
+        scale, end = scale * factor, suffix.end()
+        suffix = _SUFFIX.match(text, end)
     if suffix and unit is None and suffix[1] in _BINARY_PREFIXES:
         unit, end = spellings()[f"{suffix[1].lower()}b"], suffix.end()
     elif suffix and unit is None and suffix[1] == "s" and not _may_be_a_decade(digits):
@@ -200,8 +201,7 @@ def _with_suffix(
         unit, end = TIMES, suffix.end()
     elif suffix and unit is None and (unit := spellings().get(suffix[1].replace(" ", "").lower())):
         end = suffix.end()
-    readings = plain_readings(digits) if scale == 1 else readings_of(digits, scale)
-    return Mention(kind_of(unit), text[start:end], start, end, readings, unit)
+    return Mention(kind_of(unit), text[start:end], start, end, readings_of(digits, scale), unit)
 
 
 @memo(4096)

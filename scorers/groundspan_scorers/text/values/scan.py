@@ -12,7 +12,8 @@ from groundspan_scorers.text.values.units import CURRENCY_CODES
 
 # Every repeat is bounded or possessive, so a scan stays linear on any text.
 _START = re.compile(r"\d|(?<![A-Za-z_])(?:[A-Za-z_][A-Za-z_.+-]{0,63}+[\d@]|https?://|www\.)")
-_DIGIT_OR_AT = re.compile(r"[^\0-/:-?A-\x7f](?<=[\d@])")
+_SIGN = re.compile(r"[^\0-/:-?A-\x7f](?<=[\d@])")
+_SIGN_OR_LINK = lazy_pattern(r"[^\0-\-/;-?A-\x7f](?:(?<=[\d@])|(?<=:)//|(?<=www\.))")
 _LINK = lazy_pattern(r"""(?:https?://|www\.)(?:[^\s<>"'`()\[\]{}|\\*，。、（）「」]|\([\w%,.-]{1,80}\))++""")
 _MAIL = re.compile(r"[A-Za-z0-9_][\w.+%-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++")
 _TOKEN = re.compile(
@@ -60,11 +61,11 @@ def scan(text: str) -> list[Mention]:
     """The same, for a caller that changes them."""
     found: list[Mention] = []
     position = 0
-    last_link = max(text.rfind("://"), text.rfind("www.")) if "://" in text or "www." in text else -1
-    # `_START` is slow on prose. Any value but a link has a digit or an @ in its first word.
-    while start := (_START if position <= last_link else _DIGIT_OR_AT).search(text, position):
+    # `_START` is slow on prose, so it is tried only on the words that have a sign of a value.
+    next_sign = (_SIGN_OR_LINK if "://" in text or "www." in text else _SIGN).search
+    while start := next_sign(text, position):
         at = start.start()
-        if position > last_link and (text[at] == "@" or (at > position and text[at - 1] in _IN_A_NAME)):
+        if not text[at].isdecimal() or (at > position and text[at - 1] in _IN_A_NAME):
             if not (start := _START.search(text, text.rfind(" ", position, at) + 1 or position)):
                 break
             at = start.start()
