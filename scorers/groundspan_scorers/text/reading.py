@@ -64,9 +64,11 @@ class Sentence:
     @cached_property
     def _stretches(self) -> list[tuple[str, int, list[Mention], str]]:
         """Of its cells, or of all of it: the heading, the start, the values, and the prose around those."""
+        text, language = self.message, self.language
+        if not self.cells:
+            return [("", self.start, *stated_values(text, self.start, self.end, language))]
         return [
-            (name, start, *stated_values(self.message, start, end, self.language))
-            for name, (start, end) in self.cells or [("", (self.start, self.end))]
+            (name, start, *stated_values(text, start, end, language)) for name, (start, end) in self.cells
         ]
 
     @cached_property
@@ -100,7 +102,7 @@ class Sentence:
                 return last.mood
         return self.lead.sets_mood if self.lead else None
 
-    @cached_property
+    @property
     def values(self) -> list[Mention]:
         stretches = self._stretches
         return stretches[0][2] if len(stretches) == 1 else [value for each in stretches for value in each[2]]

@@ -118,7 +118,8 @@ def _at_digit(text: str, start: int) -> Mention | None:
     number = read_number(text, start)
     if number is None or number.kind == "amount":
         return number
-    token = (after != " " or number.end < end) and (_DOTTED.match(text, start) or _TOKEN.match(text, start))
+    goes_on = (following := text[number.end : number.end + 1]) in "_.-" or following.isalnum()
+    token = goes_on and (_DOTTED.match(text, start) or _TOKEN.match(text, start))
     if token and token.end() > number.end and not _is_measure(token[0]):
         return _span("identifier", text, start, token.end())
     if number.text.isdecimal() and (

@@ -4,6 +4,7 @@ import re
 
 from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import english
+from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.values.mention import Day, Mention, Reading
 from groundspan_scorers.text.values.numerals import read_number, spelled_numbers, spells_a_number
 from groundspan_scorers.text.values.scan import scan
@@ -14,7 +15,8 @@ _UNPADDED_CLOCK = lazy_pattern(r"(\d\d?):(\d)(?!\d)")
 _LAPSE = lazy_pattern(
     r"(?<![\d:])(?:(\d\d?):)?(\d\d?):(\d\d)(?:\.\d+)?(?![\d:])|\b(\d+)h(\d+)m|\b(\d+)m(\d+(?:\.\d+)?)s"
 )
-_BARE_HOUR = re.compile(r" (?:at|um|à|after|before|by) ([01]?\d|2[0-3])(?![\w%]|[:.,]\d)")
+_BARE_HOUR = lazy_pattern(r" (?:at|um|à|after|before|by) ([01]?\d|2[0-3])(?![\w%]|[:.,]\d)")
+_BEFORE_AN_HOUR = (" at 0", " um 0", " à 0", " after 0", " before 0", " by 0")
 _NAMED_TIMES = lazy_pattern(r"\b(?:(noon|midday)|midnight)\b")
 _TIME_PARTS = lazy_pattern(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']?(\d{1,4})\b""")
 _CONSTRUCTED = lazy_pattern(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?), (\d\d?))?")
@@ -111,7 +113,7 @@ def _other_readings(text: str, shape: str, known: list[Mention]) -> list[Mention
         ]
     if " " not in text:
         return found
-    for hour in _BARE_HOUR.finditer(text) if " 0" in shape else ():
+    for hour in _BARE_HOUR.finditer(text) if " 0" in shape and holds_any(shape, _BEFORE_AN_HOUR) else ():
         found.append(
             Mention(
                 "clock", hour[1], *hour.span(1), minutes=(int(hour[1]) * 60, (int(hour[1]) + 12) % 24 * 60)

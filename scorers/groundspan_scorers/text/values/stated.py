@@ -39,7 +39,7 @@ def stated_values(text: str, start: int, end: int, language: Language) -> tuple[
     own = text[start:end]
     if language.has_decimal_comma:
         own = _GROUPING_SPACE.sub("\u00a0", own)
-    values = [*scan(own), *spelled_measures(own)]
+    values = scan(own) + spelled_measures(own)
     if _ENDING.search(own) and (paths := _paths(own, values)):
         values = [value for value in values if not any(p.start <= value.start < p.end for p in paths)] + paths
     blanks = [found.span() for found in _MAY.finditer(own)] if "May" in own else []
