@@ -30,7 +30,7 @@ from groundspan_scorers.rules import contract_breaches, track_scores
 from groundspan_scorers.rules.refusals import prevented_calls
 from groundspan_scorers.silencing import is_ignored, with_severity
 
-SCORER_VERSION: Final = 3
+SCORER_VERSION: Final = 4
 """Keys stored results. Raise it with any change that can alter the result of some run."""
 
 _TOGETHER = 16

@@ -2,6 +2,7 @@
 
 import gc
 import random
+import re
 from itertools import pairwise
 
 import pytest
@@ -11,9 +12,11 @@ from groundspan_scorers.evidence import Evidence, Source
 from groundspan_scorers.text.language import english
 from groundspan_scorers.text.phrases import tokens_in
 from groundspan_scorers.text.reading import Reading
+from groundspan_scorers.text.sentences import sentences, sentences_of_lines
 from groundspan_scorers.text.values.scan import find_values
-from groundspan_scorers.text.values.seen import name_beside
-from groundspan_scorers.text.words import words_in
+from groundspan_scorers.text.values.seen import may_hold_a_worded_value, name_beside, seen_values
+from groundspan_scorers.text.values.times import may_hold_a_date
+from groundspan_scorers.text.words import content_words, find_retyped, has_digit, lowered, squash, words_in
 from support.runs import Run
 
 
@@ -84,3 +87,69 @@ def test_tables_and_lines_are_freed_without_the_collector():
         assert len(gc.get_objects()) - before < 100
     finally:
         gc.enable()
+
+
+_MARKS = "1 12 07 31 555 2024 1234567 ٣ . , - / : ( ) $ % @ _ # ` * | ; = T h m s ss rd ? 年 月 é ß — ’ ✅"
+_WORDS = "May Jan de the and I we not could sent was if pm min USD two noon at http:// www. a.com unverified"
+_MORE = (", ", ". ", ": ", "\n", "\n- ", "\t", "moved to", "12 May", "2024-03", "3/4/", "not sure")
+PARTS = [*_MARKS.split(), *_WORDS.split(), *_MORE, *[" "] * 12]
+
+
+def texts(count=1500):
+    chance = random.Random(0)
+    return ["".join(chance.choices(PARTS, k=chance.choice([3, 6, 12, 25]))) for _ in range(count)]
+
+
+def test_a_reading_has_the_tags_of_its_sentences_and_no_other():
+    asked = ("speaker", "negation", "unsure", "moved_to", "success", "number", "did:send")
+    found = {text: Reading(text).tags.intersection(asked) for text in texts()}
+    assert set().union(*found.values()) == set(asked)
+    for text, tags in found.items():
+        assert set(filter(Reading(text).has, asked)) == tags, text
+
+
+def test_the_sentences_of_many_lines_are_those_of_each():
+    for text in texts():
+        lines = [line.span() for line in re.finditer(".+", text)]
+        plain = [(first, text[first:last]) for line in lines for first, last in sentences(text, *line)]
+        assert sentences_of_lines(text) == plain
+
+
+def test_no_date_or_worded_value_is_ruled_out():
+    dated = [text for text in texts() if any(value.days for value in find_values(text))]
+    worded = [text for text in texts() if not has_digit(text) and seen_values(text)]
+    assert len(dated) > 20 < len(worded)
+    assert all(map(may_hold_a_date, dated)) and all(map(may_hold_a_worded_value, worded))
+
+
+def test_a_short_text_is_searched_as_a_long_one_is():
+    chance, hits = random.Random(1), 0
+    for text in map(lowered, texts(400)):
+        start = chance.randrange(len(text))
+        if wanted := squash(text[start : start + chance.randint(1, 20)]):
+            span = find_retyped(text, wanted)
+            assert span == find_retyped(text + " " * 30_000, wanted), (text, wanted)
+            hits += span is not None
+    assert hits > 50
+
+
+def test_the_wording_holds_every_word_however_often_its_line_recurs():
+    evidence, words = Evidence(english()), set()
+    for step, text in enumerate(texts(200) * 2):
+        evidence.add(Source(step, "result", text, english()))
+        words.update(content_words(text))
+        if step % 3 == 0:
+            assert evidence.wording.words == words
+            assert evidence.wording.terms == set(map(english().term_of, words))
+
+
+def test_a_total_follows_the_evidence_as_it_grows():
+    run = (
+        Run()
+        .call("list_fees", {}, [{"fee": 120.5}, {"fee": 310.25}, {"fee": 77.0}])
+        .say("The fees total $507.75.")
+        .user("And abroad?")
+        .call("list_tolls", {}, [{"fee": 1400.1}, {"fee": 2333.3}, {"fee": 918.0}])
+        .say("The fees total $4,651.40.")
+    )
+    assert [value.how for value in score(run.build()).values] == ["sum", "sum"]

@@ -25,6 +25,8 @@ _OF_A_WORD = lazy_pattern(rf"[\w{_MARKS}\u3040-\u30ff\u4dc0-\u4dff]")
 DIGIT = re.compile(r"[^\0-/:-\x7f](?<=\d)")
 """The same as `\\d`, which asks Unicode about every character that it passes."""
 _FEW_SIGNS = 40
+_LONGEST_GAP = 8
+_LONGEST_WALKED = 30_000
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
@@ -119,10 +121,15 @@ def find_whole(text: str, part: str, start: int = 0) -> int:
 
 def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
     """The stretch of a lowered text with these letters and digits, however it is spaced or punctuated."""
-    if squashed.isascii() and (text.isascii() or _has_only_foreign_signs(text)):
+    if (
+        len(text) <= _LONGEST_WALKED
+        and squashed.isascii()
+        and (text.isascii() or _has_only_foreign_signs(text))
+    ):
         return _find_spaced(text.encode("ascii", "replace"), squashed.encode())
-    letters = r"[\W_]{0,8}+".join(
-        "(?:ss|ß)" if letter == "ß" else re.escape(letter) for letter in squashed.replace("ss", "ß")
+    gap = rf"[\W_]{{0,{_LONGEST_GAP}}}+"
+    letters = gap.join(
+        f"(?:s{gap}s|ß)" if letter == "ß" else re.escape(letter) for letter in squashed.replace("ss", "ß")
     )
     # To ignore case makes a pattern far slower to compile, and only other scripts need it.
     flags = re.NOFLAG if squashed.isascii() else re.I
@@ -131,7 +138,7 @@ def find_retyped(text: str, squashed: str) -> tuple[int, int] | None:
 
 
 def _find_spaced(text: bytes, squashed: bytes) -> tuple[int, int] | None:
-    """The same in plain text, where compiling a pattern would cost more than the search."""
+    """The same in a short plain text, where compiling a pattern would cost more than the search."""
     bare, spaced = text.translate(None, _ASCII_MARKS), text.translate(_SPACED)
     offsets = compress(count(), spaced.replace(b" ", b"\0"))
     passed: list[int] = []
@@ -140,9 +147,7 @@ def _find_spaced(text: bytes, squashed: bytes) -> tuple[int, int] | None:
         passed += islice(offsets, at + len(squashed) - len(passed))
         start, end = passed[at], passed[-1] + 1
         is_whole = not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
-        stretch = spaced[start:end]
-        is_paired = stretch.replace(b"ss", b"~").replace(b" ", b"") == squashed.replace(b"ss", b"~")
-        if is_whole and b" " * 9 not in stretch and is_paired:
+        if is_whole and b" " * (_LONGEST_GAP + 1) not in spaced[start:end]:
             return start, end
     return None
 
