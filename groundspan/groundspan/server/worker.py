@@ -40,8 +40,7 @@ from groundspan_exporters.forwarding import Forwarder
 _POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2
 _COMPACT_SECONDS = 2
-_BEHIND_SECONDS = 1
-_FAN_IN_WHEN_BEHIND = 256  # Scoring comes first, and finds its traces sooner in files that are not merged.
+_FAN_IN_WHEN_BUSY = 256  # Scoring comes first, and finds its traces sooner in files that are not merged.
 _EXPIRE_SECONDS = 10
 _DRAIN_SECONDS = 12
 _ABANDONED_SECONDS = 3_600
@@ -150,8 +149,8 @@ class Worker:
         if now >= self._compact_at:
             self._compact_at = now + _COMPACT_SECONDS
             self._index.refresh(report, self._pending)  # so that no result waits for a merge to show
-            _, _, lag = self._pending.backlog()
-            compact(self._index, report, _FAN_IN_WHEN_BEHIND if lag > _BEHIND_SECONDS else FAN_IN)
+            _, due, _ = self._pending.backlog()
+            compact(self._index, report, _FAN_IN_WHEN_BUSY if due else FAN_IN)
         if now >= self._expire_at:
             self._expire_at = now + _EXPIRE_SECONDS
             self._index.refresh(report, self._pending)  # so that the last round's results go too
