@@ -38,7 +38,8 @@ def run_words(prompt: str | None, answer: str | None, calls: Iterable[tuple[str,
 def _possible_ids(text: str) -> str:
     """Most words are only letters, and dropping them is quicker than trying the pattern on them."""
     words = text.encode(errors="surrogatepass").translate(_TO_SPACES).split()
-    return b" ".join(dict.fromkeys(filterfalse(bytes.isalpha, words))).decode(errors="surrogatepass")
+    kept = dict.fromkeys(filterfalse(bytes.isalpha, words))
+    return b" ".join(kept).decode(errors="surrogatepass")
 
 
 def _lines(*texts: str | None) -> str:
