@@ -9,6 +9,7 @@ import pytest
 
 from groundspan_scorers import score
 from groundspan_scorers.evidence import Evidence, Source
+from groundspan_scorers.text import blocks
 from groundspan_scorers.text.language import english
 from groundspan_scorers.text.phrases import tokens_in
 from groundspan_scorers.text.reading import Reading
@@ -153,3 +154,14 @@ def test_a_total_follows_the_evidence_as_it_grows():
         .say("The fees total $4,651.40.")
     )
     assert [value.how for value in score(run.build()).values] == ["sum", "sum"]
+
+
+def test_plain_fences_are_those_that_the_parser_finds(monkeypatch):
+    chance = random.Random(0)
+    lines = ["```", "```", "```sh", "```sh", " ```", "````", "~~~", "", "", "a", "a", "- a", "  a", "1. a"]
+    lines += ["# a", "> a", "- > a", "a|b", "-|-", "---", "\ta", "```\r"]
+    messages = ["\n".join(chance.choices(lines, k=chance.randint(2, 7))) for _ in range(4000)]
+    assert sum(bool(blocks._plain_fences(text.split("\n"))) for text in messages) > 100
+    quick = list(map(blocks.blocks_of, messages))
+    monkeypatch.setattr(blocks, "_plain_fences", lambda lines: [])
+    assert quick == list(map(blocks.blocks_of, messages))

@@ -25,6 +25,7 @@ _APART: tuple[tuple[re.Pattern[str], BlockKind, tuple[str, ...]], ...] = (
     (_DISPLAYED_FORMULA, "code", ("$$", "\\[")),
 )
 _QUOTATION = re.compile(r"^[ \t]*>", re.M)
+_OPENING_FENCE = re.compile(r"```[^`|]*")
 _MARKER = re.compile(
     r"[ \t]*(?:>[ \t]*)*(?:(?P<hashes>#{1,6})[ \t]+|(?P<bullet>[-*•+・]|\(?\d{1,3}[.)]|[a-z]\))[ \t]+)?"
 )
@@ -51,7 +52,7 @@ def blocks_of(text: str) -> list[Block]:
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     kinds: dict[int, BlockKind] = {}
     if len(text) <= _LONGEST_PARSED and _needs_parser(text):
-        for kind_of_lines, first, last in _parsed(text):
+        for kind_of_lines, first, last in _plain_fences(lines) or _parsed(text):
             kinds |= dict.fromkeys(range(first, last), kind_of_lines)
             if kind_of_lines == "code":
                 is_closed = last - first > 1 and lines[last - 1].strip().startswith(("```", "~~~"))
@@ -75,6 +76,21 @@ def _line(text: str, start: int, end: int, kind: BlockKind | None) -> Block:
     own: BlockKind = "heading" if marker["hashes"] else "item" if marker["bullet"] else "prose"
     indent = marker.start("bullet") - start if marker["bullet"] else marker.end() - start
     return Block(kind or own, marker.end(), end, 0 if marker["hashes"] else indent)
+
+
+def _plain_fences(lines: list[str]) -> list[tuple[BlockKind, int, int]]:
+    """Code between fences at the margin, if nothing else needs the parser. Most messages have no more."""
+    found: list[tuple[BlockKind, int, int]] = []
+    opened = None
+    for number, line in enumerate(lines):
+        if opened is None and _OPENING_FENCE.fullmatch(line):
+            opened = number
+        elif opened is not None and line == "```":
+            found.append(("code", opened, number + 1))
+            opened = None
+        elif "```" in line or (opened is None and ("|" in line or ">" in line or "~~~" in line)):
+            return []
+    return found if opened is None else []
 
 
 def _parsed(text: str) -> Iterator[tuple[BlockKind, int, int]]:

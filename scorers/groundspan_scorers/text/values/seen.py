@@ -20,8 +20,10 @@ _BEFORE_AN_HOUR = (" at 0", " um 0", " à 0", " after 0", " before 0", " by 0")
 _NAMED_TIMES = lazy_pattern(r"\b(?:(noon|midday)|midnight)\b")
 _TIME_PARTS = lazy_pattern(r"""\b(year|month|day|hour|minute)["']?\s?[:=]\s?["']?(\d{1,4})\b""")
 _CONSTRUCTED = lazy_pattern(r"date(?:time)?\((\d{4}), (\d\d?), (\d\d?)(?:, (\d\d?), (\d\d?))?")
+# A pattern that opens with a digit is found several times as fast as one that looks behind.
 _SHORT_DATE = lazy_pattern(
-    r"(?<![\d/.-])(\d\d?)[-/.](\d\d?)(?![\d/-]|\.\d)|(?<!\d)(?:19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d)"
+    r"\d(?<!\d.)(?:(?<![/.-].)(\d?)[-/.](\d\d?)(?![\d/-]|\.\d)"
+    r"|\d(?<=19|20)\d\d(\d\d)(\d\d)(?:T?\d{4,6})?(?!\d))"
 )
 _PACKED = lazy_pattern(r"(?<![^,\[(=])-?\d{1,20}(?:\.\d{1,20})?(?![^,\r\])])")
 # It reads backwards from a value, since a search forwards would try every letter of the line.
@@ -92,7 +94,7 @@ def _other_readings(text: str, shape: str, known: list[Mention]) -> list[Mention
     parted = shape.replace("0000-00-00", "-")  # A whole date holds no short one.
     may_date = "0-0" in parted or "0/0" in parted or "0.0." in shape or "0.00." in shape or "0" * 8 in shape
     for date in _SHORT_DATE.finditer(text) if may_date else ():
-        one, other = int(date[1] or date[3]), int(date[2] or date[4])
+        one, other = int(date[3] or date[0][0] + date[1]), int(date[2] or date[4])
         days = tuple(
             Day(None, m, d) for m, d in ((one, other), (other, one)) if 1 <= m <= 12 and 1 <= d <= 31
         )

@@ -6,6 +6,7 @@ from functools import cache
 from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import cldr_of, languages, others
+from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.values.mention import Day, Mention
 from groundspan_scorers.text.words import letter_runs
 
@@ -27,6 +28,7 @@ _AFTER_MONTH = re.compile(
     rf"(?![\w%]|[:.,]\d(?!\d{{3}}\b))(?: ?,? ?({_YEAR})\b)?"
 )
 _PARTED = re.compile(r"[-/.](?<=\d.)\d\d?(?:[-/.]\d|(?<=\d{4}-\d\d))")
+_LETTERS = lazy_pattern(r"[^\W\d_]{3,}")
 _PARTINGS = frozenset("-/.年년月월")
 _DAY_BEFORE = lazy_pattern(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
 _OWN_DAY = lazy_pattern(r" \d\d?(?![\d:.])")
@@ -78,17 +80,15 @@ def read_date(text: str, start: int, end: int) -> Mention | None:
 
 def may_hold_a_date(text: str) -> bool:
     """Every date has figures that are parted as a date's are, or the name of a month."""
-    return (
-        not text.isascii()
-        or _PARTED.search(text) is not None
-        or any(map(_may_name_a_month, letter_runs(text)))
-    )
+    if _PARTED.search(text) or holds_any(text, "年년月월"):
+        return True
+    return any(map(_may_name_a_month, letter_runs(text) if text.isascii() else _LETTERS.findall(text)))
 
 
-@memo(4096)
+@memo(8192)
 def _may_name_a_month(word: str) -> bool:
-    """Also with its day's ending joined to it, as in `3rdMay`."""
-    return word in _months() or word[2:] in _months()
+    """Also with its day's ending joined to it, as in `3rdMay` or `1ºmaio`."""
+    return bool(month_named(word) or month_named(word[1:]) or month_named(word[2:]))
 
 
 def read_clock(text: str, start: int) -> Mention | None:
