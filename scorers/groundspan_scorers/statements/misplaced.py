@@ -116,12 +116,17 @@ def _of_another_thing(scene: Scene, trace: Trace, homes: list[Home]) -> Fault | 
     heading = sentence.clauses[0].terms if len(sentence.cells) > 1 else None
     scopes = list(_scopes(scene, trace))
     words = frozenset().union(*scopes)
-    if not heading and all(words.isdisjoint(peer.name_terms) for _, peer in pairs):
-        return None
-    for scope in scopes:
+    # Only a peer with a name that the value's own row lacks can be picked out.
+    rivals = [
+        (home, peer)
+        for home, peer in pairs
+        if heading
+        or not (words.isdisjoint(peer.name_terms) or words & peer.name_terms <= home.row.name_terms)
+    ]
+    for scope in scopes if rivals else ():
         named = [
             (home, peer)
-            for home, peer in pairs
+            for home, peer in rivals
             if (not scope.isdisjoint(peer.name_terms) and _picks_out(peer, home.row, scope))
             or (heading and _heads_the_row(scene, heading, peer, home.row))
         ]

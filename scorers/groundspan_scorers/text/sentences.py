@@ -35,7 +35,8 @@ def sentences(text: str, start: int, end: int) -> list[Span]:
             continue
         spans += _trimmed(text, start, position)
         start = position
-    return spans + _trimmed(text, start, end)
+    spans += _trimmed(text, start, end)
+    return spans
 
 
 def sentences_of_lines(text: str) -> list[tuple[int, str]]:

@@ -15,11 +15,14 @@ from groundspan_scorers.text.values.units import BINARY, CENTS, MONEY, PERCENT, 
 from groundspan_scorers.values.match import Match, Trace
 from groundspan_scorers.values.wording import column_terms, phrase_terms, wider_terms
 
+Fit = tuple[int, bool, bool]
+
 _FLOAT_NOISE = 1e-9
 _ROUGHLY = 0.06
 _BOUND = 0.15
 _SILENTLY_ROUNDED = 0.01
 _COMPARED = 24
+_WORST_FIT = (-4, False, False)
 _SCALES = {1e3: "thousands", 1e6: "millions", 1e9: "billions"}
 
 
@@ -57,9 +60,10 @@ def match_figure(trace: Trace, index: Index) -> Match | None:
         how, figure = found[0]
         return Match(how, [figure.field], False, [figure])
     near, wider = phrase_terms(trace), wider_terms(trace)
-    fits = [_fit(how, figure, mention, near, wider) for how, figure in found]
-    fit = max(fits)
-    how, figure = found[fits.index(fit)]
+    fit, (how, figure) = _WORST_FIT, found[0]
+    for each in found:
+        if (own := _fit(*each, mention, near, wider, fit)) > fit:
+            fit, (how, figure) = own, each
     is_exact = how != "rounded"
     is_sure = (
         is_telling
@@ -88,16 +92,19 @@ def sightings(trace: Trace, index: Index) -> Iterator[tuple[str, Figure]]:
 
 
 def _fit(
-    how: str, figure: Figure, mention: Mention, near: frozenset[str], wider: frozenset[str]
-) -> tuple[int, bool, bool]:
+    how: str, figure: Figure, mention: Mention, near: frozenset[str], wider: frozenset[str], rival: Fit
+) -> Fit:
+    """A row's words are read only as far as they could put it ahead of its rival."""
     row = figure.row
     assert row is not None
-    named = 2 * (not near.isdisjoint(column_terms(figure)))
-    named += bool(near and not near.isdisjoint(row.terms)) + bool(
-        wider and not wider.isdisjoint(row.name_terms)
-    )
     same_unit = mention.unit is not None and figure.unit is not None
-    return named + 2 * same_unit - 3 * row.source.is_own, how != "rounded", row.source.is_found
+    points = 2 * (not near.isdisjoint(column_terms(figure))) + 2 * same_unit - 3 * row.source.is_own
+    rest = how != "rounded", row.source.is_found
+    if wider and (points + 2, *rest) > rival:
+        points += not wider.isdisjoint(row.name_terms)
+    if near and (points + 1, *rest) > rival:
+        points += not (near.isdisjoint(row.name_terms) and near.isdisjoint(row.terms))
+    return points, *rest
 
 
 def _how(mention: Mention, reading: Reading, figure: Figure) -> str:

@@ -29,6 +29,8 @@ _AFTER_MONTH = re.compile(
 )
 _PARTED = re.compile(r"[-/.](?<=\d.)\d\d?(?:[-/.]\d|(?<=\d{4}-\d\d))")
 _LETTERS = lazy_pattern(r"[^\W\d_]{3,}")
+_JOINED_TO_ITS_DAY = lazy_pattern(r"[snrteº](?<=\d.)(?:[tdhr]|(?<=º))[^\W\d_]{3}")
+"""As a month is in `3rdMay` or `1ºmaio`."""
 _PARTINGS = frozenset("-/.年년月월")
 _DAY_BEFORE = lazy_pattern(r"(?<![\d:])\d\d?(?:st|nd|rd|th|\.)? (?:of |de )?\Z")
 _OWN_DAY = lazy_pattern(r" \d\d?(?![\d:.])")
@@ -80,15 +82,10 @@ def read_date(text: str, start: int, end: int) -> Mention | None:
 
 def may_hold_a_date(text: str) -> bool:
     """Every date has figures that are parted as a date's are, or the name of a month."""
-    if _PARTED.search(text) or holds_any(text, "年년月월"):
+    if _PARTED.search(text) or holds_any(text, "年년月월") or _JOINED_TO_ITS_DAY.search(text):
         return True
-    return any(map(_may_name_a_month, letter_runs(text) if text.isascii() else _LETTERS.findall(text)))
-
-
-@memo(8192)
-def _may_name_a_month(word: str) -> bool:
-    """Also with its day's ending joined to it, as in `3rdMay` or `1ºmaio`."""
-    return bool(month_named(word) or month_named(word[1:]) or month_named(word[2:]))
+    words = letter_runs(text) if text.isascii() else map(str.lower, _LETTERS.findall(text))
+    return not _months().keys().isdisjoint(words)
 
 
 def read_clock(text: str, start: int) -> Mention | None:
