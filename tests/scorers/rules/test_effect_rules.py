@@ -9,7 +9,7 @@ from groundspan_core.contract.effects import Action
 from groundspan_core.errors import ContractError
 from groundspan_core.trajectory import ToolCall, ToolDefinition
 from groundspan_scorers.effects import Act
-from groundspan_scorers.rules.fold import ContractFold
+from groundspan_scorers.rules import ContractFold
 from groundspan_scorers.text.language import english
 from support.conduct import found, shell
 from support.contracts import breaches

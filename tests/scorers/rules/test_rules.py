@@ -4,7 +4,7 @@ from groundspan_core.contract import load_contract
 from groundspan_core.trajectory import ToolCall
 from groundspan_scorers import score
 from groundspan_scorers.facts import first_mismatch
-from groundspan_scorers.rules.fold import ContractFold
+from groundspan_scorers.rules import ContractFold
 from support.runs import Run
 
 ORDER, OTHER = {"order_id": "ORD-48213"}, {"order_id": "ORD-50007"}

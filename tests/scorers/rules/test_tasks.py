@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from groundspan_core.contract import load_contract
 from groundspan_core.trajectory import ToolCall
-from groundspan_scorers.rules import applicable_tasks, summarize
-from groundspan_scorers.rules.fold import ContractFold
+from groundspan_scorers.rules import ContractFold, applicable_tasks, summarize
 from support.contracts import breaches, judged, lowered
 from support.runs import Run
 

@@ -3,8 +3,7 @@ import pytest
 from groundspan_core.contract import load_contract
 from groundspan_core.trajectory import Handoff, Step, ToolCall
 from groundspan_scorers.facts import first_mismatch
-from groundspan_scorers.rules import Coverage
-from groundspan_scorers.rules.fold import ContractFold
+from groundspan_scorers.rules import ContractFold, Coverage
 from support.contracts import breaches, judged, lowered
 from support.runs import Run, tool
 
