@@ -6,6 +6,8 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -137,3 +139,28 @@ def test_a_missing_extra_gives_the_install_line(monkeypatch, module, paths, opti
     monkeypatch.delitem(sys.modules, "groundspan.pipeline.parallel.cluster", raising=False)
     with pytest.raises(MissingExtraError, match=r"groundspan\[dask\]"):
         scored(paths, **options)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_worker_that_dies_with_its_outcome_unread_is_no_hang(tmp_path):
+    """A stopped parent reads nothing, so a worker with much to send is killed half way through it."""
+    answer = " ".join(f"Parcel {n} is on its way." for n in range(40))
+    messages = [{"role": "user", "content": "Where are they?"}, {"role": "assistant", "content": answer}]
+    (logs := tmp_path / "logs.jsonl").write_text(
+        "".join(json.dumps({"id": str(n), "messages": messages}) + "\n" for n in range(1500))
+    )
+    arguments = [*COMMAND, "score", logs, "--format", "jsonl", "--workers", "2"]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as parent:
+        try:
+            parent.stdout.readline()
+            parent.send_signal(signal.SIGSTOP)
+            workers = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().split()
+            while any(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "S" for pid in workers):
+                time.sleep(0.05)
+            for pid in workers:
+                os.kill(int(pid), signal.SIGKILL)
+            parent.send_signal(signal.SIGCONT)
+            _, said = parent.communicate(timeout=60)
+        finally:
+            parent.kill()
+    assert (parent.returncode, b"a worker process died" in said) == (2, True)

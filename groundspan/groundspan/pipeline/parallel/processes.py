@@ -93,14 +93,14 @@ class Processes:
             yield share
 
     def _map(self, step: Step, parts: Iterable[Any]) -> Iterator[Outcome]:
-        def submit(part: Any) -> Future[tuple[Outcome, _Emitted]]:
+        def submit(part: Any) -> Future[Path]:
             return self._pool.submit(_task, self._job, self._folder, step, part)
 
         # Reading sends little back, so one slow file need not hold up the others.
         ahead = self._workers * (64 if step == "read" else 2)
         try:
             for future in in_order(parts, submit, ahead):
-                outcome, emitted = future.result()
+                outcome, emitted = _collected(future.result())
                 if emitted.size:
                     self._emitted.append(emitted)
                 yield outcome
@@ -128,7 +128,7 @@ class _Interruption:
             raise KeyboardInterrupt
 
 
-def _task(job: bytes, folder: Path, step: Step, part: list[Piece] | _Share) -> tuple[Outcome, _Emitted]:
+def _task(job: bytes, folder: Path, step: Step, part: list[Piece] | _Share) -> Path:
     if _Interruption.has_come:
         raise KeyboardInterrupt
     path = _own_file(folder, step)
@@ -137,7 +137,20 @@ def _task(job: bytes, folder: Path, step: Step, part: list[Piece] | _Share) -> t
         _Interruption.is_busy = True
         sorter = stack.enter_context(closing(_sorter(path)))
         outcome = perform(job, step, _items(part, stack) if isinstance(part, _Share) else part, sorter.add)
-        return outcome, _Emitted(path, sorter.spill(), sorter.total)
+        return _left_in(folder, outcome, _Emitted(path, sorter.spill(), sorter.total))
+
+
+def _left_in(folder: Path, outcome: Outcome, emitted: _Emitted) -> Path:
+    """The pool would wait for ever on a worker that died half way through sending it a long message."""
+    with temporary_room(), tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        pickle.dump((outcome, emitted), file, pickle.HIGHEST_PROTOCOL)
+    return Path(file.name)
+
+
+def _collected(path: Path) -> tuple[Outcome, _Emitted]:
+    left: tuple[Outcome, _Emitted] = pickle.loads(path.read_bytes())
+    path.unlink()
+    return left
 
 
 def _items(share: _Share, stack: ExitStack) -> Iterator[Item]:
