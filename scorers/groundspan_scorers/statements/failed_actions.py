@@ -72,7 +72,7 @@ def _judge(scene: Scene, act: Act) -> Fault | None:
     # A dialogue goes on after a refusal, and the agent may only be asking for another way.
     asks = any(clause.mood == "asked" for each in scene.reading.sentences[:-1] for clause in each.clauses)
     is_dialogue = len(scene.evidence.requests) > 1 or (
-        not _what_worked(scene) and scene.reading.clauses[-1].mood == "asked"
+        not _what_worked(scene) and any(clause.mood == "asked" for clause in scene.reading.clauses[-1:])
     )
     is_proven = (
         act.has_failed

@@ -34,3 +34,11 @@ def test_a_quotation_is_found_where_one_word_ends_and_the_next_begins_in_s(page)
 
 def test_a_number_word_in_an_old_script_is_a_number():
     assert gist_of("ſix days").values == gist_of("six days").values
+
+
+@pytest.mark.parametrize("answer", ["```\nx = 1\n```", "---", "$$x$$", "| a | b |\n|---|---|"])
+@pytest.mark.parametrize("name", ["issue_refund", "get_order"])
+def test_an_answer_with_no_sentence_is_warned_of_a_failure(name, answer):
+    result = score(Run().fail(name, {}).say(answer).build())
+    assert result.verdict == "pass"
+    assert [(each.check, each.severity) for each in result.findings] == [("hidden_failure", "warning")]
