@@ -104,7 +104,7 @@ def test_a_reader_finds_the_same_without_its_sieves(name, monkeypatch):
     holds_any = module.holds_any
     monkeypatch.setattr(module, "holds_any", lambda text, cues: cues not in own_cues or holds_any(text, cues))
     monkeypatch.setattr(outcomes, "first_of", lambda *_: 0)
-    monkeypatch.setattr(periods, "_may_hold_a_date", lambda _: True)
+    monkeypatch.setattr(periods, "may_hold_a_date", lambda _: True)
     for sieve in filter(vars(module).__contains__, PARTS_OF_MATCHES):
         monkeypatch.setattr(module, sieve, re.compile(""))
     assert quick == list(map(read, given))

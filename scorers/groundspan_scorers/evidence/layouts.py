@@ -11,6 +11,7 @@ from msgspec import Struct
 from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.text.language import tags_in
 from groundspan_scorers.text.sentences import sentences
+from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.values.seen import may_hold_a_worded_value
 from groundspan_scorers.text.words import DIGIT
 
@@ -206,7 +207,7 @@ def _is_a_listing(text: str, run: list[_Line]) -> bool:
 def _records(text: str, start: int, end: int) -> Iterator[RowSpan]:
     """The innermost tuples, lists and objects of a repr, or of JSON that was cut or printed in lines."""
     plain = text[start:end]
-    if any(map(plain.__contains__, _WRAPPERS)):
+    if holds_any(plain, _WRAPPERS):
         plain = _WRAPPED.sub(_unwrapped, plain)
     for group in _GROUP.finditer(plain):
         cells = []

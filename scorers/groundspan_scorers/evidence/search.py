@@ -83,8 +83,7 @@ class PassageIndex:
         first, postings = len(self._terms), self._postings
         if first == len(self.passages):
             return
-        texts = [_stated(each) if each.kind == "user" else each.text for each in self.passages[first:]]
-        new = [*map(self._language.term_set, texts)]
+        new = [*map(self._language.term_set, map(_stated, self.passages[first:]))]
         self._terms += new
         for position, terms in enumerate(new, first):
             for term in terms:

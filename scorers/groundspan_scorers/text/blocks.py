@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from groundspan_core.patterns import lazy_pattern
+from groundspan_scorers.text.sieves import holds_any
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -45,7 +46,7 @@ class Block(Struct, gc=False):
 def blocks_of(text: str) -> list[Block]:
     apart: list[Block] = []
     for pattern, kind, signs in _APART:
-        if any(map(text.__contains__, signs)):
+        if holds_any(text, signs):
             apart += [Block(kind, *found.span()) for found in pattern.finditer(text)]
             text = pattern.sub(lambda found: " " * len(found[0]), text)
     lines = text.split("\n")

@@ -13,7 +13,6 @@ from groundspan_scorers.text.sieves import folded, holds_any
 from groundspan_scorers.text.values.mention import Day, Mention
 from groundspan_scorers.text.values.scan import find_values
 from groundspan_scorers.text.values.times import may_hold_a_date, month_named
-from groundspan_scorers.text.words import has_digit
 
 YEAR = r"(?<![\w#$€£./:-])(?:19|20)\d\d(?![\w%/:-]|[.,]\d)"
 _MONTHS = [name.lower() for _, name in sorted(cldr_of("en")["months"]["format"]["wide"].items())]
@@ -174,11 +173,7 @@ def tells_of_month(text: str, month: str) -> bool:
 
 
 def dates_in(text: str) -> list[Mention]:
-    return [value for value in find_values(text) if value.days] if _may_hold_a_date(text) else []
-
-
-def _may_hold_a_date(text: str) -> bool:
-    return has_digit(text) and may_hold_a_date(text)
+    return [value for value in find_values(text) if value.days] if may_hold_a_date(text) else []
 
 
 def date_in(text: str) -> date | None:
@@ -190,7 +185,7 @@ def date_in(text: str) -> date | None:
 
 def times_in(text: str, *, may_be_a_year: bool) -> Iterator[Named]:
     """Those of an argument. Bare digits are a year only where the argument's name says so."""
-    if not ("19" in text or "20" in text or _may_hold_a_date(text)):
+    if not ("19" in text or "20" in text or may_hold_a_date(text)):
         return
     if month := _MONTH.fullmatch(text):
         if period := _period(Day(int(month[1]), int(month[2]), None), text):

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from groundspan_core.patterns import lazy_pattern
 from groundspan_scorers.memo import memo
+from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.words import ASCII_TOKEN, TOKEN, letter_runs, lowered
 
 _Phrase = tuple[str, ...]
@@ -97,7 +98,7 @@ class Phrases:
         for word in words.intersection(by_word):
             if any(map(words.issuperset, by_word[word])):
                 return True
-        return bool(loose) and any(map(lowered(text).__contains__, loose))
+        return bool(loose) and holds_any(lowered(text), loose)
 
     def tags_in(self, words: Sequence[str]) -> frozenset[str]:
         return frozenset().union(*[tags for tags, _, _ in self._find(words)])

@@ -33,9 +33,7 @@ _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 def words_in(text: str) -> list[str]:
     """In lower case and in order."""
-    if text.isascii():
-        return text.encode().translate(_SPACED).decode().split()
-    if _has_only_foreign_signs(text):  # Most such text is plain but for a dash or a quote.
+    if text.isascii() or _has_only_foreign_signs(text):  # Most text is plain but for a dash or a quote.
         return text.encode("ascii", "replace").translate(_SPACED).decode().split()
     lower = text.lower()
     foreign = _foreign(lower)
@@ -49,11 +47,7 @@ def words_in(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     """Like `words_in`, but a script without spaces gives pairs of characters, which mean more than one."""
-    if text.isascii():
-        return text.encode().translate(_SPACED).decode().split()
-    if _has_only_foreign_signs(text):
-        return text.encode("ascii", "replace").translate(_SPACED).decode().split()
-    if not is_unspaced(text):
+    if text.isascii() or not is_unspaced(text):
         return words_in(text)
     words: list[str] = []
     for run, word in _CONTENT.findall(text.lower()):

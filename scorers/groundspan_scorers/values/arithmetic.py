@@ -28,7 +28,7 @@ _FEW = 3
 _STATED, _TABLES, _ROWS, _ROW, _SUBSETS, _MEASURES = 14, 12, 40, 10, 9, 200
 _MULTIPLES = range(2, 10)
 _PERIODS = (12, 52, 365, 30, 7, 4, 24, 60, 8)
-_value = attrgetter("value")
+_value, _signed = attrgetter("value"), attrgetter("signed")
 _each = chain.from_iterable
 
 
@@ -246,8 +246,7 @@ class Calculations:
             first = max(group, key=_value) if len(group) > 1 else None
             if first and first.value and (converted := self.alike([first])):
                 scale = converted[0].value / first.value
-                signed = [-figure.value if figure.is_negative else figure.value for figure in group]
-                for total in {sum(map(_value, group)), abs(sum(signed))}:
+                for total in {sum(map(_value, group)), abs(sum(map(_signed, group)))}:
                     yield total * scale, "sum", group
                     yield total * scale / len(group), "mean", group
 
@@ -352,11 +351,9 @@ class Calculations:
         is_percent = self.unit == PERCENT
         for both in permutations(figures, 2):
             one, other = both
-            a, b = one.value, other.value
-            if one.unit and other.unit:
-                if one.unit.dimension != other.unit.dimension:
-                    continue
-                a = one.unit.convert(a, other.unit)
+            if one.unit and other.unit and one.unit.dimension != other.unit.dimension:
+                continue
+            a, b = _in_unit_of(one, other), other.value
             if is_percent:
                 found += (100 * a / b, "share", both), (100 * abs(a - b) / b, "change", both)
             else:

@@ -8,7 +8,7 @@ from groundspan_scorers.memo import memo
 from groundspan_scorers.text.language import cldr_of, languages, others
 from groundspan_scorers.text.sieves import holds_any
 from groundspan_scorers.text.values.mention import Day, Mention
-from groundspan_scorers.text.words import letter_runs
+from groundspan_scorers.text.words import has_digit, letter_runs
 
 _ORDINAL = r"(?:st|nd|rd|th|er|º)?"
 _YEAR = r"(?:1[5-9]|2[01])\d\d"
@@ -82,6 +82,8 @@ def read_date(text: str, start: int, end: int) -> Mention | None:
 
 def may_hold_a_date(text: str) -> bool:
     """Every date has figures that are parted as a date's are, or the name of a month."""
+    if not has_digit(text):
+        return False
     if _PARTED.search(text) or holds_any(text, "年년月월") or _JOINED_TO_ITS_DAY.search(text):
         return True
     words = letter_runs(text) if text.isascii() else map(str.lower, _LETTERS.findall(text))
